@@ -1,0 +1,42 @@
+"""Array types, and the one order in which pairs of variables are listed."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.intp]
+Flags = NDArray[np.bool_]
+
+
+def _above_diagonal(size: int) -> Flags:
+    return ~np.tri(size, dtype=bool)
+
+
+def to_pairs(matrix: np.ndarray) -> np.ndarray:
+    """The entries above the diagonal, in the order (0, 1), (0, 2), ..., (1, 2), ..."""
+    return matrix[_above_diagonal(len(matrix))]
+
+
+def to_square(pairs: np.ndarray, size: int, diagonal: float = 0.0) -> Floats:
+    """The symmetric matrix whose entries above the diagonal are `pairs`."""
+    matrix = np.full((size, size), diagonal, dtype=float)
+    above = _above_diagonal(size)
+    matrix[above] = pairs
+    matrix.T[above] = pairs
+    return matrix
+
+
+def pair_ends(positions: np.ndarray, size: int) -> tuple[Integers, Integers]:
+    """The two variables of the pairs at `positions` in that order."""
+    rows = np.arange(size)
+    starts = rows * (2 * size - rows - 1) // 2
+    first = np.searchsorted(starts, positions, side="right") - 1
+    return first, positions - starts[first] + first + 1
+
+
+def blocks(length: int, width: int, cells: int = 2**19) -> Iterator[slice]:
+    """Slices of `length` rows, each about `cells` numbers, to keep temporaries small."""
+    step = max(1, cells // max(1, width))
+    return (slice(start, min(start + step, length)) for start in range(0, length, step))

@@ -1,0 +1,1 @@
+"""Read a file, choose columns and check the table."""

@@ -1,0 +1,95 @@
+"""The checked numbers that every analysis starts from."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from ggm.arrays import Flags, Floats, Integers
+from ggm.errors import InputError
+from ggm.notes import Note
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where a table came from. `name` never holds a directory."""
+
+    name: str
+    sha256: str | None = None
+    encoding: str | None = None
+    # Files that were read, so that no output replaces one. Never written to any output.
+    paths: tuple[str, ...] = field(default=(), repr=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Key:
+    """A column that sorts rows into sets. `codes` index `levels`; -1 is a blank."""
+
+    name: str
+    codes: Integers
+    levels: tuple[str, ...]
+
+    def take(self, rows: Integers | Flags) -> "Key":
+        return replace(self, codes=self.codes[rows])
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Table:
+    """Rows of numbers, or a matrix that stands for them.
+
+    `values` is (rows, variables) in the data's units, NaN for a blank, and is never written to.
+    With matrix input it is None, and `matrix` holds the covariances or correlations of `n_rows`.
+    """
+
+    variables: tuple[str, ...]
+    values: Floats | None
+    n_rows: float
+    ordinal: Flags
+    matrix: Floats | None = None
+    labels: Mapping[str, str] = field(default_factory=dict)
+    groups: Mapping[str, str] = field(default_factory=dict)
+    x: tuple[str, ...] = ()
+    y: tuple[str, ...] = ()
+    given: tuple[str, ...] = ()
+    by: Key | None = None
+    cluster: Key | None = None
+    # Left-out columns whose values repeat, such as a subject code: they may mark clusters.
+    possible_clusters: tuple[Key, ...] = ()
+    source: Source = Source("data")
+    notes: tuple[Note, ...] = ()
+
+    def rows(self, purpose: str) -> Floats:
+        """The values, or a refusal saying that `purpose` cannot work from a matrix."""
+        if self.values is None:
+            raise InputError(
+                f"{purpose} needs the rows of the data, and this is a correlation or covariance "
+                "matrix. Give the table that the matrix was computed from."
+            )
+        return self.values
+
+    def positions(self, names: Sequence[str]) -> list[int]:
+        position = {name: index for index, name in enumerate(self.variables)}
+        return [position[name] for name in names]
+
+    def take(self, rows: Integers | Flags) -> "Table":
+        """The same variables on other rows, as resampling needs. Nothing is checked again."""
+        values = self.rows("Resampling")[rows]
+        return replace(
+            self,
+            values=values,
+            n_rows=len(values),
+            by=self.by and self.by.take(rows),
+            cluster=self.cluster and self.cluster.take(rows),
+            possible_clusters=tuple(key.take(rows) for key in self.possible_clusters),
+        )
+
+    def select(self, names: Sequence[str]) -> "Table":
+        """The same rows for some of the variables, in the order given."""
+        columns = self.positions(names)
+        return replace(
+            self,
+            variables=tuple(names),
+            values=None if self.values is None else self.values[:, columns],
+            matrix=None if self.matrix is None else self.matrix[np.ix_(columns, columns)],
+            ordinal=self.ordinal[columns],
+        )

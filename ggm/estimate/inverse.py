@@ -1,0 +1,45 @@
+"""The precision matrix by Cholesky inversion."""
+
+import numpy as np
+
+from ggm.arrays import Floats
+from ggm.errors import InputError, count, name_list
+from ggm.estimate.correlation.base import Correlation
+from ggm.estimate.precision import Precision
+from ggm.settings import Settings
+
+# Below this share of variance left by the other variables, an inverse is mostly rounding error.
+_SMALLEST_RESIDUAL_VARIANCE = 1e-11
+
+
+def fit_inverse(correlation: Correlation, settings: Settings) -> Precision:
+    """The maximum-likelihood estimate with no penalty."""
+    n_samples, n_variables = correlation.n_samples, len(correlation.matrix)
+    if n_samples <= n_variables:
+        raise InputError(
+            f"Inversion needs more rows than variables, and there are {count(n_samples, 'row')} "
+            f"for {n_variables:,} variables. Use the lasso (--method glasso), or fewer columns."
+        )
+    matrix = invert(correlation.matrix, correlation.table.variables)
+    return Precision(matrix=matrix, description="inverting the correlation matrix")
+
+
+def invert(matrix: Floats, variables: tuple[str, ...]) -> Floats:
+    """The inverse of a correlation matrix, or a refusal naming the variables that prevent it."""
+    try:
+        root = np.linalg.inv(np.linalg.cholesky(matrix))
+        inverse = root.T @ root
+        if inverse.diagonal().max() < 1 / _SMALLEST_RESIDUAL_VARIANCE:
+            return inverse
+    except np.linalg.LinAlgError:
+        pass
+    raise InputError(
+        f"{name_list(weakest_direction(matrix, variables))} determine one another exactly in the "
+        "rows used, so they have no partial correlations. Leave one out with --exclude."
+    )
+
+
+def weakest_direction(matrix: Floats, variables: tuple[str, ...]) -> list[str]:
+    """The variables that make up the eigenvector with the smallest eigenvalue."""
+    weights = np.abs(np.linalg.eigh(matrix)[1][:, 0])
+    return [variables[index] for index in np.flatnonzero(weights > 0.15 * weights.max())]

@@ -1,0 +1,37 @@
+"""The table of precision estimators."""
+
+from dataclasses import replace
+from pkgutil import resolve_name
+
+from ggm.estimate.correlation.base import Correlation
+from ggm.estimate.precision import Precision
+from ggm.settings import Settings
+
+# Named, not imported, so that an inversion does not wait for numba to load.
+ESTIMATORS = {
+    "inverse": "ggm.estimate.inverse:fit_inverse",
+    "glasso": "ggm.estimate.glasso:fit_glasso",
+    "shrinkage": "ggm.estimate.shrinkage:fit_shrinkage",
+    "stepwise": "ggm.estimate.stepwise:fit_stepwise",
+}
+
+
+def rows_are_ample(correlation: Correlation) -> bool:
+    """Whether controlling for every variable leaves at least a third of the rows' information."""
+    return correlation.n_samples >= 1.5 * len(correlation.matrix)
+
+
+def resolve_method(correlation: Correlation, settings: Settings) -> Settings:
+    """Replace `method="auto"` by the estimator that these data call for."""
+    if settings.method != "auto":
+        return settings
+    # Whoever sets a penalty, a solver or selection by zeros is asking for the lasso.
+    asked = (settings.penalty, settings.solver, settings.keep) != ("ebic", "native", "tested")
+    inverts = rows_are_ample(correlation) and not asked
+    return replace(settings, method="inverse" if inverts else "glasso")
+
+
+def estimate_precision(correlation: Correlation, settings: Settings) -> Precision:
+    """The precision matrix that resolved `settings` ask for."""
+    precision: Precision = resolve_name(ESTIMATORS[settings.method])(correlation, settings)
+    return precision

@@ -1,0 +1,1 @@
+"""Edge tests, intervals and corrections."""

@@ -1,0 +1,1 @@
+"""The fitted network, its graph and its node measures."""

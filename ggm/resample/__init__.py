@@ -1,0 +1,1 @@
+"""Bootstrap, group comparison and the workers that run them."""

@@ -1,0 +1,40 @@
+"""What every result has."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from ggm.notes import Note
+from ggm.settings import Settings
+from ggm.shortcuts import Presentable
+
+if TYPE_CHECKING:
+    from ggm.data.table import Source
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Result(Presentable, ABC):
+    """An analysis of `n_samples` rows, with the `settings` used and the `notes` it raised."""
+
+    # The command that produces this kind of result.
+    command: ClassVar[str]
+
+    n_samples: float
+    settings: Settings
+    notes: tuple[Note, ...]
+    source: "Source"
+
+    @abstractmethod
+    def summary(self) -> str:
+        """A few lines of plain text on what was found. Notes are not repeated in it."""
+
+    @abstractmethod
+    def contents(self) -> dict[str, Any]:
+        """This result's own fields as exports write them, without any row of the data.
+
+        An array is a matrix, a DataFrame is a table (a named index counts as its first column),
+        and a Result or a dict nests. The first table is the one that a CSV export holds.
+        """
+
+    def __repr__(self) -> str:
+        return "\n".join([self.summary(), *(f"Note: {note.message}" for note in self.notes)])

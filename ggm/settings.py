@@ -1,0 +1,222 @@
+"""Every option, defined once for the command line and for Python."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, fields
+from numbers import Real
+from typing import Any
+
+from ggm.errors import InputError, name_list, suggestion
+
+# Names, ranges, globs or groups: one comma-separated string, or a sequence of them.
+Columns = str | Iterable[Any] | None
+
+NETWORK_METHODS = ("auto", "inverse", "glasso", "shrinkage", "stepwise")
+CCA_METHODS = ("classical", "ridge", "sparse")
+
+
+@dataclass(frozen=True)
+class Number:
+    """The numbers that an option accepts."""
+
+    wording: str
+    accepts: Callable[[float], bool]
+    whole: bool = False
+
+
+_SHARE = Number("a number between 0 and 1", lambda value: 0 < value < 1)
+_NOT_NEGATIVE = Number("a number of at least 0", lambda value: value >= 0)
+_DRAWS = Number("a whole number from 0 to 1,000,000", lambda value: 0 <= value <= 1e6, whole=True)
+
+
+def _option(
+    default: Any,
+    meaning: str,
+    *,
+    words: tuple[str, ...] = (),
+    number: Number | None = None,
+    shown: str = "",
+) -> Any:
+    shown = shown or "|".join(words + ("N",) * (number is not None))
+    metadata = {"meaning": meaning, "words": words, "number": number, "shown": shown}
+    return field(default=default, metadata=metadata)
+
+
+def _choice(meaning: str, *words: str, number: Number | None = None) -> Any:
+    return _option(words[0], meaning, words=words, number=number)
+
+
+def _columns(meaning: str) -> Any:
+    return _option(None, meaning, shown="COLS")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """The choices behind an analysis. On a result, each `auto` is replaced by what was used."""
+
+    columns: Columns = _columns("Columns to use: names, A1..O5 ranges, globs or group names.")
+    exclude: Columns = _columns("Columns to leave out.")
+    groups: Any = _option(None, "A table of variable, group and optional label.", shown="FILE")
+    n: float | None = _option(
+        None,
+        "The data are a correlation or covariance matrix from this many rows.",
+        number=Number("a number of at least 3", lambda value: value >= 3),
+    )
+    na_values: Any = _option(None, "Codes that mean missing: --na-values=-99,999.", shown="CODES")
+    real_values: Any = _option(
+        None, "Values that look like missing codes but are real.", shown="CODES"
+    )
+    encoding: str | None = _option(None, "Text encoding, in place of the guess.", shown="NAME")
+    decimal: str | None = _option(None, "Decimal mark, in place of the guess.", words=(".", ","))
+    sheet: str | int | None = _option(None, "Excel sheet to read.", shown="NAME")
+
+    x: Columns = _columns("First block of variables for CCA.")
+    y: Columns = _columns("Second block of variables for CCA.")
+    given: Columns = _columns("Variables to control for.")
+    by: str | None = _option(None, "The column that says which group a row is in.", shown="COLUMN")
+    between: Any = _option(None, "Two values of --by to compare (default: all pairs).", shown="A,B")
+
+    correlation: str = _choice("Kind of correlation.", "pearson", "spearman", "npn", "polychoric")
+    ordinal: Columns = _columns(
+        "Ordinal columns for polychoric (default: whole numbers with at most 7 values)."
+    )
+    missing: str = _choice(
+        "Blanks: auto is listwise while that loses at most 5% of rows, else EM.",
+        *("auto", "listwise", "pairwise", "em"),
+    )
+    method: str = _choice(
+        "Estimator: auto inverts when rows are ample, and uses the lasso otherwise.",
+        *NETWORK_METHODS,
+        *CCA_METHODS,
+    )
+    penalty: str | float = _choice(
+        "Penalty on the correlation scale, or the rule that picks it.",
+        *("ebic", "cv"),
+        number=_NOT_NEGATIVE,
+    )
+    gamma: float = _option(0.5, "How strongly EBIC prefers few edges.", number=_NOT_NEGATIVE)
+    solver: str = _choice("Graphical lasso solver.", "native", "sklearn")
+
+    test: str = _choice(
+        "t is the textbook test; auto picks one that is valid for these data.",
+        *("auto", "t", "robust"),
+    )
+    cluster: str | None = _option(
+        None, "The column that marks rows which belong together.", shown="COLUMN"
+    )
+    correction: str = _choice(
+        "Correction over all pairs.", "bh", "by", "holm", "bonferroni", "none"
+    )
+    level: float = _option(0.05, "Error rate; intervals cover 1 - level.", number=_SHARE)
+    keep: str = _choice(
+        "selected keeps the estimator's non-zero edges, untested, as qgraph does.",
+        *("tested", "selected"),
+    )
+    min_weight: float = _option(
+        0.0,
+        "Drop edges smaller than this.",
+        number=Number("a number from 0 to 1", lambda value: 0 <= value <= 1),
+    )
+    negligible: float = _option(0.1, "A pair shown to be below this is absent.", number=_SHARE)
+
+    bootstrap: int = _option(0, "Resamples for accuracy and stability.", number=_DRAWS)
+    permutations: int | None = _option(None, "Permutations for the tests.", number=_DRAWS)
+    seed: int = _option(
+        0,
+        "Seed for everything random.",
+        number=Number("a whole number from 0 to 2^32 - 1", lambda v: 0 <= v < 2**32, whole=True),
+    )
+    jobs: int = _option(
+        1,
+        "Worker processes for resampling; -1 uses every core.",
+        number=Number("-1 or a whole number of at least 1", lambda v: v == -1 or v >= 1, True),
+    )
+    scheduler: str | None = _option(None, "Resample on this Dask cluster.", shown="ADDRESS")
+
+    def __getitem__(self, name: str) -> Any:
+        return self.as_dict()[name]
+
+    def as_dict(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in OPTIONS}
+
+
+OPTIONS = {option.name: option for option in fields(Settings)}
+
+_FILE = ("groups", "na_values", "real_values", "encoding", "decimal", "sheet")
+_TABLE = ("columns", "exclude", *_FILE)
+_CORRELATION = ("correlation", "ordinal", "missing")
+_TEST = ("test", "cluster", "level")
+_MODEL = ("method", "penalty", "gamma", "solver", "correction", "keep", "min_weight", "negligible")
+_WORKERS = ("seed", "jobs", "scheduler")
+_FIT = (*_TABLE, *_CORRELATION, *_MODEL, *_TEST)
+
+# The options that each command, and the Python function behind it, takes.
+COMMAND_OPTIONS = {
+    "network": (*_FIT, "n", "x", "y", "bootstrap", *_WORKERS),
+    "cca": (
+        *("x", "y", "given", "exclude", *_FILE, "n", *_CORRELATION, "method", "penalty"),
+        *(*_TEST, "permutations", "seed"),
+    ),
+    "pair": ("given", *_TABLE, "n", *_CORRELATION, *_TEST),
+    "compare": ("by", "between", *_FIT, "permutations", *_WORKERS),
+    "check": (*_TABLE, "n", "ordinal", "cluster"),
+}
+
+
+def flag(name: str) -> str:
+    """The command-line spelling of a Python keyword."""
+    return "--" + name.replace("_", "-")
+
+
+def words_for(command: str, name: str) -> tuple[str, ...]:
+    """The words that option `name` accepts in `command`; the first is its default there."""
+    if name == "method":
+        return CCA_METHODS if command == "cca" else NETWORK_METHODS
+    if name == "penalty" and command == "cca":
+        return ("cv",)
+    words: tuple[str, ...] = OPTIONS[name].metadata["words"]
+    return words
+
+
+def default_for(command: str, name: str) -> Any:
+    """The value of option `name` when `command` is run without it."""
+    return words_for(command, name)[0] if name in ("method", "penalty") else OPTIONS[name].default
+
+
+def make_settings(command: str, options: Mapping[str, Any]) -> Settings:
+    """Check what the user gave to `command`. None stands for the default."""
+    allowed = COMMAND_OPTIONS[command]
+    for name in options:
+        if name not in allowed:
+            hint = suggestion(name, allowed) or f" It takes {name_list(allowed, most=40)}."
+            raise InputError(f"'{name}' is not an option of {command}.{hint}")
+    chosen = {name: default_for(command, name) for name in allowed}
+    for name, value in options.items():
+        if value is not None:
+            chosen[name] = _checked(name, value, words_for(command, name))
+    return Settings(**chosen)
+
+
+def _checked(name: str, value: Any, words: tuple[str, ...]) -> Any:
+    number: Number | None = OPTIONS[name].metadata["number"]
+    if not words and number is None:
+        return value
+    if isinstance(value, str) and value.lower() in words:
+        return value.lower()
+    amount = _as_number(value)
+    if number and math.isfinite(amount) and number.accepts(amount):
+        if not number.whole:
+            return amount
+        if amount.is_integer():
+            return int(amount)
+    valid = [repr(word) for word in words] + ([number.wording] if number else [])
+    raise InputError(f"{flag(name)} cannot be {value!r}. Use {' or '.join(valid)}.")
+
+
+def _as_number(value: Any) -> float:
+    if isinstance(value, bool) or not isinstance(value, str | Real):
+        return math.nan
+    try:
+        return float(value)
+    except ValueError:
+        return math.nan
