@@ -1,0 +1,70 @@
+"""A result as plain data, and as strict JSON."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import orjson
+import pandas as pd
+
+from ggm.result import Result
+from ggm.settings import COMMAND_OPTIONS
+from ggm.version import VERSION
+
+
+def json_document(result: Result) -> str:
+    """The whole result as one JSON document. A missing number is null, and no path appears."""
+    source = result.source
+    document = {
+        "version": VERSION,
+        "command": result.command,
+        "source": {"name": source.name, "sha256": source.sha256, "encoding": source.encoding},
+        "n_samples": result.n_samples,
+        "settings": public_settings(result),
+        "notes": [asdict(note) for note in result.notes],
+    }
+    return to_json(document | result.contents())
+
+
+def public_settings(result: Result) -> dict[str, Any]:
+    """The settings of the result's command, without anything that locates the user's machine."""
+    settings = result.settings.as_dict()
+    if isinstance(settings["groups"], str | PathLike):
+        settings["groups"] = Path(settings["groups"]).name
+    wanted = {*COMMAND_OPTIONS[result.command], *(n for n in "xy" if settings[n] is not None)}
+    return {name: value for name, value in settings.items() if name in wanted - {"scheduler"}}
+
+
+def flat_table(table: pd.DataFrame) -> pd.DataFrame:
+    """`table` with a named index as its first column."""
+    return table.reset_index() if any(table.index.names) else table
+
+
+def to_json(value: Any) -> str:
+    options = orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NON_STR_KEYS
+    return orjson.dumps(
+        value, default=_plain, option=options | orjson.OPT_PASSTHROUGH_DATACLASS
+    ).decode()
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Result):
+        return {"n_samples": value.n_samples, **value.contents()}
+    if isinstance(value, pd.DataFrame):
+        table = flat_table(value)
+        names = [str(name) for name in table.columns]
+        columns = (column.tolist() for _, column in table.items())
+        return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
+    if isinstance(value, np.ndarray):
+        # orjson writes numeric arrays itself, but only those laid out row by row.
+        return value.tolist() if value.flags.c_contiguous else np.ascontiguousarray(value)
+    if isinstance(value, pd.Series | Mapping):
+        return {str(key): item for key, item in value.items()}
+    if hasattr(value, "contents"):
+        return value.contents()
+    if isinstance(value, Iterable):
+        return list(value)
+    return None if value is pd.NA else str(value)
