@@ -1,0 +1,147 @@
+"""Node measures in arrays, shared by the node table and by every bootstrap draw."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from heapq import heappop, heappush
+from typing import Any
+
+import numpy as np
+
+from ggm.arrays import Floats, Integers, pair_ends
+from ggm.errors import InputError
+from ggm.estimate.inverse import invert
+from ggm.network.fit import Fit
+
+# Without rows for the full regression, a node gets one predictor for this many rows.
+ROWS_PER_PREDICTOR = 10
+_MOST_PREDICTORS = 50
+
+
+@dataclass(frozen=True, eq=False)
+class Links:
+    """Every edge from both of its ends, sorted by `sources`.
+
+    The links of node i are those from `starts[i]` up to `starts[i + 1]`.
+    """
+
+    starts: Integers
+    sources: Integers
+    targets: Integers
+    weights: Floats
+
+    @classmethod
+    def of(cls, weights: Floats, size: int) -> "Links":
+        """From one weight per pair, zero where there is no edge."""
+        edges = np.flatnonzero(weights)
+        first, second = pair_ends(edges, size)
+        sources = np.concatenate([second, first])
+        order = np.argsort(sources, kind="stable")
+        sources = sources[order]
+        return cls(
+            starts=np.searchsorted(sources, np.arange(size + 1)),
+            sources=sources,
+            targets=np.concatenate([first, second])[order],
+            weights=weights[np.concatenate([edges, edges])[order]],
+        )
+
+    @property
+    def size(self) -> int:
+        return len(self.starts) - 1
+
+    def totals(self, amounts: Floats) -> Floats:
+        """The sum of `amounts`, one per link, at each node."""
+        return np.bincount(self.sources, amounts, self.size).astype(float, copy=False)
+
+
+@cache
+def compiled(function: Callable[..., Any]) -> Any:
+    """`function` as a kernel. A small network never asks, and so does not wait for numba."""
+    from ggm.compiled import kernel
+
+    return kernel(function)
+
+
+def weight_sums(links: Links, membership: Integers) -> dict[str, Floats]:
+    """Sums of |w| and of w over each node's edges, and over those that leave its group."""
+    crossing = links.weights * (membership[links.sources] != membership[links.targets])
+    return {
+        "strength": links.totals(np.abs(links.weights)),
+        "expected_influence": links.totals(links.weights),
+        "bridge_strength": links.totals(np.abs(crossing)),
+        "bridge_expected_influence": links.totals(crossing),
+    }
+
+
+def path_measures(links: Links) -> dict[str, Floats]:
+    """Closeness and unnormalised betweenness as networkx defines them, with lengths 1/|w|."""
+    lengths = 1 / np.abs(links.weights)
+    closeness, betweenness = compiled(_walk_shortest_paths)(links.starts, links.targets, lengths)
+    return {"closeness": closeness, "betweenness": betweenness}
+
+
+def _walk_shortest_paths(starts: Integers, targets: Integers, lengths: Floats) -> Any:
+    # Brandes (2001): Dijkstra's search from each node, then path counts passed back along it.
+    size = len(starts) - 1
+    closeness, betweenness = np.zeros(size), np.zeros(size)
+    distance, paths, credit = np.full(size, np.inf), np.zeros(size), np.zeros(size)
+    reached = np.empty(size, np.intp)
+    for source in range(size):
+        distance[source], paths[source] = 0.0, 1.0
+        queue = [(0.0, source)]
+        n_reached, total = 0, 0.0
+        while queue:
+            so_far, node = heappop(queue)
+            if so_far > distance[node]:
+                continue
+            reached[n_reached] = node
+            n_reached += 1
+            total += so_far
+            for link in range(starts[node], starts[node + 1]):
+                other, further = targets[link], so_far + lengths[link]
+                if further < distance[other]:
+                    distance[other], paths[other] = further, paths[node]
+                    heappush(queue, (further, other))
+                elif further == distance[other]:
+                    paths[other] += paths[node]
+        for rank in range(n_reached - 1, 0, -1):
+            node, onward = reached[rank], 0.0
+            for link in range(starts[node], starts[node + 1]):
+                if distance[node] + lengths[link] == distance[targets[link]]:
+                    onward += credit[targets[link]]
+            betweenness[node] += paths[node] * onward / 2
+            credit[node] = 1 / paths[node] + onward
+        for rank in range(n_reached):
+            distance[reached[rank]], credit[reached[rank]] = np.inf, 0.0
+        if n_reached > 1:
+            closeness[source] = (n_reached - 1) ** 2 / (total * (size - 1))
+    return closeness, betweenness
+
+
+def predictability(fit: Fit, links: Links, *, from_all: bool) -> Floats:
+    """Each node's regression R², on all other variables or else on its strongest neighbours."""
+    correlation = fit.correlation
+    if not from_all:
+        most = np.clip(correlation.n_samples // ROWS_PER_PREDICTOR, 1, _MOST_PREDICTORS)
+        return _explained_by_neighbours(correlation.matrix, links, int(most))
+    if fit.settings.method == "inverse":
+        return 1 - 1 / fit.precision.matrix.diagonal()
+    try:
+        return 1 - 1 / invert(correlation.matrix, correlation.table.variables).diagonal()
+    except InputError:  # the lasso can fit a singular matrix, which has no such regression
+        return np.full(links.size, np.nan)
+
+
+def _explained_by_neighbours(matrix: Floats, links: Links, most: int) -> Floats:
+    strongest_first = links.targets[np.lexsort((-np.abs(links.weights), links.sources))]
+    counts = np.minimum(np.diff(links.starts), most)
+    explained = np.zeros(links.size)
+    for count in np.unique(counts[counts > 0]):
+        nodes = np.flatnonzero(counts == count)
+        predictors = strongest_first[links.starts[nodes, None] + np.arange(count)]
+        among = matrix[predictors[:, :, None], predictors[:, None, :]]
+        with_node = matrix[nodes[:, None], predictors]
+        # The ridge only keeps predictors that coincide in a resample from stopping the solver.
+        slopes = np.linalg.solve(among + 1e-12 * np.eye(count), with_node[:, :, None])
+        explained[nodes] = (slopes[:, :, 0] * with_node).sum(axis=1)
+    return explained.clip(0, 1)
