@@ -1,0 +1,140 @@
+"""Two blocks of variables with their controls removed, in all rows or in some."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ggm.arrays import Floats, Integers, blocks
+from ggm.estimate.correlation.base import Correlation, Products
+
+# A variance below this, on the correlation scale, is rounding error.
+NO_VARIANCE = 1e-11
+
+
+@dataclass(frozen=True, eq=False)
+class Weights:
+    """One column per component, for the standardised variables of each block."""
+
+    x: Floats
+    y: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """The blocks as matrices whose inner products are their correlations given the controls.
+
+    They have no more rows than the data have rows or variables, so tall and wide data both come
+    out small. `slopes` on the controls and the residual `spread` list x and then y.
+    """
+
+    x: Floats
+    y: Floats
+    slopes: Floats
+    spread: Floats
+
+    def correlations(self, weights: Weights) -> Floats:
+        """The correlation of each pair of variates."""
+        products = unit_columns(self.x @ weights.x) * unit_columns(self.y @ weights.y)
+        return np.clip(products.sum(axis=0), -1.0, 1.0)
+
+    def unit_variance(self, weights: Weights) -> Weights:
+        """The same variates, scaled to variance 1."""
+        return Weights(
+            weights.x / lengths(self.x @ weights.x), weights.y / lengths(self.y @ weights.y)
+        )
+
+    def with_fixed_signs(self, weights: Weights) -> Weights:
+        """Make each component's largest x loading positive, and then its correlation."""
+        loadings = self.x.T @ (self.x @ weights.x)
+        largest = loadings[np.abs(loadings).argmax(axis=0), np.arange(loadings.shape[1])]
+        x_signs = np.where(largest < 0, -1.0, 1.0)
+        y_signs = np.where(self.correlations(weights) < 0, -x_signs, x_signs)
+        return Weights(weights.x * x_signs + 0.0, weights.y * y_signs + 0.0)  # no -0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Blocks:
+    """The positions of both blocks and of the controls in a correlation matrix."""
+
+    correlation: Correlation
+    x: list[int]
+    y: list[int]
+    given: list[int]
+
+    @property
+    def n_free(self) -> float:
+        """The rows that are left once the controls have taken one each."""
+        return self.correlation.n_samples - len(self.given)
+
+    @cached_property
+    def sample(self) -> Sample:
+        """The blocks in all rows."""
+        if self._is_wide(self.correlation.n_samples):
+            return self.sample_of(np.arange(int(self.correlation.n_samples)))
+        return self._controlled(_root(self.correlation.matrix))
+
+    def names(self, positions: list[int]) -> list[str]:
+        return [self.correlation.table.variables[position] for position in positions]
+
+    def sample_of(self, rows: Integers) -> Sample:
+        """The blocks as `rows` alone would show them."""
+        influence = self.correlation.influence
+        assert influence is not None
+        if isinstance(influence, Products):
+            centred = influence.scores[rows]
+            centred -= centred.mean(axis=0)
+            centred /= np.sqrt(len(rows))
+            return self._controlled(
+                centred if self._is_wide(len(rows)) else _root(centred.T @ centred)
+            )
+        # Filled-in blanks would carry one block into the other; contributions do not.
+        parts = blocks(len(rows), self.correlation.matrix.size)
+        total = sum(influence.contributions(rows[part]).sum(axis=0) for part in parts)
+        return self._controlled(_root(np.asarray(total) / len(rows)))
+
+    def on_all_variables(self, sample: Sample, weights: Weights) -> Weights:
+        """Weights for every variable of the matrix, which also subtract the controls."""
+
+        def widen(block: Floats, positions: list[int], part: slice) -> Floats:
+            wide = np.zeros((len(self.correlation.matrix), block.shape[1]))
+            wide[positions] = block / sample.spread[part, None]
+            wide[self.given] = -sample.slopes[:, part] @ wide[positions]
+            return wide
+
+        n_x = len(self.x)
+        return Weights(
+            widen(weights.x, self.x, slice(n_x)), widen(weights.y, self.y, slice(n_x, None))
+        )
+
+    def _is_wide(self, n_rows: float) -> bool:
+        complete = isinstance(self.correlation.influence, Products)
+        return complete and n_rows <= len(self.correlation.matrix)
+
+    def _controlled(self, root: Floats) -> Sample:
+        both, controls = root[:, self.x + self.y], root[:, self.given]
+        slopes = np.linalg.pinv(controls, rcond=np.sqrt(NO_VARIANCE)) @ both
+        residuals = both - controls @ slopes
+        spread = lengths(residuals)
+        residuals /= spread
+        return Sample(residuals[:, : len(self.x)], residuals[:, len(self.x) :], slopes, spread)
+
+
+def lengths(columns: Floats) -> Floats:
+    """Each column's length; infinite for an empty one, so that dividing leaves it at zero."""
+    squares = np.einsum("ij,ij->j", columns, columns)
+    return np.sqrt(np.where(squares > NO_VARIANCE, squares, np.inf))
+
+
+def unit_columns(columns: Floats) -> Floats:
+    return columns / lengths(columns)
+
+
+def _root(matrix: Floats) -> Floats:
+    """F with FᵀF = `matrix`, which may be singular."""
+    try:
+        return np.linalg.cholesky(matrix).T
+    except np.linalg.LinAlgError:
+        values, vectors = np.linalg.eigh(matrix)
+        kept = values > NO_VARIANCE
+        return (vectors[:, kept] * np.sqrt(values[kept])).T

@@ -1,0 +1,142 @@
+"""Why a pair's correlation changes under controls: add them one at a time and watch it move.
+
+Each step adds the control that moves the correlation most. That is a pivoted Cholesky
+factorisation, so a step costs one row of the matrix per pair, and many pairs go at once.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ggm.arrays import Floats, Integers, blocks
+
+# A control with less than this share of its variance left adds nothing but rounding error.
+_NO_VARIANCE = 1e-10
+# A sentence names the first controls that together make this share of the whole change,
+_MOST_OF_THE_CHANGE = 0.75
+# if there are at most this many.
+_MOST_NAMED = 3
+
+
+@dataclass(frozen=True, eq=False)
+class ControlPaths:
+    """One row per pair, one column per step.
+
+    `controls` holds the variable added at each step, or -1 once none can be. `correlations` holds
+    the partial correlation after that step, and `marginal` the correlation before any.
+    """
+
+    marginal: Floats
+    controls: Integers
+    correlations: Floats
+
+
+def control_paths(
+    matrix: Floats, first: Integers, second: Integers, most_steps: int = 5
+) -> ControlPaths:
+    """The paths of the pairs (`first`, `second`) through a correlation matrix's other variables.
+
+    The matrix may be singular: a control that would leave either variable no variance is skipped.
+    """
+    first, second = np.asarray(first), np.asarray(second)
+    steps = max(0, min(most_steps, len(matrix) - 2))
+    paths = ControlPaths(
+        matrix[first, second],
+        np.empty((len(first), steps), dtype=np.intp),
+        np.empty((len(first), steps)),
+    )
+    for part in blocks(len(first), len(matrix), cells=2**14):
+        _walk(matrix, first[part], second[part], paths.controls[part], paths.correlations[part])
+    return paths
+
+
+def _walk(
+    matrix: Floats, first: Integers, second: Integers, controls: Integers, correlations: Floats
+) -> None:
+    """Fill `controls` and `correlations`. All covariances are given the controls so far."""
+    pairs, steps = np.arange(len(first)), controls.shape[1]
+    with_x, with_y = matrix[first], matrix[second]
+    variances = np.ones_like(with_x)
+    factors = np.empty((len(first), steps, len(matrix)))
+    current = matrix[first, second]
+    for step in range(steps):
+        # Each candidate's partial correlation, with numerator and denominator times its variance.
+        x_left = with_x[pairs, first, None] * variances - with_x * with_x
+        y_left = with_y[pairs, second, None] * variances - with_y * with_y
+        shared = with_x[pairs, second, None] * variances - with_x * with_y
+        usable = np.minimum(x_left, y_left) > _NO_VARIANCE
+        after = shared / np.sqrt(np.where(usable, x_left * y_left, 1.0))
+        best = np.where(usable, np.abs(after - current[:, None]), -1.0).argmax(axis=1)
+        found = usable[pairs, best]
+        current = np.where(found, np.clip(after[pairs, best], -1.0, 1.0), current)
+        controls[:, step], correlations[:, step] = np.where(found, best, -1), current
+        if step + 1 < steps:
+            factor = matrix[best] - (factors[pairs, :step, best][:, None] @ factors[:, :step])[:, 0]
+            factor /= np.sqrt(np.where(found, variances[pairs, best], np.inf))[:, None]
+            factors[:, step] = factor
+            with_x -= factor[pairs, first, None] * factor
+            with_y -= factor[pairs, second, None] * factor
+            variances -= factor * factor
+
+
+def describe_paths(
+    paths: ControlPaths,
+    names: Sequence[str],
+    estimates: Floats,
+    present: np.ndarray,
+    marginal_present: np.ndarray,
+) -> list[str]:
+    """A plain sentence for each pair, which claims no cause.
+
+    `estimates` are the partial correlations given all controls. `present` and `marginal_present`
+    say whether those, and the marginal correlations, can be told from zero.
+    """
+    change = estimates - paths.marginal
+    moved = (paths.correlations - paths.marginal[:, None]) * np.sign(change)[:, None]
+    enough = (moved >= _MOST_OF_THE_CHANGE * np.abs(change)[:, None])[:, :_MOST_NAMED]
+    rows = zip(
+        *(part.tolist() for part in (paths.marginal, estimates, present, marginal_present)),
+        paths.controls[:, :_MOST_NAMED].tolist(),
+        enough.tolist(),
+        strict=True,
+    )
+    return [
+        _sentence(before, after, is_there, was_there, _movers(names, controls, done))
+        for before, after, is_there, was_there, controls, done in rows
+    ]
+
+
+def _movers(names: Sequence[str], controls: list[int], enough: list[bool]) -> list[str]:
+    """The controls that make most of the change, or the first of them and "others"."""
+    movers = [names[control] for control in controls if control >= 0]
+    if True in enough:
+        return movers[: enough.index(True) + 1]
+    return [*movers[:2], "others"] if movers else []
+
+
+def _sentence(
+    before: float, after: float, present: bool, was_present: bool, movers: list[str]
+) -> str:
+    if not movers:
+        verdict = "differs" if present else "cannot be told"
+        return f"With nothing controlled, the correlation of {before:+.2f} {verdict} from zero."
+    who = " and ".join(filter(None, [", ".join(movers[:-1]), movers[-1]]))
+    once = f"once {who} {'is' if len(movers) == 1 else 'are'} controlled"
+    figures = f"({before:+.2f} alone, {after:+.2f} with all controls)"
+    same_sign = before * after > 0
+    if not present and not was_present:
+        return f"No linear association is found, with or without the controls {figures}."
+    if not present and abs(after) <= abs(before) / 2:
+        return f"The correlation is explained by {who} {figures}."
+    if not present:
+        return f"The correlation can no longer be told from zero, but is not ruled out {figures}."
+    if was_present and not same_sign:
+        return f"The correlation changes sign {once} {figures}."
+    if not was_present and (abs(before) <= abs(after) / 2 or not same_sign):
+        return f"The association appears only {once} {figures}."
+    if abs(after - before) <= max(0.02, 0.2 * abs(before)):
+        return f"The correlation is hardly changed by the controls {figures}."
+    if abs(after) < abs(before):
+        return f"The correlation is partly explained by {who}, and the rest remains {figures}."
+    return f"The correlation grows stronger {once} {figures}."

@@ -1,0 +1,137 @@
+"""One pair of variables under chosen controls."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ggm.data.table import Table
+from ggm.errors import InputError, count, name_list
+from ggm.inference.edges import EdgeTests
+from ggm.network.control_path import control_paths, describe_paths
+from ggm.network.fit import Fit, fit_table
+from ggm.result import Result
+from ggm.settings import Settings
+
+_STEPS_SHOWN = 8
+_NUMBERS = ("estimate", "marginal", "semi_partial", "ci_low", "ci_high", "p_value")
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class PairResult(Result):
+    """The correlation of `x` and `y` given the controls; the interval and test are of `estimate`.
+
+    `semi_partial` removes the controls from `y` only. `path` adds them one at a time, the one that
+    moves the correlation most first, and `sentence` says what that shows.
+    """
+
+    command = "pair"
+
+    table: Table
+    x: str
+    y: str
+    given: list[str]
+    estimate: float
+    marginal: float
+    semi_partial: float
+    ci_low: float
+    ci_high: float
+    p_value: float
+    path: pd.DataFrame
+    sentence: str
+    test_description: str
+
+    def summary(self) -> str:
+        controls = name_list(self.given, most=5) or "nothing"
+        lines = [
+            f"'{self.x}' and '{self.y}' given {controls}, from {count(self.n_samples, 'row')}.",
+            f"  partial       {self.estimate:+.3f}  {100 * (1 - self.settings.level):g}% interval "
+            f"[{self.ci_low:+.3f}, {self.ci_high:+.3f}], "
+            + (f"p = {self.p_value:.2g}" if self.p_value else "p < 1e-300"),
+            f"  marginal      {self.marginal:+.3f}",
+            f"  semi-partial  {self.semi_partial:+.3f}  (controls removed from '{self.y}' only)",
+            self.sentence,
+        ]
+        return "\n".join([*lines, *self._path_lines(), self.test_description])
+
+    def contents(self) -> dict[str, Any]:
+        numbers = {name: getattr(self, name) for name in _NUMBERS}
+        names = {"x": self.x, "y": self.y}
+        return {
+            **names,
+            "given": self.given,
+            **numbers,
+            "sentence": self.sentence,
+            "test_description": self.test_description,
+            "pair": pd.DataFrame([{**names, **numbers}]),
+            "path": self.path,
+        }
+
+    def _path_lines(self) -> list[str]:
+        steps = list(self.path.head(_STEPS_SHOWN).itertuples())
+        width = max((len(step.control) for step in steps), default=0)
+        lines = ["Control path:"] if steps else []
+        for step in steps:
+            figures = f"{step.partial_correlation:+.3f}  ({step.change:+.3f})"
+            lines.append(f"  + {step.control:<{width}}  {figures}")
+        if len(self.path) > len(steps):
+            lines.append(f"  + {len(self.path) - len(steps):,} more: {self.estimate:+.3f}")
+        return lines
+
+
+def fit_pair(table: Table, settings: Settings) -> PairResult:
+    """Estimate and test the table's pair, as one edge of the network of it and its controls."""
+    (x,), (y,) = table.x, table.y
+    names = (x, y, *table.given)
+    if table.n_rows <= len(names):
+        raise InputError(
+            f"A pair with {count(len(table.given), 'control')} needs more than {len(names):,} "
+            f"rows, and there are {table.n_rows:,.0f}. Name fewer controls with --given."
+        )
+    fit = fit_table(table.select(names), replace(settings, method="inverse", correction="none"))
+    tests, matrix = _tests(fit), fit.correlation.matrix
+    paths = control_paths(matrix, np.array([0]), np.array([1]), most_steps=len(table.given))
+    present = tests.p_value[:1] <= settings.level
+    was_present = _marginal_p_value(fit) <= settings.level
+    taken = paths.controls[0] >= 0
+    correlations = paths.correlations[0, taken]
+    path = {
+        "step": np.arange(1, len(correlations) + 1),
+        "control": [names[control] for control in paths.controls[0, taken]],
+        "partial_correlation": correlations,
+        "change": np.diff(correlations, prepend=paths.marginal),
+    }
+    # The share of x's variance that the controls leave is 1 / (K_xx (1 - r²)).
+    x_left = 1 / (fit.precision.matrix[0, 0] * (1 - tests.estimate[0] ** 2))
+    steps = (table, fit.correlation, fit.plan, tests)
+    return PairResult(
+        n_samples=fit.correlation.n_samples,
+        settings=fit.settings,
+        notes=tuple(note for step in steps if step for note in step.notes),
+        source=table.source,
+        table=table,
+        x=x,
+        y=y,
+        given=list(table.given),
+        estimate=float(tests.estimate[0]),
+        marginal=float(matrix[0, 1]),
+        semi_partial=float(tests.estimate[0] * np.sqrt(x_left)),
+        ci_low=float(tests.ci_low[0]),
+        ci_high=float(tests.ci_high[0]),
+        p_value=float(tests.p_value[0]),
+        path=pd.DataFrame(path),
+        sentence=describe_paths(paths, names, tests.estimate[:1], present, was_present)[0],
+        test_description=tests.sentence,
+    )
+
+
+def _marginal_p_value(fit: Fit) -> np.ndarray:
+    """The same test, in the same rows, with no controls."""
+    rows = fit.correlation.table
+    return _tests(fit_table(rows.select(rows.variables[:2]), fit.settings, fit.plan)).p_value
+
+
+def _tests(fit: Fit) -> EdgeTests:
+    assert fit.tests is not None
+    return fit.tests
