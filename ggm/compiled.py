@@ -1,11 +1,64 @@
-"""The decorator for numba kernels."""
+"""The decorators for numba kernels.
+
+Machine code is kept beside the source or, for a read-only install, in the user's cache folder.
+numba renews it when a kernel's own file changes, but not when a kernel that it calls from another
+file does: after editing such a file, delete the `__pycache__` folder beside it.
+"""
 
 from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from typing import Any
 
 import numba
+import numpy as np
+from numba.core import event
+from numpy.typing import ArrayLike
+
+from ggm.arrays import Floats
+from ggm.progress import stage
+
+_KERNELS: set[Any] = set()
 
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile `function` on first use and keep the machine code for later runs."""
-    return numba.njit(cache=True, nogil=True)(function)
+    compiled = numba.njit(nogil=True, no_cfunc_wrapper=True)(function)
+    with suppress(RuntimeError):  # where no folder can be written to, each run compiles
+        compiled.enable_caching()
+    _KERNELS.add(compiled)
+    return compiled
+
+
+def inner_loop(function: Callable[..., Any]) -> Any:
+    """A step that only kernels call. It allocates nothing, and its sums may be reordered.
+
+    Without reference counting, a call on short arrays costs no more than its arithmetic.
+    """
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
+    return numba.njit(fastmath=True, error_model="numpy", forceinline=True, **options)(function)
+
+
+def kernel_input(array: ArrayLike) -> Floats:
+    """`array` as a kernel should get it: another type, layout or flag would compile it again."""
+    return np.require(array, np.float64, ["C_CONTIGUOUS", "ALIGNED", "WRITEABLE", "ENSUREARRAY"])
+
+
+class _CompilationNotice(event.Listener):
+    """Opens a progress stage while a kernel compiles. Loading from the cache is no such event."""
+
+    def __init__(self) -> None:
+        self._outermost: Any = None
+        self._stage = ExitStack()
+
+    def on_start(self, started: event.Event) -> None:
+        if self._outermost is None and started.data["dispatcher"] in _KERNELS:
+            self._outermost = started.data["dispatcher"]
+            self._stage.enter_context(stage("Compiling numerical code (first run only)"))
+
+    def on_end(self, ended: event.Event) -> None:
+        if ended.data["dispatcher"] is self._outermost:
+            self._outermost = None
+            self._stage.close()
+
+
+event.register("numba:compile", _CompilationNotice())

@@ -1,0 +1,117 @@
+"""How far a precision matrix is from optimal.
+
+With W = K⁻¹, the violation is the largest of |W_ij - S_ij - λ·sign K_ij| where K_ij ≠ 0,
+|W_ij - S_ij| - λ where it is zero, and |W_ii - S_ii|.
+"""
+
+import numpy as np
+from scipy.linalg import lapack
+
+from ggm.arrays import Floats
+from ggm.compiled import kernel
+from ggm.estimate.lasso.likelihood import log_determinant, nonzeros
+from ggm.estimate.lasso.state import Regression, span
+from ggm.estimate.lasso.sweep import combine_rows
+
+
+def exact_violation(
+    sample: Floats, precision: Floats, covariance: Floats, penalty: float, start: int, stop: int
+) -> float:
+    """The violation in a diagonal block, whose inverse is written to `covariance`.
+
+    It is infinite if the block is not positive definite.
+    """
+    block = np.s_[start:stop, start:stop]
+    root, failed = lapack.dpotrf(precision[block].T, clean=False)
+    if failed:
+        return np.inf
+    covariance[block] = lapack.dpotri(root, overwrite_c=True)[0].T
+    _mirror_lower(covariance, start, stop)
+    exact = np.zeros(stop)
+    return float(
+        _largest_violation(sample, precision, covariance, penalty, start, stop, exact, exact)
+    )
+
+
+def violation_bound(
+    sample: Floats,
+    precision: Floats,
+    covariance: Floats,
+    penalty: float,
+    start: int,
+    stop: int,
+    work: Regression,
+) -> float:
+    """An upper bound on that violation, from an approximate inverse W. The block of K is destroyed.
+
+    With R = I - KW, the inverse is W + K⁻¹R. So its entry (i, j) differs from W's by at most
+    ‖row i of W‖·‖column j of R‖ / (1 - ‖R‖). For a sparse K this costs one sweep, not an inversion.
+    """
+    squares = np.zeros((2, stop))
+    _add_squared_norms(precision, covariance, start, stop, work, *squares)
+    residuals, lengths = np.sqrt(squares)
+    whole = np.linalg.norm(residuals)
+    if not whole < 1:
+        return np.inf
+    lengths /= 1 - whole
+    bound = _largest_violation(
+        sample, precision, covariance, penalty, start, stop, residuals, lengths
+    )
+    definite = np.isfinite(log_determinant(precision, work, start, stop))
+    return float(bound) if definite else np.inf
+
+
+@kernel
+def _mirror_lower(matrix: Floats, start: int, stop: int) -> None:
+    for first in range(start, stop, 16):
+        for row in span(first, stop):
+            for column in span(first, min(first + 16, np.intp(row))):
+                matrix[column, row] = matrix[row, column]
+
+
+@kernel
+def _add_squared_norms(
+    precision: Floats,
+    covariance: Floats,
+    start: int,
+    stop: int,
+    work: Regression,
+    residuals: Floats,
+    lengths: Floats,
+) -> None:
+    for variable in span(start, stop):
+        combine_rows(
+            covariance, work, nonzeros(precision[variable], start, stop, work), start, stop
+        )
+        work.column[variable] -= 1
+        row = covariance[variable]
+        for index in span(start, stop):
+            residuals[index] += work.column[index] * work.column[index]
+            lengths[index] += row[index] * row[index]
+
+
+@kernel
+def _largest_violation(
+    sample: Floats,
+    precision: Floats,
+    covariance: Floats,
+    penalty: float,
+    start: int,
+    stop: int,
+    residuals: Floats,
+    lengths: Floats,
+) -> float:
+    worst = 0.0
+    for row in span(start, stop):
+        for column in span(row, stop):
+            gap, entry = covariance[row, column] - sample[row, column], precision[row, column]
+            if row == column:
+                violation = abs(gap)
+            elif entry == 0:
+                violation = abs(gap) - penalty
+            else:
+                violation = abs(gap - np.copysign(penalty, entry))
+            violation += min(residuals[row] * lengths[column], residuals[column] * lengths[row])
+            if not violation <= worst:
+                worst = violation if violation == violation else np.inf
+    return worst

@@ -1,0 +1,126 @@
+"""From the solution at one penalty to the solution at the next."""
+
+from ggm.arrays import Floats
+from ggm.compiled import inner_loop, kernel
+from ggm.estimate.lasso.blocks import block_end
+from ggm.estimate.lasso.state import Course, Estimate, Regression, span
+from ggm.estimate.lasso.sweep import FAILED, sweep
+
+_MOST_SWEEPS = 2000
+# As shares of the change that a sweep is expected to make: how exactly each regression is solved,
+# and how far a variable may break its bound before the regression is repeated with it.
+_INNER_TOLERANCE = 0.01
+_SLACK = 0.2
+_MOST_MOMENTUM = 0.8
+
+
+@kernel
+def descend(
+    estimate: Estimate,
+    work: Regression,
+    course: Course,
+    penalty: float,
+    tolerance: float,
+    cautious: bool,
+) -> bool:
+    """Solve at `penalty`, until a sweep changes no covariance by `tolerance`. False if one fails.
+
+    A bold first guess saves sweeps but may be indefinite. Then, or if `cautious`, a safe one is used.
+    """
+    last, before, smallest = (
+        course.penalties[0],
+        course.penalties[1],
+        min(course.penalties[2], penalty),
+    )
+    reach = (penalty - last) / (last - before) if last != before else 0.0
+    reach = reach if 0 < reach < 1.5 else 0.0
+    expected = max(0.3 * min(abs(penalty - last), penalty), 10 * tolerance)
+    start = 0
+    while start < len(course.links):
+        stop = block_end(course.links, start, smallest)
+        solved = stop == start + 1
+        for attempt in range(int(cautious), 2):
+            if solved:
+                break
+            if attempt == 0:
+                _extrapolate(estimate, course.earlier, start, stop, penalty, reach)
+            else:
+                _retreat(
+                    estimate, course.earlier, start, stop, penalty / last if penalty < last else 1.0
+                )
+            solved = _converge(estimate, work, course, start, stop, penalty, tolerance, expected)
+        if not solved:
+            return False
+        start = stop
+    if penalty != last:
+        course.penalties[0], course.penalties[1], course.penalties[2] = penalty, last, smallest
+    return True
+
+
+@inner_loop
+def _extrapolate(
+    estimate: Estimate, earlier: Floats, start: int, stop: int, penalty: float, reach: float
+) -> None:
+    """Carry on along the path's last step, within |W - S| ≤ penalty."""
+    for variable in span(start, stop):
+        row, sample, old = (
+            estimate.covariance[variable],
+            estimate.sample[variable],
+            earlier[variable],
+        )
+        for index in span(start, stop):
+            guess = row[index] + reach * (row[index] - old[index])
+            old[index] = row[index]
+            row[index] = min(max(guess, sample[index] - penalty), sample[index] + penalty)
+        row[variable] = sample[variable]
+
+
+@inner_loop
+def _retreat(estimate: Estimate, earlier: Floats, start: int, stop: int, share: float) -> None:
+    """A mixture of S and the last solution: within the bounds, and positive definite."""
+    for variable in span(start, stop):
+        row, sample, old = (
+            estimate.covariance[variable],
+            estimate.sample[variable],
+            earlier[variable],
+        )
+        for index in span(start, stop):
+            row[index] = sample[index] + share * (old[index] - sample[index])
+        row[variable] = sample[variable]
+        estimate.counts[variable] = 0
+
+
+@inner_loop
+def _converge(
+    estimate: Estimate,
+    work: Regression,
+    course: Course,
+    start: int,
+    stop: int,
+    penalty: float,
+    tolerance: float,
+    expected: float,
+) -> bool:
+    momentum, last = course.momentum[0], 0.0
+    for done in range(_MOST_SWEEPS):
+        change = sweep(
+            estimate,
+            work,
+            start,
+            stop,
+            penalty,
+            _INNER_TOLERANCE * expected,
+            _SLACK * expected,
+            momentum if done else 0.0,
+        )
+        if change == FAILED or course.interrupted[0]:
+            return False
+        # Over-relaxation works best when it is about as large as the rate of convergence.
+        if done >= 2:
+            momentum += 0.5 * (min(change / last, _MOST_MOMENTUM) - momentum)
+        if change <= tolerance:
+            if 2 * (stop - start) > len(course.links):
+                course.momentum[0] = momentum
+            return True
+        expected = last = change
+    return False

@@ -1,0 +1,32 @@
+"""The penalties that are tried, and what trying them takes."""
+
+from typing import Protocol
+
+import numpy as np
+
+from ggm.arrays import Floats
+
+N_PENALTIES = 100
+# Accuracies, as shares of the penalty: for seeing a criterion's course, and for close calls.
+ROUGH = 2e-3
+FINE = 1e-6
+_SHARES = np.geomspace(1, 0.01, N_PENALTIES)
+
+
+class Solver(Protocol):
+    """A solver of one matrix's graphical lasso. `LassoSolver` documents the methods."""
+
+    largest_penalty: float
+
+    def trace(
+        self, penalties: Floats, accuracy: float, held_out: Floats | None = None
+    ) -> tuple[Floats, Floats]: ...
+
+    def solve(self, penalty: float, tolerance: float, aim: float = ...) -> float: ...
+
+    def precision(self) -> Floats: ...
+
+
+def penalty_grid(largest: float) -> Floats:
+    """qgraph's penalties, from the one that leaves no edge down to a hundredth of it."""
+    return largest * _SHARES

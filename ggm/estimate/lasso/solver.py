@@ -1,0 +1,148 @@
+"""The native solver: one object that moves from penalty to penalty, each from the last."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
+from typing import Any
+
+import numpy as np
+
+from ggm.arrays import Floats
+from ggm.compiled import kernel, kernel_input
+from ggm.errors import ConvergenceError
+from ggm.estimate.lasso.blocks import linkage_order, reordered
+from ggm.estimate.lasso.certificate import exact_violation, violation_bound
+from ggm.estimate.lasso.descent import descend
+from ggm.estimate.lasso.likelihood import assemble, log_determinant
+from ggm.estimate.lasso.state import Course, Estimate, Indices, Regression
+
+_ATTEMPTS = 8
+# Small components are checked together, in blocks of about this many variables.
+_SMALLEST_BLOCK = 48
+# From this many variables a kernel can run long enough for Ctrl-C to matter.
+_SLOW_SIZE = 300
+
+
+def not_converged(penalty: float, tolerance: float) -> ConvergenceError:
+    return ConvergenceError(
+        f"The graphical lasso did not reach its tolerance of {tolerance:.3g} at penalty "
+        f"{penalty:.3g}. That happens when variables almost determine one another, or the matrix "
+        "is not positive semi-definite. Use a larger penalty, or leave out near-duplicates."
+    )
+
+
+class LassoSolver:
+    """Solves the graphical lasso of one symmetric matrix with a positive diagonal."""
+
+    def __init__(self, sample: Floats) -> None:
+        sample = kernel_input(sample)
+        self._order, links = linkage_order(sample)
+        self._estimate = Estimate.empty_graph(reordered(sample, self._order))
+        self._course = Course.from_empty_graph(links)
+        self._work = Regression.room_for(len(sample))
+        self._scratch = np.empty_like(sample)
+        self._in_place = np.arange(len(sample), dtype=np.uint32)
+        self.largest_penalty = float(links.max())
+
+    def trace(
+        self, penalties: Floats, accuracy: float, held_out: Floats | None = None
+    ) -> tuple[Floats, Floats]:
+        """The loss tr(SK) - log det K and the edge count at each penalty in turn.
+
+        Each is solved to `accuracy` times the penalty. `held_out` takes the place of S in the loss.
+        """
+        other = (
+            self._estimate.sample
+            if held_out is None
+            else reordered(kernel_input(held_out), self._order)
+        )
+        losses, edges = np.empty((2, len(penalties)))
+        state = (self._estimate, self._work, self._course, self._in_place, self._scratch)
+        done = self._run(_trace, *state, other, kernel_input(penalties), accuracy, losses, edges)
+        if done < len(penalties):
+            raise not_converged(penalties[done], accuracy * penalties[done])
+        return losses, edges
+
+    def solve(self, penalty: float, tolerance: float, aim: float = np.inf) -> float:
+        """Reach a violation of at most `tolerance`, and return it. Sweeps go on down to `aim`."""
+        change, cautious = min(aim, tolerance), False
+        for _ in range(_ATTEMPTS):
+            if not self._run(
+                descend, self._estimate, self._work, self._course, penalty, change, cautious
+            ):
+                break
+            violation = self._violation(penalty)
+            if violation <= tolerance:
+                return violation
+            cautious = violation == np.inf
+            change *= 0.01 if cautious else 0.3 * tolerance / violation
+        raise not_converged(penalty, tolerance)
+
+    def precision(self) -> Floats:
+        """K at the last penalty, in the variables' own order."""
+        precision, self._scratch = self._scratch, np.empty_like(self._scratch)
+        assemble(self._estimate, self._order, self._estimate.sample, precision)
+        return precision
+
+    def covariance(self) -> Floats:
+        """W at the last penalty, in the variables' own order."""
+        return reordered(self._estimate.covariance, np.argsort(self._order).astype(np.uint32))
+
+    def _violation(self, penalty: float) -> float:
+        estimate, worst = self._estimate, 0.0
+        assemble(estimate, self._in_place, estimate.sample, self._scratch)
+        for start, stop in self._blocks():
+            block = (estimate.sample, self._scratch, estimate.covariance, penalty, start, stop)
+            # Inverting is exact, and costs no more than a few sweeps unless K is large and sparse.
+            if stop - start <= 150 + 15 * estimate.counts[start:stop].mean():
+                worst = max(worst, exact_violation(*block))
+            else:
+                worst = max(worst, violation_bound(*block, self._work))
+        return worst
+
+    def _blocks(self) -> list[tuple[int, int]]:
+        links, cuts = self._course.links, [0]
+        for cut in np.flatnonzero(links <= self._course.penalties[2]).tolist():
+            if cut - cuts[-1] >= _SMALLEST_BLOCK:
+                cuts.append(cut)
+        return list(zip(cuts, [*cuts[1:], len(links)], strict=True))
+
+    def _run(self, compiled: Callable[..., Any], *arguments: Any) -> Any:
+        """Python sees Ctrl-C only outside a kernel, so a long one runs in another thread."""
+        if len(self._order) < _SLOW_SIZE:
+            return compiled(*arguments)
+        with ThreadPoolExecutor(1) as thread:
+            try:
+                return thread.submit(copy_context().run, compiled, *arguments).result()
+            except KeyboardInterrupt:
+                self._course.interrupted[0] = True
+                raise
+
+
+@kernel
+def _trace(
+    estimate: Estimate,
+    work: Regression,
+    course: Course,
+    in_place: Indices,
+    scratch: Floats,
+    other: Floats,
+    penalties: Floats,
+    accuracy: float,
+    losses: Floats,
+    edges: Floats,
+) -> int:
+    """Fill in `losses` and `edges`, and return for how many penalties that worked."""
+    for point, penalty in enumerate(penalties):
+        tolerance, losses[point] = accuracy * penalty, np.nan
+        for attempt in range(3):
+            if not descend(estimate, work, course, penalty, tolerance, attempt > 0):
+                return point
+            edges[point], trace = assemble(estimate, in_place, other, scratch)
+            losses[point] = trace - log_determinant(scratch, work, np.intp(0), len(scratch))
+            if np.isfinite(losses[point]):
+                break
+            tolerance *= 0.01
+        else:
+            return point
+    return len(penalties)
