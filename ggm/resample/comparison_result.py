@@ -1,0 +1,124 @@
+"""The labelled result of a comparison of groups."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from ggm.errors import count
+from ggm.inference.corrections import CORRECTIONS
+from ggm.network.result import NetworkResult
+from ggm.result import Result
+
+_EDGES_SHOWN = 5
+# Past this many rows, exports list only the edges that differ.
+_MOST_EXPORTED_PAIRS = 50_000
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class ComparisonResult(Result):
+    """The `networks` of the groups in the column `by`, and the tests between every two of them.
+
+    `tests` has one row for each two groups, `first_group` and `second_group`. `edges` has every
+    pair of variables, in the order of `to_pairs`, for each row of `tests` in turn. Each difference
+    is the first group's value minus the second's. `permuted` says what was dealt anew.
+    """
+
+    command = "compare"
+
+    by: str
+    networks: dict[str, NetworkResult]
+    tests: pd.DataFrame
+    edges: pd.DataFrame
+    n_permutations: int
+    n_failed: int
+    permuted: str
+
+    @property
+    def groups(self) -> list[str]:
+        return list(self.networks)
+
+    @property
+    def variables(self) -> list[str]:
+        return self.networks[self.groups[0]].variables
+
+    @property
+    def structure_p_value(self) -> float:
+        """Against the same edges in all groups; corrected by Holm if there are more than two."""
+        return float(self.tests["structure_p_adjusted"].min())
+
+    @property
+    def strength_p_value(self) -> float:
+        """Against the same global strength in all groups, likewise."""
+        return float(self.tests["strength_p_adjusted"].min())
+
+    @property
+    def differing(self) -> pd.DataFrame:
+        """The rows of `edges` that differ after correction, clearest first."""
+        return self.edges[self.edges["differs"]].sort_values("p_value", kind="stable")
+
+    @property
+    def test_description(self) -> str:
+        """Which tests were used, in words fit for a paper."""
+        correction = CORRECTIONS[self.settings.correction]
+        edges = (
+            "Each pair's unpenalised partial correlations were compared on Fisher's z scale "
+            f"({correction.name} correction over {count(len(self.edges), 'test')}, "
+            f"{correction.controls} {self.settings.level:g})."
+        )
+        if not self.n_permutations:
+            return edges
+        holm = ", with Holm's correction over the pairs of groups" * (len(self.tests) > 1)
+        return (
+            "Structure and global strength were tested with "
+            f"{count(self.n_permutations, 'permutation')} of {self.permuted}, after removing each "
+            f"group's means and scales{holm}. {edges}"
+        )
+
+    def summary(self) -> str:
+        lines = [f"Networks of {len(self.variables):,} variables, compared by '{self.by}'."]
+        for name, network in self.networks.items():
+            lines.append(
+                f"  {name}: {count(network.n_samples, 'row')}, "
+                f"{count(network.fit.kept.sum(), 'edge')}, "
+                f"global strength {abs(network.fit.weights).sum():.2f}"
+            )
+        for test in self.tests.itertuples():
+            lines += [
+                f"{test.first_group} against {test.second_group}:",
+                f"  Structure: largest edge difference {test.largest_difference:.3f}, "
+                + _p_text(test.structure_p_adjusted),
+                f"  Global strength: difference {test.strength_difference:+.3f}, "
+                + _p_text(test.strength_p_adjusted),
+                *self._edge_lines(test.first_group, test.second_group),
+            ]
+        return "\n".join([*lines, self.test_description])
+
+    def contents(self) -> dict[str, Any]:
+        return {
+            "by": self.by,
+            "groups": self.groups,
+            "variables": self.variables,
+            "structure_p_value": self.structure_p_value,
+            "strength_p_value": self.strength_p_value,
+            "n_permutations": self.n_permutations,
+            "n_failed": self.n_failed,
+            "test_description": self.test_description,
+            "edges": self.edges if len(self.edges) <= _MOST_EXPORTED_PAIRS else self.differing,
+            "tests": self.tests,
+            "networks": self.networks,
+        }
+
+    def _edge_lines(self, first: str, second: str) -> list[str]:
+        edges = self.differing
+        edges = edges[(edges["first_group"] == first) & (edges["second_group"] == second)]
+        pairs = len(self.edges) // len(self.tests)
+        return [f"  Edges that differ: {len(edges):,} of {count(pairs, 'pair')}"] + [
+            f"    {edge.source} - {edge.target}  {edge.first_estimate:+.3f} against "
+            f"{edge.second_estimate:+.3f}, {_p_text(edge.p_adjusted)}"
+            for edge in edges.head(_EDGES_SHOWN).itertuples()
+        ]
+
+
+def _p_text(p_value: float) -> str:
+    return "not tested" if pd.isna(p_value) else f"p = {p_value:.2g}"

@@ -1,0 +1,90 @@
+"""One bootstrap draw: a resample for accuracy, and a case-dropping subsample for stability."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ggm.arrays import Flags, Floats, Integers
+from ggm.network.communities import find_communities
+from ggm.network.fit import Fit
+from ggm.network.measures import Links, path_measures, predictability, weight_sums
+from ggm.resample.model import Failure, Model, generator_for
+from ggm.resample.units import Sample, Units
+
+DROP_LEVELS = np.linspace(0.05, 0.75, 10)
+
+
+@dataclass(frozen=True, eq=False)
+class Resample:
+    """A refit: `estimate` and `kept` per pair, `measures` as (measures, nodes), and communities."""
+
+    estimate: np.ndarray
+    kept: Flags
+    measures: Floats
+    community: Integers
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class BootstrapJob:
+    """All that a worker needs. Called with a draw's number, it returns that draw.
+
+    `node_values` (one row for each of `measures`) and `weights` are those of the full sample, and
+    bridges join the full sample's `membership` in every draw.
+    """
+
+    resample_model: Model
+    subsample_model: Model
+    units: Units
+    seed: int
+    measures: tuple[str, ...]
+    node_values: Floats
+    weights: Floats
+    membership: Integers
+    rows_are_ample: bool
+
+    def __call__(self, number: int) -> tuple[Resample | Failure, Floats | Failure]:
+        generator = generator_for(self.seed, number)
+        dropped = DROP_LEVELS[number % len(DROP_LEVELS)]
+        return (
+            self._resample(self.units.resample(generator)),
+            self._agreement(self.units.subsample(generator, dropped)),
+        )
+
+    def _resample(self, sample: Sample) -> Resample | Failure:
+        fit = _refit(self.resample_model, sample)
+        if isinstance(fit, Failure):
+            return fit
+        links = Links.of(fit.weights, len(self.membership))
+        community = find_communities(links, fit.settings.seed, repeated=True)
+        estimate = fit.estimate.astype(np.float32)
+        return Resample(estimate, fit.kept, self._measure(fit, links), community)
+
+    def _agreement(self, sample: Sample) -> Floats | Failure:
+        """How each measure, and last the edge weights, correlate with the full sample's."""
+        fit = _refit(self.subsample_model, sample)
+        if isinstance(fit, Failure):
+            return fit
+        weights = fit.weights
+        measures = self._measure(fit, Links.of(weights, len(self.membership)))
+        return np.append(correlate(measures, self.node_values), correlate(weights, self.weights))
+
+    def _measure(self, fit: Fit, links: Links) -> Floats:
+        found = weight_sums(links, self.membership)
+        found["predictability"] = predictability(fit, links, from_all=self.rows_are_ample)
+        if "closeness" in self.measures:
+            found |= path_measures(links)
+        return np.array([found[name] for name in self.measures])
+
+
+def _refit(model: Model, sample: Sample) -> Fit | Failure:
+    rows, clusters = sample
+    return model.fit(model.table.take(rows), clusters)
+
+
+def correlate(first: Floats, second: Floats) -> Floats:
+    """Pearson's correlation along the last axis, and 0 where either side is constant."""
+    centred = [side - side.mean(axis=-1, keepdims=True) for side in (first, second)]
+    spread = np.sqrt(np.vecdot(centred[0], centred[0]) * np.vecdot(centred[1], centred[1]))
+    size = np.sqrt(np.vecdot(first, first) * np.vecdot(second, second))
+    varies = spread > 1e-12 * size  # beyond rounding error; false for a blank too
+    return np.divide(np.vecdot(*centred), spread, out=np.zeros_like(spread), where=varies)

@@ -1,0 +1,136 @@
+"""Split a table into the groups to compare, and fit one model to each."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ggm.arrays import Integers
+from ggm.data.table import Key, Table
+from ggm.errors import InputError, count, name_list, suggestion
+from ggm.estimate.correlation import estimate_correlation, resolve_missing
+from ggm.estimate.correlation.base import Correlation
+from ggm.estimate.methods import resolve_method
+from ggm.inference.plan import Plan, choose_test
+from ggm.network.fit import Fit, fit_table
+from ggm.network.result import NetworkResult
+from ggm.settings import Settings
+
+MOST_GROUPS = 10
+_FEWEST_ROWS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Group:
+    """One group's network. `tested` is the same fit with edge tests, if the network has none.
+
+    `rows` are the rows of the whole table that the fit used.
+    """
+
+    name: str
+    rows: Integers
+    network: NetworkResult
+    tested: Fit
+
+
+def group_rows(table: Table, settings: Settings) -> dict[str, Integers]:
+    """The rows of each group that is to be compared."""
+    table.rows("Comparing groups")
+    by = table.by
+    assert by is not None
+    sizes = np.bincount(by.codes[by.codes >= 0], minlength=len(by.levels))
+    names = [name for name, size in zip(by.levels, sizes, strict=True) if size]
+    if settings.between is not None:
+        names = _chosen(settings.between, by)
+    if len(names) < 2:
+        raise InputError(f"'{by.name}' has fewer than two values. Give --by another column.")
+    if len(names) > MOST_GROUPS:
+        raise InputError(
+            f"'{by.name}' has {len(names):,} values, and at most {MOST_GROUPS} groups are "
+            "compared at once. Pick two with --between, or give --by a column with fewer values."
+        )
+    return {name: np.flatnonzero(by.codes == by.levels.index(name)) for name in names}
+
+
+def _chosen(between: object, by: Key) -> list[str]:
+    if isinstance(between, str):
+        # A value may itself hold a comma, so every comma is tried as the separator.
+        cuts = [index for index, letter in enumerate(between) if letter == ","]
+        readings = [[between[:cut], between[cut + 1 :]] for cut in cuts]
+    else:
+        readings = [list(map(str, between))] if np.iterable(between) else []
+    readings = [[_level(text, by) for text in pair] for pair in readings if len(pair) == 2]
+    for pair in readings:
+        if set(pair) <= set(by.levels) and pair[0] != pair[1]:
+            return pair
+    unknown = [text for pair in readings[:1] for text in pair if text not in by.levels]
+    hint = suggestion(unknown[0], by.levels) if unknown else ""
+    raise InputError(
+        f"--between needs two different values of '{by.name}', not {between!r}. "
+        f"Its values are {name_list(by.levels)}.{hint}"
+    )
+
+
+def _level(text: str, by: Key) -> str:
+    spellings = (text, text.strip(), text.strip().removesuffix(".0"), text.strip() + ".0")
+    return next((spelling for spelling in spellings if spelling in by.levels), text)
+
+
+def fit_groups(
+    table: Table, rows: dict[str, Integers], settings: Settings
+) -> tuple[list[Group], Plan]:
+    """Fit every group with the same choices: those that the most demanding group calls for."""
+    tables = {name: replace(table.take(part), notes=()) for name, part in rows.items()}
+    treatments = {resolve_missing(part, settings).missing for part in tables.values()}
+    settings = replace(settings, missing="em" if "em" in treatments else treatments.pop())
+    correlations = {}
+    for name, part in tables.items():
+        with _blaming(name, table):
+            if part.n_rows < _FEWEST_ROWS:
+                raise InputError(f"It has {count(part.n_rows, 'row')}, and needs {_FEWEST_ROWS}.")
+            correlations[name] = estimate_correlation(part, settings)
+    settings = resolve_method(min(correlations.values(), key=lambda c: c.n_samples), settings)
+    used = {name: _rows_used(table, rows[name], correlations[name]) for name in rows}
+    plan = _common_plan(table, list(used.values()), list(correlations.values()), settings)
+    groups = []
+    for name, part in tables.items():
+        with _blaming(name, table):
+            quiet = replace(plan, notes=())
+            fit = fit_table(part, settings, quiet)
+            tested = fit if fit.tests else fit_table(part, replace(settings, keep="tested"), quiet)
+        groups.append(Group(name, used[name], NetworkResult.of(part, fit), tested))
+    return groups, plan
+
+
+def _rows_used(table: Table, rows: Integers, correlation: Correlation) -> Integers:
+    # Every treatment of blanks drops the rows with the most of them, if it drops any.
+    blanks = np.isnan(table.rows("Comparing groups")[rows]).sum(axis=1)
+    return np.sort(rows[np.argsort(blanks, kind="stable")[: int(correlation.table.n_rows)]])
+
+
+def _common_plan(
+    table: Table, rows: Sequence[Integers], correlations: Sequence[Correlation], settings: Settings
+) -> Plan:
+    # Only the groups together show subjects who have one row in each.
+    together = np.concatenate(rows)
+    order = np.argsort(together)
+    scores = np.concatenate([correlation.scores for correlation in correlations])[order]
+    pooled = replace(table.take(together[order]), values=scores, by=None)
+    plain = replace(settings, correlation="pearson", missing="listwise")
+    across = choose_test(estimate_correlation(pooled, plain), plain)
+    plans = [choose_test(correlation, settings) for correlation in correlations]
+    if across.cluster or across.serial:
+        plans.append(across)
+    return max(plans, key=lambda plan: (plan.cluster is not None, plan.serial, plan.robust))
+
+
+@contextmanager
+def _blaming(name: str, table: Table) -> Iterator[None]:
+    assert table.by is not None
+    try:
+        yield
+    except InputError as error:
+        others = " To leave it out, pick two groups with --between." * (len(table.by.levels) > 2)
+        message = f"Group '{name}' of '{table.by.name}' cannot be fitted. {error}{others}"
+        raise type(error)(message) from error

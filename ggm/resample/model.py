@@ -1,0 +1,83 @@
+"""A model with its choices held fixed, ready to be fitted to other rows."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ggm.arrays import Integers
+from ggm.data.table import Key, Source, Table
+from ggm.errors import InputError, count
+from ggm.inference.plan import Plan
+from ggm.network.fit import Fit, fit_table
+from ggm.notes import Note
+from ggm.progress import reporting_to
+from ggm.settings import Settings
+
+# Past this share of failed draws, those that are left say too little about the rest.
+_SERIOUS_FAILURES = 0.05
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A draw that could not be fitted."""
+
+    reason: str
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """Resolved `settings` and `plan`, with the `table` whose rows are drawn."""
+
+    table: Table
+    settings: Settings
+    plan: Plan
+
+    @classmethod
+    def of(cls, table: Table, settings: Settings, plan: Plan) -> "Model":
+        """Keep only what a fit reads, since a model may be sent to other machines."""
+        table = replace(
+            table,
+            values=np.ascontiguousarray(table.rows("Resampling")),
+            labels={},
+            groups={},
+            by=None,
+            cluster=None,
+            possible_clusters=(),
+            source=Source("data"),
+            notes=(),
+        )
+        settings = replace(settings, columns=None, exclude=None, groups=None, x=None, y=None)
+        return cls(table, settings, replace(plan, notes=()))
+
+    def fit(self, table: Table, clusters: Integers | None) -> Fit | Failure:
+        """Fit `table`, whose rows belong to `clusters` if the plan has any."""
+        if self.plan.cluster and clusters is not None:
+            levels = ("",) * (int(clusters.max()) + 1)
+            table = replace(table, cluster=Key(self.plan.cluster, clusters, levels))
+        try:
+            with reporting_to(), np.errstate(all="ignore"):
+                fit = fit_table(table, self.settings, self.plan)
+        except (InputError, np.linalg.LinAlgError) as error:
+            return Failure(str(error))
+        if not np.isfinite(fit.estimate).all():
+            return Failure("Some partial correlations were undefined.")
+        return fit
+
+
+def generator_for(seed: int, *position: int) -> np.random.Generator:
+    """An independent random stream for each position under a seed."""
+    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=position))
+
+
+def failure_notes(
+    failures: Counter[str], total: int, noun: str, consequence: str
+) -> tuple[Note, ...]:
+    """A note on the draws that failed, if any did."""
+    if not failures:
+        return ()
+    message = (
+        f"{failures.total():,} of {count(total, noun)} could not be fitted and {consequence}. "
+        f"The most common cause: {failures.most_common(1)[0][0]}"
+    )
+    return (Note("failed_draws", message, serious=failures.total() > _SERIOUS_FAILURES * total),)
