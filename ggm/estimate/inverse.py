@@ -5,6 +5,7 @@ import numpy as np
 from ggm.arrays import Floats
 from ggm.errors import InputError, count, name_list
 from ggm.estimate.correlation.base import Correlation
+from ggm.estimate.correlation.singular import weakest_direction
 from ggm.estimate.precision import Precision
 from ggm.settings import Settings
 
@@ -37,9 +38,3 @@ def invert(matrix: Floats, variables: tuple[str, ...]) -> Floats:
         f"{name_list(weakest_direction(matrix, variables))} determine one another exactly in the "
         "rows used, so they have no partial correlations. Leave one out with --exclude."
     )
-
-
-def weakest_direction(matrix: Floats, variables: tuple[str, ...]) -> list[str]:
-    """The variables that make up the eigenvector with the smallest eigenvalue."""
-    weights = np.abs(np.linalg.eigh(matrix)[1][:, 0])
-    return [variables[index] for index in np.flatnonzero(weights > 0.15 * weights.max())]

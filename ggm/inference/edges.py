@@ -1,20 +1,28 @@
 """A test, an interval and a verdict for every pair."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
 
-from ggm.arrays import Floats, to_pairs
+from ggm.arrays import Floats, Integers, blocks, pair_ends, to_pairs
+from ggm.errors import count
 from ggm.estimate.correlation.base import Correlation
-from ggm.estimate.inverse import invert
-from ggm.estimate.precision import partial_correlations
-from ggm.inference.corrections import adjust
+from ggm.inference.controls import Controls, control_for_all
+from ggm.inference.corrections import CORRECTIONS, adjust
+from ggm.inference.dependence import autocorrelations, cluster_codes, persistence
 from ggm.inference.plan import Plan
+from ggm.inference.sandwich import Moments, influence_moments
+from ggm.inference.spread import Spread
+from ggm.inference.wording import describe_test
 from ggm.notes import Note
+from ggm.progress import stage
 from ggm.settings import Settings
 
 STATUSES = ("undecided", "present", "absent")
+_POWER = 0.8
+_FEW_DEGREES_OF_FREEDOM = 10
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -40,19 +48,123 @@ class EdgeTests:
 
 def assess_edges(correlation: Correlation, plan: Plan, settings: Settings) -> EdgeTests:
     """Test every pair given all other variables."""
-    r = to_pairs(partial_correlations(invert(correlation.matrix, correlation.table.variables)))
-    df = correlation.n_samples - len(correlation.matrix)
-    p_value = 2 * special.stdtr(df, -np.abs(r) * np.sqrt(df / (1 - r**2)))
-    half = -special.ndtri(settings.level / 2) / np.sqrt(df - 1)
+    controls = _controls(correlation, plan)
+    estimate, n_pairs = controls.estimate, len(controls.estimate)
+    p_value, error, low, high = (np.empty(n_pairs) for _ in range(4))
+    hopeful, p_equivalent, typical = [], [], []
+    with stage("Testing pairs", n_pairs) as advance:
+        for block, spread in _spreads(correlation, controls, plan):
+            p_value[block], error[block] = spread.p_value(), spread.standard_error()
+            low[block], high[block] = spread.interval(settings.level)
+            positions, p_values = spread.equivalence(settings.negligible, settings.level)
+            hopeful.append(block.start + positions)
+            p_equivalent.append(p_values)
+            typical.append([np.median(spread.null_error()), np.median(spread.reference_df)])
+            advance(block.stop - block.start)
+    del controls
+    status = np.zeros(n_pairs, dtype=np.int8)
+    absent = adjust(np.concatenate(p_equivalent), settings.correction, n_pairs) <= settings.level
+    status[np.concatenate(hopeful)[absent]] = STATUSES.index("absent")
+    del hopeful, p_equivalent
     p_adjusted = adjust(p_value, settings.correction)
+    present = p_adjusted <= settings.level
+    status[present] = STATUSES.index("present")
+    null_error, df = np.median(typical, axis=0)
     return EdgeTests(
-        estimate=r,
-        standard_error=(1 - r**2) / np.sqrt(df),
-        ci_low=np.tanh(np.arctanh(r) - half),
-        ci_high=np.tanh(np.arctanh(r) + half),
+        estimate=estimate,
+        standard_error=error,
+        ci_low=low,
+        ci_high=high,
         p_value=p_value,
         p_adjusted=p_adjusted,
-        status=(p_adjusted <= settings.level).astype(np.int8),
-        detectable=float(np.tanh(2 * half)),
-        sentence="Each partial correlation was tested with the exact t test.",
+        status=status,
+        detectable=_detectable(null_error, df, present, plan, settings),
+        sentence=describe_test(correlation, plan, settings),
+        notes=_scarcity_notes(correlation),
     )
+
+
+def _controls(correlation: Correlation, plan: Plan) -> Controls:
+    if not plan.few_rows:
+        return control_for_all(correlation.matrix, correlation.table.variables)
+    from ggm.inference.nodewise import control_for_neighbours  # loads numba
+
+    return control_for_neighbours(correlation.matrix, correlation.n_samples)
+
+
+def _spreads(
+    correlation: Correlation, controls: Controls, plan: Plan
+) -> Iterator[tuple[slice, Spread]]:
+    """The pairs in blocks, so that ten thousand variables need no more than their results."""
+    size, clusters = len(correlation.matrix), cluster_codes(correlation.table, plan)
+    moments, worth, n_rows = None, None, correlation.n_samples
+    if plan.sandwich and correlation.influence:
+        moments = influence_moments(correlation, controls, clusters, plan.few_rows)
+        information, n_rows = correlation.influence.information(), correlation.table.n_rows
+        worth = to_pairs(information) if isinstance(information, np.ndarray) else None
+    serial = _serial_inflation(correlation, controls, plan) if plan.serial else None
+    most_df = np.inf if clusters is None else _cluster_df(clusters)
+    for block in blocks(len(controls.estimate), 8):
+        first, second = pair_ends(np.arange(block.start, block.stop), size)
+        spent = controls.spent[first] + controls.spent[second]
+        inflation = np.maximum(controls.overdispersion, 1.0 if serial is None else serial[block])
+        row_df = np.maximum(n_rows - spent, 0.5) / inflation
+        df = row_df if worth is None else row_df * worth[block]
+        variance = moments and _variance(moments, controls, block, row_df)
+        reference_df = np.maximum(np.minimum(df, most_df), 0.5)
+        yield block, Spread(controls.estimate[block], df, reference_df, variance)
+
+
+def _variance(
+    moments: Moments, controls: Controls, block: slice, df: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """The pair's residuals u and v given the rest are mixtures of e_i and e_j, such that
+    uv = αm + βd and (u² + v²)/2 = βm + αd. The score for ρ is uv - ρ(u² + v²)/2."""
+    r, c = controls.estimate[block], controls.residual_correlation[block]
+    alpha, beta = (1 - r * c) / (1 - c**2), (r - c) / (1 - c**2)
+    mm, md, dd = moments.mm[block] / df, moments.md[block] / df, moments.dd[block] / df
+    return (
+        alpha**2 * mm + 2 * alpha * beta * md + beta**2 * dd,
+        alpha * beta * (mm + dd) + (alpha**2 + beta**2) * md,
+        beta**2 * mm + 2 * alpha * beta * md + alpha**2 * dd,
+    )
+
+
+def _cluster_df(clusters: Integers) -> float:
+    return float(clusters.max())
+
+
+def _serial_inflation(correlation: Correlation, controls: Controls, plan: Plan) -> Floats:
+    scores, weights = correlation.scores, controls.weights
+    assert scores is not None
+    if not plan.few_rows:
+        # Regression on persistent series fits their slow swings and hides them from the
+        # residuals, so take the coefficients from quasi-differences (Cochrane and Orcutt 1949).
+        changes = scores[1:] - persistence(scores @ weights) * scores[:-1]
+        weights = np.linalg.inv(changes.T @ changes / len(changes) + 1e-9 * np.eye(len(weights)))
+    acf = autocorrelations(scores @ weights)
+    return 1 + 2 * to_pairs(acf.T @ acf)
+
+
+def _detectable(
+    error: float, df: float, present: np.ndarray, plan: Plan, settings: Settings
+) -> float:
+    """The size at which one more edge would pass the correction four times in five."""
+    next_p_value = np.append(np.zeros(min(present.sum(), len(present) - 1)), 1.0)
+    factor = CORRECTIONS[settings.correction].rule(next_p_value, len(present))[-1]
+    critical = -special.stdtrit(df, settings.level / factor / 2)
+    reach = (critical + special.stdtrit(df, _POWER)) * error
+    return float(min(1.0, reach) if plan.sandwich else reach / np.hypot(1, reach))
+
+
+def _scarcity_notes(correlation: Correlation) -> tuple[Note, ...]:
+    n_samples, size = correlation.n_samples, len(correlation.matrix)
+    spare = n_samples - size
+    if not 0 < spare < _FEW_DEGREES_OF_FREEDOM:
+        return ()
+    message = (
+        f"{count(n_samples, 'row')} of {size:,} variables leave "
+        f"{count(spare, 'degree of freedom', 'degrees of freedom')}. Estimates are very noisy, "
+        "and a missing edge means nothing."
+    )
+    return (Note("few_rows", message, serious=True),)

@@ -1,27 +1,177 @@
 """Choose the test that is valid for a sample."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import numpy as np
+
+from ggm.arrays import Flags, Floats
+from ggm.data.table import Table
+from ggm.errors import InputError, count, name_list
 from ggm.estimate.correlation.base import Correlation
+from ggm.estimate.inverse import invert
+from ggm.estimate.methods import rows_are_ample
+from ggm.inference.dependence import clustered_columns, key_codes, serial_columns
+from ggm.inference.normality import inspect_shape
 from ggm.notes import Note
 from ggm.settings import Settings
+
+FEWEST_CLUSTERS = 6
+# Fewer sets than this are groups to compare, not clusters to average over.
+_FEWEST_CLUSTERS_FOUND = 10
+_FEWEST_ROWS_FOR_SELECTION = 8
 
 
 @dataclass(frozen=True)
 class Plan:
     """What a test has to allow for. Resampling holds it fixed.
 
-    `reasons` say why the test is `robust` ("heavy tails or outliers"). Rows are clustered by the
-    table's key named `cluster`, or else depend on their neighbours if `serial`.
+    With `sandwich`, variances come from each row's influence, not from normal theory. Rows are
+    clustered by the table's key named `cluster`, or else depend on their neighbours if `serial`.
+    With `few_rows`, each variable is controlled for its selected neighbours only. `reasons` say
+    why, each to follow "allows for".
     """
 
-    robust: bool = False
+    sandwich: bool = False
     serial: bool = False
     cluster: str | None = None
+    few_rows: bool = False
     reasons: tuple[str, ...] = ()
     notes: tuple[Note, ...] = ()
 
+    @property
+    def robust(self) -> bool:
+        """Whether this is anything but the textbook test."""
+        return self.sandwich or self.serial or self.few_rows
+
+    def allowing_for(self, *reasons: str, note: Note | None = None, **changes: object) -> "Plan":
+        notes = self.notes if note is None else (*self.notes, note)
+        return replace(self, reasons=self.reasons + reasons, notes=notes, **changes)  # type: ignore[arg-type]
+
 
 def choose_test(correlation: Correlation, settings: Settings) -> Plan:
-    """Look at the sample, unless the user has chosen."""
-    return Plan()
+    """Look at the sample, unless the user has chosen the textbook test."""
+    if settings.test == "t":
+        return _textbook(correlation)
+    plan = Plan()
+    if settings.method != "inverse" and not rows_are_ample(correlation):
+        _require_selectable(correlation)
+        plan = plan.allowing_for("few rows for the number of variables", few_rows=True)
+    if correlation.scores is None:
+        if settings.test == "robust" and not plan.robust:
+            correlation.table.rows("--test robust")
+        return plan
+    if not plan.few_rows:
+        invert(correlation.matrix, correlation.table.variables)
+    plan = _allow_for_shape(plan, correlation, correlation.scores)
+    plan = _allow_for_clusters(plan, correlation.table, correlation.scores)
+    if plan.cluster is None:
+        plan = _allow_for_order(plan, correlation, correlation.scores)
+    if settings.test == "robust" and not plan.robust:
+        plan = plan.allowing_for("non-normal data", sandwich=True)
+    return plan
+
+
+def _textbook(correlation: Correlation) -> Plan:
+    n_samples, table = correlation.n_samples, correlation.table
+    if table.cluster:
+        raise InputError(
+            "The t test takes rows to be independent, so it cannot honour --cluster. "
+            "Leave out --test t."
+        )
+    if n_samples <= len(table.variables):
+        raise InputError(
+            f"The t test needs more rows than variables, and there are {count(n_samples, 'row')} "
+            f"for {len(table.variables):,} variables. Leave out --test t."
+        )
+    if not correlation.departures:
+        return Plan()
+    message = (
+        f"The t test was asked for, but it is not exact with {' and '.join(correlation.departures)}"
+        ": expect more false edges than stated. The default test allows for this."
+    )
+    return Plan(notes=(Note("test", message, serious=True),))
+
+
+def _require_selectable(correlation: Correlation) -> None:
+    size = f"{count(correlation.n_samples, 'row')} of {len(correlation.matrix):,} variables"
+    if correlation.influence and correlation.influence.factors() is None:
+        raise InputError(
+            f"There is no valid test for {' with '.join(correlation.departures)} on {size}. Use "
+            "--correlation npn with --missing listwise, fewer columns, or --keep selected."
+        )
+    if correlation.n_samples < _FEWEST_ROWS_FOR_SELECTION:
+        raise InputError(
+            f"There is no valid test for {size}; it takes at least {_FEWEST_ROWS_FOR_SELECTION} "
+            "rows. Use --keep selected for an untested network."
+        )
+
+
+def _allow_for_shape(plan: Plan, correlation: Correlation, scores: Floats) -> Plan:
+    if correlation.departures:
+        return plan.allowing_for(*correlation.departures, sandwich=True)
+    shape = inspect_shape(scores, correlation.matrix, invertible=not plan.few_rows)
+    if shape.skewed.any():
+        names = _names(correlation.table, shape.skewed)
+        message = (
+            f"Strongly skewed: {name_list(names, most=6)}. The tests allow for it, but "
+            "--correlation npn would probably find more edges."
+        )
+        plan = plan.allowing_for(note=Note("skewed", message, names))
+    if not (shape.heavy_tails or shape.other_departure):
+        return plan
+    reason = "heavy tails or outliers" if shape.heavy_tails else "non-normal data"
+    message = f"Because of {reason}, a robust test was used in place of the t test."
+    return plan.allowing_for(reason, note=Note("test", message), sandwich=True)
+
+
+def _allow_for_clusters(plan: Plan, table: Table, scores: Floats) -> Plan:
+    if table.cluster:
+        n_clusters = key_codes(table.cluster).max() + 1
+        if n_clusters < FEWEST_CLUSTERS:
+            raise InputError(
+                f"'{table.cluster.name}' marks {count(n_clusters, 'cluster')}, and a valid test "
+                f"needs at least {FEWEST_CLUSTERS}. Analyse them separately, or compare them "
+                "with ggm compare --by."
+            )
+        return _clustered(plan, table.cluster.name, n_clusters)
+    found = []
+    for key in table.possible_clusters:
+        codes = key_codes(key)
+        flagged, inflation = clustered_columns(scores, codes)
+        if flagged.any():
+            found.append((inflation, key.name, codes.max() + 1, _names(table, flagged)))
+    for _, name, n_sets, columns in sorted(found, reverse=True):
+        differ = f"its {n_sets:,} values differ in their means of {name_list(columns, most=6)}"
+        if n_sets >= _FEWEST_CLUSTERS_FOUND:
+            message = (
+                f"Rows are clustered by '{name}': {differ}. The tests count clusters, not rows."
+            )
+            return _clustered(plan, name, n_sets, Note("clusters", message, (name,), serious=True))
+        message = (
+            f"Rows are pooled over '{name}', and {differ}. An edge may reflect those differences; "
+            "ggm compare --by fits each group apart."
+        )
+        plan = plan.allowing_for(note=Note("pooled_groups", message, (name, *columns), True))
+    return plan
+
+
+def _clustered(plan: Plan, name: str, n_clusters: int, note: Note | None = None) -> Plan:
+    reason = f"rows clustered by '{name}' ({n_clusters:,} clusters)"
+    return plan.allowing_for(reason, note=note, sandwich=True, cluster=name)
+
+
+def _allow_for_order(plan: Plan, correlation: Correlation, scores: Floats) -> Plan:
+    names = _names(correlation.table, serial_columns(scores, correlation.matrix))
+    if not names:
+        return plan
+    message = (
+        f"Rows are not independent: neighbouring rows are related (autocorrelated) in "
+        f"{name_list(names, most=8)}. The tests use a smaller effective sample size. If the rows "
+        "are repeated measures, name the subject column with --cluster."
+    )
+    note = Note("dependent_rows", message, names, serious=True)
+    return plan.allowing_for("serially dependent rows", note=note, serial=True)
+
+
+def _names(table: Table, flags: Flags) -> tuple[str, ...]:
+    return tuple(table.variables[index] for index in np.flatnonzero(flags))

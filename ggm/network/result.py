@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ggm.arrays import Floats, Integers, pair_ends, to_pairs, to_square
+from ggm.data.blanks import blanks_note
 from ggm.data.table import Table
 from ggm.estimate.precision import partial_correlations
 from ggm.inference.edges import STATUSES
@@ -45,11 +46,16 @@ class NetworkResult(Result, Resamplable):
     @classmethod
     def of(cls, table: Table, fit: Fit) -> "NetworkResult":
         """Label a fit of `table`, and gather the notes of every step."""
-        steps = (table, fit.correlation, fit.precision, fit.plan, fit.tests)
+        steps = (fit.correlation, fit.precision, fit.plan, fit.tests)
+        notes = (
+            *table.notes,
+            blanks_note(table, fit.settings.missing),
+            *(note for step in steps if step for note in step.notes),
+        )
         return cls(
             n_samples=fit.correlation.n_samples,
             settings=fit.settings,
-            notes=tuple(note for step in steps if step for note in step.notes),
+            notes=tuple(filter(None, notes)),
             source=table.source,
             table=table,
             fit=fit,

@@ -1,33 +1,108 @@
 """Correlation matrices of every kind, with or without blanks."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
+from ggm.arrays import Floats
 from ggm.data.table import Table
-from ggm.estimate.correlation.base import Correlation, Products
+from ggm.errors import InputError, count, name_list
+from ggm.estimate.correlation.base import Correlation
+from ggm.estimate.correlation.complete import complete_correlation
+from ggm.estimate.correlation.em import em_correlation
+from ggm.estimate.correlation.mixed import latent_correlation
+from ggm.estimate.correlation.pairwise import pairwise_correlation
+from ggm.estimate.correlation.ranks import normal_scores, uniform_scores
+from ggm.estimate.correlation.singular import contradictory_variables
 from ggm.settings import Settings
+
+_MOST_ROWS_LOST = 0.05
+_FEWEST_ROWS = 4
+
+
+def _checked_pairwise(table: Table, values: Floats) -> Correlation:
+    correlation = pairwise_correlation(table, values)
+    if culprits := contradictory_variables(correlation.matrix, table.variables):
+        raise InputError(
+            f"The pairwise matrix is not positive definite: because of missing values, the "
+            f"correlations of {name_list(culprits)} come from different rows and cannot all hold. "
+            "Use --missing em, or leave out the columns with the most blanks."
+        )
+    return correlation
+
+
+_TREATMENTS = {"listwise": complete_correlation, "pairwise": _checked_pairwise, "em": em_correlation}
+
+
+def _pearson(table: Table, missing: str) -> Correlation:
+    return _TREATMENTS[missing](table, table.rows("A correlation"))
+
+
+def _of_ranks(transform: Callable[[Floats], Floats], table: Table, missing: str) -> Correlation:
+    correlation = _TREATMENTS[missing](table, transform(table.rows("A rank correlation")))
+    departures = ("correlations of ranks", *correlation.departures)
+    return replace(correlation, scale=np.ones(len(table.variables)), departures=departures)
+
+
+def _polychoric(table: Table, missing: str) -> Correlation:
+    correlation = latent_correlation(table)
+    return replace(correlation, departures=("polychoric correlations", *correlation.departures))
+
+
+KINDS: dict[str, Callable[[Table, str], Correlation]] = {
+    "pearson": _pearson,
+    "spearman": partial(_of_ranks, uniform_scores),
+    "npn": partial(_of_ranks, normal_scores),
+    "polychoric": _polychoric,
+}
 
 
 def resolve_missing(table: Table, settings: Settings) -> Settings:
     """Replace `missing="auto"` by the treatment that these data call for."""
-    return replace(settings, missing="listwise") if settings.missing == "auto" else settings
+    if settings.missing != "auto":
+        return settings
+    lost = 0.0 if table.values is None else _incomplete_rows(table.values).mean()
+    return replace(settings, missing="listwise" if lost <= _MOST_ROWS_LOST else "em")
 
 
 def estimate_correlation(table: Table, settings: Settings) -> Correlation:
     """The correlation matrix that resolved `settings` ask for."""
     if table.matrix is not None:
-        scale = np.sqrt(np.diag(table.matrix))
-        matrix = table.matrix / np.outer(scale, scale)
-        return Correlation(matrix=matrix, n_samples=table.n_rows, scale=scale, table=table)
-    table = table.take(~np.isnan(table.rows("")).any(axis=1))
-    values = table.rows("")
-    scores = (values - values.mean(axis=0)) / values.std(axis=0)
-    return Correlation(
-        matrix=scores.T @ scores / len(scores),
-        n_samples=len(scores),
-        scale=values.std(axis=0, ddof=1),
-        table=table,
-        scores=scores,
-        influence=Products(scores),
+        return _given_matrix(table, table.matrix, settings)
+    incomplete = _incomplete_rows(table.rows("A correlation"))
+    missing = settings.missing if incomplete.any() else "listwise"
+    used = table.take(~incomplete) if missing == "listwise" and incomplete.any() else table
+    if used.n_rows < _FEWEST_ROWS:
+        raise _too_few_rows(table, used)
+    return KINDS[settings.correlation](used, missing)
+
+
+def _incomplete_rows(values: Floats) -> np.ndarray:
+    # A blank spreads to its row's sum, and one product is far quicker than any(axis=1).
+    return np.isnan(values @ np.zeros(values.shape[1]))
+
+
+def _given_matrix(table: Table, covariance: Floats, settings: Settings) -> Correlation:
+    if settings.correlation != "pearson":
+        table.rows(f"--correlation {settings.correlation}")
+    scale = np.sqrt(np.diag(covariance))
+    matrix = covariance / np.outer(scale, scale)
+    np.fill_diagonal(matrix, 1.0)
+    return Correlation(matrix=matrix, n_samples=table.n_rows, scale=scale, table=table)
+
+
+def _too_few_rows(table: Table, used: Table) -> InputError:
+    blank = np.isnan(table.rows("A correlation")).any(axis=0)
+    names = [name for name, flag in zip(table.variables, blank, strict=True) if flag]
+    remedy = "Collect more rows."
+    if used is not table:
+        remedy = (
+            f"The rest have missing values in {name_list(names)}. Use --missing em, or leave out "
+            "the columns with the most blanks."
+        )
+    return InputError(
+        f"An analysis needs at least {_FEWEST_ROWS} rows, and this table has "
+        f"{count(used.n_rows, 'complete row')}. {remedy}"
     )

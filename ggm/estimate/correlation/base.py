@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ggm.arrays import Floats, Integers
+from ggm.arrays import Floats, Integers, blocks
 from ggm.data.table import Table
+from ggm.errors import InputError, name_list
 from ggm.notes import Note
 
 
@@ -25,6 +26,10 @@ class Influence(ABC):
     def projected(self, rows: Integers, left: Floats, right: Floats) -> Floats:
         """leftᵀ C_k right for each of `rows`: (rows, columns of left, columns of right)."""
         return left.T @ self.contributions(rows) @ right
+
+    def factors(self) -> Floats | None:
+        """Rows y_k with C_k = y_k y_kᵀ + a constant, if there are such: they make tests fast."""
+        return None
 
     def information(self) -> Floats | float:
         """For each pair of independent variables, the worth of a row, where Pearson's is 1."""
@@ -45,6 +50,9 @@ class Products(Influence):
         scores = self.scores[rows]
         return np.einsum("ki,kj->kij", scores @ left, scores @ right)
 
+    def factors(self) -> Floats:
+        return self.scores
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Correlation:
@@ -54,7 +62,8 @@ class Correlation:
     deletion, the mean number of rows that a pair has. `scale` turns the matrix into a covariance
     in the data's units (ones for ranks and latent variables). `scores` are the rows on the scale
     of the correlation, with mean 0 and mean square 1, and a blank at its expected value. `scores`
-    and `influence` are None for matrix input.
+    and `influence` are None for matrix input. `departures` name whatever makes this differ from
+    Pearson's correlation of complete rows, for which alone the t test is exact.
     """
 
     matrix: Floats
@@ -63,4 +72,57 @@ class Correlation:
     table: Table
     scores: Floats | None = None
     influence: Influence | None = None
+    departures: tuple[str, ...] = ()
     notes: tuple[Note, ...] = ()
+
+
+def standardise(values: Floats, variables: tuple[str, ...]) -> tuple[Floats, Floats]:
+    """Scores with mean 0, mean square 1 and 0 for a blank; and each column's root mean square."""
+    mean = np.ones(len(values)) @ values / len(values)
+    counts: Floats | int = len(values)
+    if np.isnan(mean).any():
+        blank = np.isnan(values)
+        counts = np.maximum(len(values) - blank.sum(axis=0), 1.0)
+        scores = np.where(blank, 0.0, values)
+        mean = scores.sum(axis=0) / counts
+        scores -= mean
+        scores[blank] = 0.0
+    else:
+        scores = values - mean
+    spread = _root_mean_square(scores, counts)
+    # The mean of n equal numbers is off by up to n roundings, which then looks like spread.
+    doubtful = np.flatnonzero(spread <= 1e-9 * np.abs(mean))
+    constant = [variables[j] for j in doubtful if not np.ptp(_observed(values[:, j]))]
+    if constant:
+        raise InputError(
+            f"There is no variation in {name_list(constant)} in the {len(values):,} rows used. "
+            "Leave such columns out with --exclude, or keep more rows with --missing em."
+        )
+    scores *= 1 / spread
+    return scores, spread
+
+
+def _observed(column: Floats) -> Floats:
+    present = column[~np.isnan(column)]
+    return present if len(present) else np.zeros(1)
+
+
+def _root_mean_square(scores: Floats, counts: Floats | int) -> Floats:
+    with np.errstate(over="ignore", under="ignore"):
+        spread = np.sqrt(np.einsum("ij,ij->j", scores, scores) / counts)
+    if ((spread > 1e-140) & (spread < 1e140)).all():
+        return spread
+    # The squares left the range of a double; hypot avoids forming them.
+    return np.hypot.reduce(scores, axis=0, initial=0.0) / np.sqrt(counts)
+
+
+def mean_products(left: Floats, right: Floats) -> Floats:
+    """leftᵀ right / rows."""
+    products = left.T @ right
+    products /= len(left)
+    return products
+
+
+def row_blocks(n_rows: int, width: int) -> list[Integers]:
+    """Row numbers in runs small enough to hold `width` numbers for each."""
+    return [np.arange(block.start, block.stop) for block in blocks(n_rows, width, 2**17)]

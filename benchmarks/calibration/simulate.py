@@ -1,0 +1,133 @@
+"""Graphs with known partial correlations, and rows of many kinds drawn from them.
+
+A graph is a function of the number of variables and returns the partial correlation matrix.
+Rows are a function of (generator, correlation matrix, number of rows); each keeps the population
+correlation matrix, so the graph stays the truth. Changes act on rows that are already drawn.
+"""
+
+import numpy as np
+from scipy import special
+
+
+def correlation_of(partial):
+    """The correlation matrix whose partial correlations are `partial`."""
+    covariance = np.linalg.inv(2 * np.eye(len(partial)) - partial)
+    scale = np.sqrt(np.diag(covariance))
+    return covariance / np.outer(scale, scale)
+
+
+def partial_of(covariance):
+    precision = np.linalg.inv(covariance)
+    scale = np.sqrt(np.diag(precision))
+    partial = 2 * np.eye(len(scale)) - precision / np.outer(scale, scale)
+    return np.where(np.abs(partial) < 1e-10, 0.0, partial)
+
+
+def _graph(size, first, second, weight):
+    partial = np.eye(size)
+    partial[first, second] = partial[second, first] = weight
+    return partial
+
+
+def empty(size):
+    return np.eye(size)
+
+
+def partners(size, weight=0.3):
+    """Each variable has one partner."""
+    return _graph(size, np.arange(0, size - 1, 2), np.arange(1, size, 2), weight)
+
+
+def chain(size, weight=0.4):
+    return _graph(size, np.arange(size - 1), np.arange(1, size), weight)
+
+
+def hub(size, weight=0.3):
+    """Stars of ten variables."""
+    leaves = np.flatnonzero(np.arange(size) % 10)
+    return _graph(size, leaves // 10 * 10, leaves, weight)
+
+
+def dense(size):
+    """Half of all pairs, of either sign, as strong as a positive definite matrix allows."""
+    generator = np.random.default_rng(size)
+    signs = np.triu(generator.choice([0, 0, 0, 1, 1, -1], (size, size)), 1)
+    signs = signs + signs.T
+    return np.eye(size) + 0.85 * signs / np.linalg.eigvalsh(signs)[-1]
+
+
+def tight_chain(size):
+    """Neighbours correlate at 0.9."""
+    return partial_of(0.9 ** np.abs(np.subtract.outer(np.arange(size), np.arange(size))))
+
+
+def modules(size):
+    """Blocks of ten variables that all correlate at 0.7, like co-expressed genes."""
+    block = np.arange(size) // 10
+    return partial_of(0.7 * (block[:, None] == block) + 0.3 * np.eye(size))
+
+
+def gaussian(generator, matrix, n_rows):
+    return generator.standard_normal((n_rows, len(matrix))) @ np.linalg.cholesky(matrix).T
+
+
+def multivariate_t(generator, matrix, n_rows, df=5):
+    scale = np.sqrt(df / generator.chisquare(df, (n_rows, 1)))
+    return gaussian(generator, matrix, n_rows) * scale
+
+
+def contaminated(generator, matrix, n_rows):
+    """3% of rows are four times too large."""
+    return gaussian(generator, matrix, n_rows) * np.where(generator.random((n_rows, 1)) < 0.03, 4, 1)
+
+
+def autoregressive(*coefficients, innovations=gaussian):
+    """Rows that follow their predecessors with these coefficients."""
+
+    def draw(generator, matrix, n_rows):
+        from scipy.signal import lfilter
+
+        shocks = innovations(generator, matrix, n_rows + 200)
+        return lfilter([1.0], [1.0, *(-c for c in coefficients)], shocks, axis=0)[200:]
+
+    return draw
+
+
+def clustered(members, share=0.5, parts=gaussian):
+    """Runs of `members` rows that have `share` of their variance in common."""
+
+    def draw(generator, matrix, n_rows):
+        common = parts(generator, matrix, -(-n_rows // members))[np.arange(n_rows) // members]
+        return np.sqrt(share) * common + np.sqrt(1 - share) * parts(generator, matrix, n_rows)
+
+    return draw
+
+
+def log_normal(generator, rows):
+    return np.exp(rows / rows.std())
+
+
+def skewed_ordinal(generator, rows):
+    """Four levels, holding 55%, 25%, 13% and 7% of normal rows."""
+    return np.digitize(rows / rows.std(), special.ndtri([0.55, 0.8, 0.93])).astype(float)
+
+
+def binary(generator, rows):
+    """From half down to 15% ones."""
+    return 1.0 * (rows / rows.std() > special.ndtri(np.linspace(0.5, 0.85, rows.shape[1])))
+
+
+def half_ordinal(generator, rows):
+    return np.where(np.arange(rows.shape[1]) % 3 == 0, rows, skewed_ordinal(generator, rows))
+
+
+def blank_completely_at_random(share):
+    return lambda generator, rows: np.where(generator.random(rows.shape) < share, np.nan, rows)
+
+
+def blank_at_random(generator, rows):
+    """Every other column is half blank where the column before it is above its median."""
+    blank = np.zeros(rows.shape, dtype=bool)
+    watched = rows[:, : rows.shape[1] // 2 * 2 : 2]
+    blank[:, 1::2] = (watched > np.median(watched, axis=0)) & (generator.random(watched.shape) < 0.5)
+    return np.where(blank, np.nan, rows)

@@ -1,0 +1,135 @@
+"""How each row moves the maximum-likelihood correlation matrix when there are blanks.
+
+With g the precision-weighted residual of a row's observed cells and P their precision matrix
+(zero at its blanks), the row's score is g for the mean and g gᵀ - P for the covariance. Its
+influence is that score divided by the information.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ggm.arrays import Flags, Floats, Integers
+from ggm.estimate.correlation.base import Influence, row_blocks
+
+# The information matrix has p⁴/4 entries, and using it costs as much again for each row.
+_MOST_VARIABLES_FOR_FULL_INFORMATION = 100
+_MOST_OPERATIONS = 2e11
+# With every pair this complete, the approximation is as good and far quicker.
+_NEARLY_COMPLETE = 0.95
+
+
+def likelihood_influence(
+    matrix: Floats, scores: Floats, blank: Flags, shares: Floats, uncertainty: Floats
+) -> Influence:
+    """`shares` of rows have each pair; `uncertainty` is the blanks' mean conditional covariance."""
+    n_rows, size = scores.shape
+    too_large = (
+        size > _MOST_VARIABLES_FOR_FULL_INFORMATION or n_rows * size**4 / 4 > _MOST_OPERATIONS
+    )
+    if too_large or shares.min() >= _NEARLY_COMPLETE:
+        return _AverageRow(matrix, scores, shares, uncertainty)
+    return _FullInformation(matrix, scores, shares, blank)
+
+
+@dataclass(frozen=True, eq=False)
+class _Likelihood(Influence):
+    matrix: Floats
+    scores: Floats
+    shares: Floats
+
+    @cached_property
+    def precision(self) -> Floats:
+        return np.linalg.inv(self.matrix)
+
+    def information(self) -> Floats:
+        return self.shares
+
+
+@dataclass(frozen=True, eq=False)
+class _AverageRow(_Likelihood):
+    """Takes the information to be that of a row with the mean P.
+
+    Off the diagonal that is right when columns go blank independently, and it errs towards
+    wider intervals when they go blank together.
+    """
+
+    uncertainty: Floats
+
+    @cached_property
+    def _rows(self) -> Floats:
+        return self.scores @ np.linalg.inv(
+            np.eye(len(self.matrix)) - self.precision @ self.uncertainty
+        )
+
+    @cached_property
+    def _offset(self) -> Floats:
+        return self.matrix - self._rows.T @ self._rows / len(self._rows)
+
+    def factors(self) -> Floats:
+        return self._rows
+
+    def contributions(self, rows: Integers) -> Floats:
+        return self._rows[rows, :, None] * self._rows[rows, None, :] + self._offset
+
+
+@dataclass(frozen=True, eq=False)
+class _FullInformation(_Likelihood):
+    """Uses the observed information, which stays right when blanks depend on observed values."""
+
+    blank: Flags
+
+    def contributions(self, rows: Integers) -> Floats:
+        residuals, products, precisions = self._pieces(rows)
+        moves = np.hstack([products - precisions, residuals]) @ self._inverse_information
+        return self.matrix + moves[:, self._cell]
+
+    @cached_property
+    def _triangle(self) -> tuple[Integers, ...]:
+        return np.triu_indices(len(self.matrix))
+
+    @cached_property
+    def _cell(self) -> Integers:
+        """The position in `_triangle` of each entry of a symmetric matrix."""
+        first, second = self._triangle
+        cell = np.empty(self.matrix.shape, dtype=np.intp)
+        cell[first, second] = cell[second, first] = np.arange(len(first))
+        return cell
+
+    def _pieces(self, rows: Integers) -> tuple[Floats, Floats, Floats]:
+        """g, and the triangles of g gᵀ and P."""
+        first, second = self._triangle
+        residuals = self.scores[rows] @ self.precision
+        patterns, pattern = np.unique(self.blank[rows], axis=0, return_inverse=True)
+        seen = ~patterns[:, :, None] & ~patterns[:, None, :]
+        precisions = np.linalg.inv(np.where(seen, self.matrix, np.eye(len(self.matrix)))) * seen
+        products = residuals[:, first] * residuals[:, second]
+        return residuals, products, precisions[:, first, second][pattern]
+
+    @cached_property
+    def _inverse_information(self) -> Floats:
+        """The matrix that takes a row's scores to its influence on the covariances."""
+        (first, second), cell = self._triangle, self._cell
+        n_rows, size = self.scores.shape
+        sums = np.zeros((len(first), len(first) + size + 1))
+        for rows in row_blocks(n_rows, size * size // 32):
+            residuals, products, precisions = self._pieces(rows)
+            terms = np.hstack([products - precisions / 2, residuals, np.ones((len(rows), 1))])
+            sums += precisions.T @ terms / n_rows
+        fourth, third, mean_precision = np.split(sums, [len(first), -1], axis=1)
+        fourth = fourth + fourth.T
+        with_covariances = (
+            fourth[cell[np.ix_(first, first)], cell[np.ix_(second, second)]]
+            + fourth[cell[np.ix_(first, second)], cell[np.ix_(second, first)]]
+        )
+        with_means = third[cell[first], second[:, None]] + third[cell[second], first[:, None]]
+        # An entry off the diagonal stands twice in the matrix, and a variance once.
+        once = np.where(first == second, 0.5, 1.0)[:, None]
+        information = np.block(
+            [
+                [with_covariances * once, with_means * once],
+                [with_means.T, mean_precision[cell, 0]],
+            ]
+        )
+        return np.linalg.inv(information)[:, : len(first)]

@@ -1,0 +1,145 @@
+"""One matrix for a mixed table: polychoric, polyserial or Pearson, as each pair calls for."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ggm.arrays import Floats, Integers, to_square
+from ggm.data.table import Table
+from ggm.errors import InputError, count, name_list
+from ggm.estimate.correlation.base import Correlation
+from ggm.estimate.correlation.latent import LARGEST_CORRELATION, Items, cut_items
+from ggm.estimate.correlation.pairwise import PairwiseInfluence, pairwise_correlation
+from ggm.estimate.correlation.polychoric import Polychorics, fit_polychorics
+from ggm.estimate.correlation.polyserial import fit_polyserials
+from ggm.estimate.correlation.singular import contradictory_variables
+from ggm.notes import Note
+
+MOST_LEVELS = 20
+# Items times levels: the two-way tables of all pairs take the square of this.
+MOST_CELLS = 8000
+
+
+@dataclass(frozen=True, eq=False)
+class _LatentInfluence(PairwiseInfluence):
+    """`serial` is (rows, items, continuous columns); `scores` and `present` are 0 for items."""
+
+    is_item: np.ndarray
+    items: Items
+    polychorics: Polychorics
+    serial: Floats
+
+    def contributions(self, rows: Integers) -> Floats:
+        codes, width = self.items.codes[rows], self.items.n_levels + 1
+        at, others = np.flatnonzero(self.is_item), np.flatnonzero(~self.is_item)
+        first, second = np.triu_indices(len(at), 1)
+        cells = (np.arange(len(first)) * width + codes[:, first]) * width + codes[:, second]
+        moves = np.zeros((len(rows), len(at) * (len(at) - 1) // 2 + 1))
+        moves[:, 1:] = self.polychorics.influence.take(cells)
+        pair = np.zeros(self.matrix.shape, dtype=np.intp)
+        pair[at[first], at[second]] = pair[at[second], at[first]] = 1 + np.arange(len(first))
+        contributions = moves.take(pair, axis=1)
+        if not len(others):
+            return np.add(contributions, self.matrix, out=contributions)
+        contributions[:, at[:, None], others] = self.serial[rows]
+        contributions[:, others[:, None], at] = self.serial[rows].transpose(0, 2, 1)
+        return contributions + super().contributions(rows)
+
+    def information(self) -> Floats:
+        reliability = np.ones(len(self.matrix))
+        reliability[self.is_item] = self.items.reliability
+        return self.shares * np.outer(reliability, reliability)
+
+
+def latent_correlation(table: Table) -> Correlation:
+    """Each pair is estimated on the rows where both are present."""
+    values, is_item = table.rows("A polychoric correlation"), table.ordinal
+    pearson = pairwise_correlation(table, values)
+    items = _items(table, values)
+    observed = pearson.influence
+    assert isinstance(observed, PairwiseInfluence)
+    at, others = np.flatnonzero(is_item), np.flatnonzero(~is_item)
+
+    matrix = pearson.matrix.copy()
+    polychorics = fit_polychorics(items, matrix[np.ix_(at, at)])
+    matrix[np.ix_(at, at)] = to_square(polychorics.correlations, len(at), 1.0)
+    serial = np.empty((len(values), len(at), len(others)))
+    continuous = observed.scores[:, others], observed.present[:, others]
+    for item, column in enumerate(at if len(others) else ()):
+        found, serial[:, item] = fit_polyserials(items, item, *continuous, matrix[column, others])
+        matrix[column, others] = matrix[others, column] = found
+    _require_valid(matrix, table)
+
+    scores = observed.scores.copy()
+    scores[:, at] = items.scores
+    influence = _LatentInfluence(
+        *(matrix, observed.scores * ~is_item, observed.present * ~is_item, observed.shares),
+        *(is_item, items, polychorics, serial),
+    )
+    return replace(
+        pearson,
+        matrix=matrix,
+        scale=np.where(is_item, 1.0, pearson.scale),
+        scores=scores,
+        influence=influence,
+        departures=pearson.departures if observed.shares.min() < 1 else (),
+        notes=_notes(table, polychorics),
+    )
+
+
+def _items(table: Table, values: Floats) -> Items:
+    if not table.ordinal.any():
+        raise InputError(
+            "Polychoric correlations need ordinal columns, and none was recognised (whole numbers "
+            "with at most 7 values). Name them with --ordinal, or use --correlation npn."
+        )
+    columns = values[:, table.ordinal]
+    levels = [found[~np.isnan(found)] for found in map(np.unique, columns.T)]
+    names = np.array(table.variables, dtype=object)[table.ordinal]
+    sizes = np.array([len(found) for found in levels])
+    if sizes.max() > MOST_LEVELS:
+        raise InputError(
+            f"There are more than {MOST_LEVELS} values in {name_list(names[sizes > MOST_LEVELS])}, "
+            "too many for an ordinal column. Take such columns out of --ordinal."
+        )
+    if len(sizes) * sizes.max() > MOST_CELLS:
+        raise InputError(
+            f"Polychoric correlations are limited to {MOST_CELLS // sizes.max():,} items of "
+            f"{sizes.max()} levels, and there are {len(sizes):,}. Use --correlation npn."
+        )
+    return cut_items(columns, levels)
+
+
+def _require_valid(matrix: Floats, table: Table) -> None:
+    extreme = (np.abs(matrix) > LARGEST_CORRELATION - 1e-4).sum(axis=0) > 1
+    culprits = [name for name, flag in zip(table.variables, extreme, strict=True) if flag]
+    culprits = contradictory_variables(matrix, table.variables) or culprits
+    if culprits:
+        raise InputError(
+            f"The polychoric matrix is not positive definite: the correlations of "
+            f"{name_list(culprits)} cannot all hold. The cause is sparse cells: with "
+            f"{count(table.n_rows, 'row')}, too many combinations of answers are rare or never "
+            "occur. Merge rare categories, or use --correlation spearman."
+        )
+
+
+def _notes(table: Table, polychorics: Polychorics) -> tuple[Note, ...]:
+    names = np.array(table.variables, dtype=object)
+    items, others = names[table.ordinal], names[~table.ordinal]
+    notes = []
+    if len(others):
+        message = (
+            f"Treated as ordinal: {name_list(items)}. Treated as continuous, with polyserial "
+            f"correlations: {name_list(others)}. Change this with --ordinal."
+        )
+        notes.append(Note("ordinal", message, tuple(items)))
+    if polychorics.padded.any():
+        ends = np.array(np.triu_indices(len(items), 1))[:, polychorics.padded]
+        involved = tuple(items[np.unique(ends)])
+        message = (
+            f"Half a row was moved into the empty cell of "
+            f"{count(polychorics.padded.sum(), '2 x 2 table')} among {name_list(involved)}. "
+            "Their correlations rest on very few rows."
+        )
+        notes.append(Note("sparse_cells", message, involved))
+    return tuple(notes)

@@ -1,0 +1,35 @@
+"""Each variable's residual given its controls, and the partial correlations between them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ggm.arrays import Floats, to_pairs
+from ggm.estimate.inverse import invert
+
+
+@dataclass(frozen=True, eq=False)
+class Controls:
+    """`scores @ weights` are the residuals, with variance 1; `weights` may be a sparse matrix.
+
+    `estimate` has each pair's partial correlation and `residual_correlation` that of the two
+    residuals. A pair's test loses `spent[i] + spent[j]` degrees of freedom, and its variance is
+    `overdispersion` times what theory gives.
+    """
+
+    weights: Any
+    estimate: Floats
+    residual_correlation: Floats
+    spent: Floats
+    overdispersion: float = 1.0
+
+
+def control_for_all(matrix: Floats, variables: tuple[str, ...]) -> Controls:
+    """Regress each variable on every other one."""
+    weights = invert(matrix, variables)
+    scale = 1 / np.sqrt(weights.diagonal())
+    weights *= scale
+    residual_correlation = to_pairs(weights * scale[:, None])
+    spent = np.full(len(matrix), len(matrix) / 2)
+    return Controls(weights, 0.0 - residual_correlation, residual_correlation, spent)

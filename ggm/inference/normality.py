@@ -1,0 +1,81 @@
+"""Whether a sample is close enough to multivariate normal for the t test to be exact."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from ggm.arrays import Flags, Floats, blocks
+
+# Each false alarm costs Gaussian data a little power, and each miss lets false edges through.
+_MARDIA_FALSE_ALARMS = 0.05
+_COLUMN_FALSE_ALARMS = 0.01
+_FEWEST_ROWS_FOR_COLUMNS = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Shape:
+    """`skewed` marks the columns lopsided enough to hide their edges from Pearson's correlation."""
+
+    heavy_tails: bool
+    other_departure: bool
+    skewed: Flags
+
+
+def inspect_shape(scores: Floats, matrix: Floats, invertible: bool) -> Shape:
+    """Test each column's skewness and kurtosis, and the joint kurtosis where it exists."""
+    n_rows, size = scores.shape
+    heavy = invertible and _mardia(scores, matrix) > -special.ndtri(_MARDIA_FALSE_ALARMS)
+    if n_rows < _FEWEST_ROWS_FOR_COLUMNS:
+        return Shape(bool(heavy), not invertible, np.zeros(size, dtype=bool))
+    skewness, kurtosis = np.zeros((2, size))
+    for block in blocks(n_rows, size, 2**16):
+        squares = scores[block] ** 2
+        skewness += np.einsum("ij,ij->j", squares, scores[block]) / n_rows
+        kurtosis += np.einsum("ij,ij->j", squares, squares) / n_rows
+    tails, lean = _kurtosis_z(kurtosis, n_rows), _skewness_z(skewness, n_rows)
+    limit = -special.ndtri(_COLUMN_FALSE_ALARMS / (4 * size))
+    # The kurtoses of two normal columns correlate as the fourth power of their correlation.
+    spread = np.sqrt(sum(np.sum(np.square(matrix[block] ** 2)) for block in blocks(size, size)))
+    pooled = tails.sum() / spread - 0.02 * size / spread
+    heavy = heavy or tails.max() > limit or pooled > -special.ndtri(_COLUMN_FALSE_ALARMS)
+    other = tails.min() < -limit - 1 or np.abs(lean).max() > limit
+    return Shape(bool(heavy), bool(other), (np.abs(lean) > limit) & (np.abs(skewness) > 2))
+
+
+def _mardia(scores: Floats, matrix: Floats) -> float:
+    """Mardia's (1970) multivariate kurtosis, in exact standard deviations from its exact mean."""
+    n, p = map(float, scores.shape)
+    variance = 8 * p * (p + 2) * (n - 3) * (n - p - 1) * (n - p + 1)
+    variance /= (n + 1) ** 2 * (n + 3) * (n + 5)
+    if variance <= 0:
+        return 0.0
+    kurtosis = np.mean(squared_distances(scores, matrix) ** 2)
+    return float((kurtosis - p * (p + 2) * (n - 1) / (n + 1)) / np.sqrt(variance))
+
+
+def squared_distances(scores: Floats, matrix: Floats) -> Floats:
+    """Each row's squared Mahalanobis distance from the centre."""
+    precision = np.linalg.inv(matrix)
+    parts = (scores[block] for block in blocks(*scores.shape))
+    return np.concatenate([np.einsum("ij,ij->i", part @ precision, part) for part in parts])
+
+
+def _kurtosis_z(kurtosis: Floats, n: float) -> Floats:
+    """Anscombe and Glynn's (1983) transform to a standard normal."""
+    variance = 24 * n * (n - 2) * (n - 3) / ((n + 1) ** 2 * (n + 3) * (n + 5))
+    standardised = (kurtosis - 3 * (n - 1) / (n + 1)) / np.sqrt(variance)
+    skew = 6 * (n * n - 5 * n + 2) / ((n + 7) * (n + 9))
+    skew *= np.sqrt(6 * (n + 3) * (n + 5) / (n * (n - 2) * (n - 3)))
+    df = 6 + 8 / skew * (2 / skew + np.sqrt(1 + 4 / skew**2))
+    ratio = (1 - 2 / df) / np.maximum(1 + standardised * np.sqrt(2 / (df - 4)), 1e-3)
+    return (1 - 2 / (9 * df) - np.cbrt(ratio)) / np.sqrt(2 / (9 * df))
+
+
+def _skewness_z(skewness: Floats, n: float) -> Floats:
+    """D'Agostino's (1970) transform to a standard normal."""
+    standardised = skewness * np.sqrt((n + 1) * (n + 3) / (6 * (n - 2)))
+    kurtosis = 3 * (n * n + 27 * n - 70) * (n + 1) * (n + 3)
+    kurtosis /= (n - 2) * (n + 5) * (n + 7) * (n + 9)
+    width = np.sqrt(2 * (kurtosis - 1)) - 1
+    return np.arcsinh(standardised * np.sqrt((width - 1) / 2)) / np.sqrt(np.log(width) / 2)

@@ -1,0 +1,170 @@
+"""The spread of every partial correlation, from the influence of rows or clusters.
+
+For the residuals e_i and e_j of a pair, a row contributes the product m = e_i e_j and the mean
+square d = (e_i² + e_j²) / 2; for other correlations than Pearson's, the matching entries of its
+projected contribution. Whatever a test needs is linear in m and d, so three moments suffice.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from ggm.arrays import Floats, Integers, blocks, to_pairs
+from ggm.estimate.correlation.base import Correlation, Influence, row_blocks
+from ggm.inference.controls import Controls
+from ggm.inference.normality import squared_distances
+from ggm.progress import stage
+
+_HIGHEST_LEVERAGE = 0.98
+
+
+@dataclass(frozen=True, eq=False)
+class Moments:
+    """For each pair, per row: the variance of m, its covariance with d, and the variance of d."""
+
+    mm: Floats
+    md: Floats
+    dd: Floats
+
+
+def influence_moments(
+    correlation: Correlation, controls: Controls, clusters: Integers | None, few_rows: bool
+) -> Moments:
+    """Rows with high leverage have too small residuals, so they are weighted up, as in HC2."""
+    influence, scores = correlation.influence, correlation.scores
+    assert influence is not None and scores is not None
+    factors = influence.factors()
+    if clusters is None:
+        leverage = _row_leverage(correlation, scores, controls, few_rows)
+        if factors is not None:
+            return _moments_of_products(factors @ controls.weights, _weights(leverage))
+        clusters = np.arange(len(scores))
+    else:
+        leverage = _cluster_leverage(correlation, scores, clusters, few_rows)
+    sums = _cluster_sums(influence, controls, clusters)
+    return _moments_of_sums(sums, np.bincount(clusters), _weights(leverage), scores.shape[1])
+
+
+def _weights(leverage: Floats) -> Floats:
+    leverage = np.minimum(leverage, _HIGHEST_LEVERAGE)
+    return (1 - leverage.mean()) / (1 - leverage)
+
+
+def _row_leverage(
+    correlation: Correlation, scores: Floats, controls: Controls, few_rows: bool
+) -> Floats:
+    # Every regression has its own controls when rows are few; a row's length speaks for them all.
+    distances = (
+        np.einsum("ij,ij->i", scores, scores)
+        if few_rows
+        else squared_distances(scores, correlation.matrix)
+    )
+    regressors = min(2 * controls.spent.mean(), scores.shape[1])
+    return 1 / len(scores) + distances * regressors / distances.sum()
+
+
+def _cluster_leverage(
+    correlation: Correlation, scores: Floats, clusters: Integers, few_rows: bool
+) -> Floats:
+    """The leverage of each cluster's mean, which is where its rows' shared error lies."""
+    sizes = np.bincount(clusters)
+    if few_rows:
+        return sizes / len(scores)
+    totals = np.array([np.bincount(clusters, column) for column in scores.T]).T
+    gram = scores.T @ scores
+    return sizes / len(scores) + squared_distances(totals, gram) / sizes
+
+
+def _moments_of_products(residuals: Floats, weights: Floats) -> Moments:
+    """Five matrix products give all pairs."""
+    n_rows, size = residuals.shape
+
+    def mean(left: int, right: int, weights: Floats) -> Floats:
+        total = 0.0
+        for block in blocks(n_rows, size, max(2**16, 512 * size)):
+            part = residuals[block]
+            squares = part * part
+            first = part if left == 1 else squares if left == 2 else squares * part
+            total += (first * (weights[block, None] / n_rows)).T @ (squares if right == 2 else part)
+        return np.asarray(total)
+
+    def both(matrix: Floats) -> tuple[Floats, Floats]:
+        """The entries above the diagonal, and the mean of each pair's two diagonal entries."""
+        half = matrix.diagonal() / 2
+        return to_pairs(matrix), to_pairs(half[:, None] + half)
+
+    mm, dd = both(mean(2, 2, weights))
+    dd += mm
+    dd /= 2
+    cubes = mean(3, 1, weights)
+    md = to_pairs(cubes)
+    md += to_pairs(cubes.T)
+    md /= 2
+    del cubes
+    centre = both(mean(1, 1, np.ones(n_rows)))
+    return _centred(Moments(mm, md, dd), centre, both(mean(1, 1, weights)), weights.mean())
+
+
+def _centred(
+    raw: Moments, centre: tuple[Floats, Floats], weighted: tuple[Floats, Floats], total: float
+) -> Moments:
+    """Turn weighted moments about zero into moments about `centre`, in place."""
+    for block in blocks(len(raw.mm), 8):
+        m, d = centre[0][block], centre[1][block]
+        m_shift, d_shift = weighted[0][block] - total * m / 2, weighted[1][block] - total * d / 2
+        raw.mm[block] -= 2 * m * m_shift
+        raw.md[block] -= m * d_shift + d * m_shift
+        raw.dd[block] -= 2 * d * d_shift
+    return raw
+
+
+def _moments_of_sums(
+    sums: Iterator[tuple[Integers, Floats]], sizes: Integers, weights: Floats, size: int
+) -> Moments:
+    n_rows = sizes.sum()
+    squares, mixed, diagonals, plain, weighted = np.zeros((5, size, size))
+    with stage("Measuring each row's influence", len(sizes)) as advance:
+        for which, matrices in sums:
+            weight = weights[which] / n_rows
+            halves = np.einsum("kii->ki", matrices) / 2
+            flat = matrices.reshape(len(which), -1)
+            plain += matrices.sum(axis=0) / n_rows
+            weighted += (weight * sizes[which] @ flat).reshape(size, size)
+            squares += (weight @ flat**2).reshape(size, size)
+            mixed += ((halves.T * weight)[:, None, :] @ matrices.transpose(1, 0, 2))[:, 0]
+            diagonals += (halves.T * weight) @ halves
+            advance(len(which))
+
+    def across(matrix: Floats, scale: float) -> Floats:
+        return to_pairs(matrix.diagonal()[:, None] + matrix.diagonal()) * scale
+
+    raw = Moments(
+        to_pairs(squares), to_pairs(mixed + mixed.T), across(diagonals, 1) + 2 * to_pairs(diagonals)
+    )
+    centre, shift = ((to_pairs(matrix), across(matrix, 0.5)) for matrix in (plain, weighted))
+    return _centred(raw, centre, shift, weights @ sizes**2 / n_rows)
+
+
+def _cluster_sums(
+    influence: Influence, controls: Controls, clusters: Integers
+) -> Iterator[tuple[Integers, Floats]]:
+    """Batches of equally large clusters, and the projected contribution of each."""
+    sizes, order = np.bincount(clusters), np.argsort(clusters, kind="stable")
+    starts, weights, size = np.cumsum(sizes) - sizes, controls.weights, len(controls.spent)
+    factors = influence.factors()
+    residuals = None if factors is None else factors @ weights
+    for members in np.unique(sizes):
+        alike = np.flatnonzero(sizes == members)
+        for batch in row_blocks(len(alike), members * size * size):
+            rows = order[starts[alike[batch], None] + np.arange(members)]
+            if residuals is not None:
+                yield alike[batch], residuals[rows].transpose(0, 2, 1) @ residuals[rows]
+                continue
+            total = sum(
+                influence.contributions(rows[:, part].ravel())
+                .reshape(len(rows), -1, size, size)
+                .sum(axis=1)
+                for part in blocks(members, len(rows) * size * size)
+            )
+            yield alike[batch], weights.T @ total @ weights

@@ -1,0 +1,87 @@
+"""How far an estimated partial correlation may lie from the truth."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from ggm.arrays import Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Spread:
+    """The sampling spread of some pairs' estimates.
+
+    Normal theory gives each `df` effective degrees of freedom. With `variance` = (a, b, c), the
+    rows' influence gives the statistic estimate - ρ the variance a - 2bρ + cρ² if the truth is ρ.
+    A value of ρ is rejected only if both reject it, because an estimated variance can be far too
+    small where values are rare. `reference_df` belongs to the t distribution used.
+    """
+
+    estimate: Floats
+    df: Floats
+    reference_df: Floats
+    variance: tuple[Floats, Floats, Floats] | None = None
+
+    def p_value(self) -> Floats:
+        """Two-sided, for a partial correlation of zero."""
+        variance = (1 - self.estimate**2) / self.df
+        if self.variance:
+            variance = np.maximum(variance, self.variance[0])
+        return 2 * special.stdtr(self.reference_df, -np.abs(self.estimate) / np.sqrt(variance))
+
+    def standard_error(self) -> Floats:
+        error = (1 - self.estimate**2) / np.sqrt(self.df)
+        return np.maximum(error, self._error_at(self.estimate)) if self.variance else error
+
+    def null_error(self) -> Floats:
+        """The standard error that a pair like this has if it is independent."""
+        return self.standard_error() / (1 - self.estimate**2)
+
+    def interval(self, level: float) -> tuple[Floats, Floats]:
+        """Fisher's interval, widened to every ρ that the robust test does not reject."""
+        half = np.tanh(-special.ndtri(level / 2) * self._fisher_error())
+        r = self.estimate
+        low, high = (r - half) / (1 - r * half), (r + half) / (1 + r * half)
+        if self.variance is None:
+            return low, high
+        # Fieller's method: the roots of (r - ρ)² = q² (a - 2bρ + cρ²).
+        a, b, c = (term * self._critical(level) ** 2 for term in self.variance)
+        bounded = c < 1
+        curve = np.where(bounded, 1 - c, 1.0)
+        reach = np.sqrt(np.maximum((r - b) ** 2 - curve * (r**2 - a), 0.0))
+        robust_low, robust_high = (r - b - reach) / curve, (r - b + reach) / curve
+        return (
+            np.clip(np.where(bounded, robust_low, -1.0), -1.0, low),
+            np.clip(np.where(bounded, robust_high, 1.0), high, 1.0),
+        )
+
+    def equivalence(self, negligible: float, level: float) -> tuple[np.ndarray, Floats]:
+        """Two one-sided tests that the truth lies within ±`negligible`: the pairs that could pass
+        at `level`, and their p-values."""
+        gap = np.arctanh(negligible) - np.arctanh(np.abs(self.estimate))
+        z = gap / self._fisher_error()
+        hopeful = np.flatnonzero(z >= -special.ndtri(level))
+        p_value = special.ndtr(-z[hopeful])
+        if self.variance:
+            r = self.estimate
+            t = np.minimum(
+                (negligible - r) / self._error_at(negligible),
+                (negligible + r) / self._error_at(-negligible),
+            )
+            p_value = np.maximum(p_value, special.stdtr(self.reference_df[hopeful], -t[hopeful]))
+        return hopeful, p_value
+
+    def _fisher_error(self) -> Floats:
+        return 1 / np.sqrt(np.maximum(self.df - 1, 1e-6))
+
+    def _error_at(self, truth: Floats | float) -> Floats:
+        assert self.variance
+        a, b, c = self.variance
+        return np.sqrt(np.maximum(a - 2 * b * truth + c * truth**2, 1e-300))
+
+    def _critical(self, level: float) -> Floats:
+        # The t quantile is slow, and smooth in 1/df.
+        inverse = 1 / self.reference_df
+        grid = np.unique(np.linspace(inverse.min(), inverse.max(), 64))
+        return np.interp(inverse, grid, -special.stdtrit(1 / grid, level / 2))
