@@ -67,6 +67,12 @@ class Blocks:
         """The rows that are left once the controls have taken one each."""
         return self.correlation.n_samples - len(self.given)
 
+    @property
+    def scores(self) -> Floats:
+        """The rows on the scale of the correlations. Matrix input has none."""
+        assert self.correlation.scores is not None
+        return self.correlation.scores
+
     @cached_property
     def sample(self) -> Sample:
         """The blocks in all rows."""
@@ -80,7 +86,6 @@ class Blocks:
     def sample_of(self, rows: Integers) -> Sample:
         """The blocks as `rows` alone would show them."""
         influence = self.correlation.influence
-        assert influence is not None
         if isinstance(influence, Products):
             centred = influence.scores[rows]
             centred -= centred.mean(axis=0)
@@ -88,10 +93,15 @@ class Blocks:
             return self._controlled(
                 centred if self._is_wide(len(rows)) else _root(centred.T @ centred)
             )
-        # Filled-in blanks would carry one block into the other; contributions do not.
-        parts = blocks(len(rows), self.correlation.matrix.size)
-        total = sum(influence.contributions(rows[part]).sum(axis=0) for part in parts)
-        return self._controlled(_root(np.asarray(total) / len(rows)))
+        return self._controlled(_root(self._contributed(rows) / len(rows)))
+
+    def products(self, rows: Integers, left: Floats, right: Floats) -> Floats:
+        """The sums over `rows` of the products of variates with these weights on all variables."""
+        influence = self.correlation.influence
+        if isinstance(influence, Products):
+            scores = influence.scores[rows]
+            return (scores @ left).T @ (scores @ right)
+        return left.T @ self._contributed(rows) @ right
 
     def on_all_variables(self, sample: Sample, weights: Weights) -> Weights:
         """Weights for every variable of the matrix, which also subtract the controls."""
@@ -106,6 +116,18 @@ class Blocks:
         return Weights(
             widen(weights.x, self.x, slice(n_x)), widen(weights.y, self.y, slice(n_x, None))
         )
+
+    def _contributed(self, rows: Integers) -> Floats:
+        # Scores with their blanks filled in would carry one block into the other; these do not.
+        matrix, influence = self.correlation.matrix, self.correlation.influence
+        assert influence is not None
+        n_rows = len(self.scores)
+        if 2 * len(rows) > n_rows:
+            return n_rows * matrix - self._contributed(np.setdiff1d(np.arange(n_rows), rows))
+        total = np.zeros_like(matrix)
+        for part in blocks(len(rows), matrix.size):
+            total += influence.contributions(rows[part]).sum(axis=0)
+        return total
 
     def _is_wide(self, n_rows: float) -> bool:
         complete = isinstance(self.correlation.influence, Products)

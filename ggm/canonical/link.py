@@ -1,5 +1,6 @@
 """CCA inside a network: how two blocks of nodes are linked, and through which edges."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -7,19 +8,28 @@ import numpy as np
 import pandas as pd
 
 from ggm.canonical.blocks import Blocks
-from ggm.canonical.fit import fit_blocks, fit_model
+from ggm.canonical.fit import fit_blocks, fit_model, with_plan
 from ggm.canonical.model import Model
 from ggm.canonical.result import CCAResult
 from ggm.canonical.summary import component_lines
 from ggm.errors import InputError, count
 from ggm.estimate.correlation.base import Correlation
-from ggm.inference.plan import choose_test
 from ggm.network.result import NetworkResult
 from ggm.notes import Note
 from ggm.result import Result
 from ggm.settings import Settings
 
 _EDGES_SHOWN = 5
+# As a share of the rows. Ridge CCA removes the controls from each half of the rows separately.
+_MOST_CONTROLS_FOR_RIDGE = 0.25
+_RIDGE = (
+    " comes from ridge CCA, as the variables are too many or too collinear for classical CCA. "
+    "Judge it by its cross-validated correlation."
+)
+_IMPLIED = (
+    " is the one that the regularised network implies, as there are too few rows to estimate it "
+    "directly. Its size depends on the penalty, and it is untested."
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -58,9 +68,13 @@ def link_blocks(network: NetworkResult, requested: Settings) -> NetworkResult:
     settings = replace(
         requested, method="classical", penalty="cv", missing=network.settings.missing
     )
-    cca = _alone(network, settings)
-    alone = len(cca.x) + len(cca.y) == len(network.variables)
-    controlled = cca if alone else _given_the_rest(network, settings)
+    table = network.table
+    x, y = table.positions(table.x), table.positions(table.y)
+    rest = sorted(set(range(len(table.variables))) - {*x, *y})
+    blocks = Blocks(network.fit.correlation, x, y, rest)
+    cca = controlled = _alone(network, replace(blocks, given=[]), settings)
+    if rest:
+        controlled = _given_the_rest(network, blocks, settings)
     link = BlockLink(
         n_samples=network.n_samples,
         settings=controlled.settings,
@@ -69,36 +83,39 @@ def link_blocks(network: NetworkResult, requested: Settings) -> NetworkResult:
         cca=controlled,
         edges=_edges_between(network),
     )
-    own = [note for note in cca.notes + link.notes if note.kind in ("overfitting", "wide-blocks")]
+    # The network has already said what there is to say about the data.
+    own = [note for note in cca.notes + link.notes if note.kind in ("overfitting", "wide_blocks")]
     return replace(network, cca=cca, link=link, notes=(*network.notes, *dict.fromkeys(own)))
 
 
-def _alone(network: NetworkResult, settings: Settings) -> CCAResult:
-    """What `fit_cca` gives on the network's rows, or its ridge form where that is refused."""
-    rows = network.fit.correlation.table
+def _alone(network: NetworkResult, blocks: Blocks, settings: Settings) -> CCAResult:
+    """What `fit_cca` gives on the network's rows, or the nearest thing that they support."""
+    rows = blocks.correlation.table
     table = replace(rows.select(rows.x + rows.y), notes=())
-    try:
+    subject = "The link between the blocks"
+    with suppress(InputError):
         return fit_blocks(table, settings)
-    except InputError:
-        return _noted(fit_blocks(table, replace(settings, method="ridge")), _RIDGE)
+    with suppress(InputError):
+        return _noted(fit_blocks(table, replace(settings, method="ridge")), subject + _RIDGE)
+    return _noted(_implied(network, blocks, settings), subject + _IMPLIED)
 
 
-def _given_the_rest(network: NetworkResult, settings: Settings) -> CCAResult:
-    correlation, table = network.fit.correlation, network.table
-    x, y = table.positions(table.x), table.positions(table.y)
-    blocks = Blocks(correlation, x, y, sorted(set(range(len(table.variables))) - {*x, *y}))
-    plan = network.fit.plan or choose_test(correlation, settings)
-    try:
-        return fit_model(table, Model(blocks, settings, plan))
-    except InputError:
-        if blocks.n_free < correlation.n_samples / 2:
-            return _noted(_implied(network, blocks, settings), _IMPLIED)
-    ridge = Model(blocks, replace(settings, method="ridge"), plan)
-    return _noted(fit_model(table, ridge), _RIDGE)
+def _given_the_rest(network: NetworkResult, blocks: Blocks, settings: Settings) -> CCAResult:
+    def fit(method: str) -> CCAResult:
+        model = Model(blocks, replace(settings, method=method))
+        return fit_model(network.table, with_plan(model, network.fit.plan))
+
+    subject = "The link given all other nodes"
+    with suppress(InputError):
+        return fit("classical")
+    if len(blocks.given) <= _MOST_CONTROLS_FOR_RIDGE * network.n_samples:
+        with suppress(InputError):
+            return _noted(fit("ridge"), subject + _RIDGE)
+    return _noted(_implied(network, blocks, settings), subject + _IMPLIED)
 
 
 def _implied(network: NetworkResult, blocks: Blocks, settings: Settings) -> CCAResult:
-    """The link in the network's own regularised estimate, for controls too many to regress on."""
+    """The CCA of the network's own regularised estimate, which exists however few the rows."""
     covariance = np.linalg.inv(network.fit.precision.matrix)
     spread = np.sqrt(covariance.diagonal())
     correlation = Correlation(
@@ -107,21 +124,11 @@ def _implied(network: NetworkResult, blocks: Blocks, settings: Settings) -> CCAR
         scale=blocks.correlation.scale * spread,
         table=blocks.correlation.table,
     )
-    return fit_model(network.table, Model(replace(blocks, correlation=correlation), settings, None))
-
-
-_RIDGE = (
-    "The blocks are too wide or too collinear for classical CCA, so ridge CCA links them. Judge "
-    "the link by its cross-validated correlation."
-)
-_IMPLIED = (
-    "There are too few rows to control for every other node by regression. The controlled link "
-    "is the one implied by the regularised network: it is shrunk towards zero and untested."
-)
+    return fit_model(network.table, Model(replace(blocks, correlation=correlation), settings))
 
 
 def _noted(cca: CCAResult, message: str) -> CCAResult:
-    return replace(cca, notes=(*cca.notes, Note("wide-blocks", message)))
+    return replace(cca, notes=(*cca.notes, Note("wide_blocks", message)))
 
 
 def _edges_between(network: NetworkResult) -> pd.DataFrame:

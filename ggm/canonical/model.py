@@ -8,6 +8,7 @@ import numpy as np
 from ggm.arrays import Floats
 from ggm.canonical.blocks import Blocks, Weights
 from ggm.canonical.methods import METHODS, Method
+from ggm.canonical.units import Units
 from ggm.inference.plan import Plan
 from ggm.settings import Settings
 
@@ -18,7 +19,7 @@ class Model:
 
     blocks: Blocks
     settings: Settings
-    plan: Plan | None
+    plan: Plan | None = None
 
     @property
     def method(self) -> Method:
@@ -38,6 +39,11 @@ class Model:
         if self.method.most_components is None:
             return most
         return max(1, min(most, self.method.most_components, int(self.blocks.n_free) // 3))
+
+    @cached_property
+    def units(self) -> Units:
+        """How the rows depend on one another."""
+        return Units.of(self.blocks, self.plan or Plan())
 
     @cached_property
     def penalties(self) -> Floats:

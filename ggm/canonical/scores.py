@@ -14,7 +14,6 @@ def new_scores(blocks: Blocks, weights: Weights, data: Any) -> tuple[pd.DataFram
     """Both blocks' variates in `data`, from `weights` on all variables."""
     correlation = blocks.correlation
     fitted = correlation.table.rows("Scoring new rows")
-    assert correlation.scores is not None
     frame = _as_frame(data, correlation.table.variables)
     needed = [blocks.x + blocks.given, blocks.y + blocks.given]
     absent = [[name for name in blocks.names(part) if name not in frame] for part in needed]
@@ -25,7 +24,7 @@ def new_scores(blocks: Blocks, weights: Weights, data: Any) -> tuple[pd.DataFram
     for column, name in enumerate(correlation.table.variables):
         if name in frame:
             new = _numbers(frame, name)
-            scores[:, column] = _on_scale(new, fitted[:, column], correlation.scores[:, column])
+            scores[:, column] = _on_scale(new, fitted[:, column], blocks.scores[:, column])
     scores *= np.sqrt(1 - 1 / len(fitted))
     x_scores, y_scores = (
         pd.DataFrame(scores[:, part] @ block[part], index=frame.index)

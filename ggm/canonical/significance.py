@@ -1,12 +1,22 @@
 """Test each component with the test that suits the method and the sample."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from ggm.arrays import Floats
-from ggm.canonical.model import Solution
+from ggm.canonical.model import Model
+from ggm.canonical.permutation import flipped_tests, shuffled_tests
+from ggm.canonical.robust import robust_tests
 from ggm.canonical.textbook import overall_tests, wilks_tests
+from ggm.canonical.variates import Variates, all_variates, held_out_variates
+from ggm.estimate.correlation.base import Products
+from ggm.inference.plan import Plan
+from ggm.progress import stage
+
+Test = Callable[[Variates], dict[str, Floats]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,10 +28,57 @@ class ComponentTests:
     sentence: str
 
 
-def assess_components(solution: Solution) -> ComponentTests:
-    model, blocks = solution.model, solution.model.blocks
-    if model.plan is None or model.penalised:
+def assess_components(model: Model) -> ComponentTests:
+    """Test, for each component, that the blocks share fewer components than that."""
+    if model.plan is None or (model.penalised and not model.has_rows):
         untested = {"p_value": np.full(model.n_components, np.nan)}
-        return ComponentTests(untested, None, "These penalised correlations are untested.")
-    shape = (solution.correlations, len(blocks.x), len(blocks.y), blocks.n_free)
-    return ComponentTests(wilks_tests(*shape), overall_tests(*shape), "Wilks' lambda (Rao's F).")
+        return ComponentTests(untested, None, "These correlations are penalised and untested.")
+    test, name = _choose(model, model.plan)
+    with stage("Testing components"):
+        if model.penalised:
+            return _in_held_out_rows(model, test, name)
+        return _in_all_rows(model, test, name)
+
+
+def _choose(model: Model, plan: Plan) -> tuple[Test, str]:
+    draws = model.settings.permutations
+    if not draws and not plan.robust:
+        return _textbook, "Wilks' lambda (Rao's F), which assumes independent Gaussian rows"
+    if not draws:
+        reasons = f" that allows for {' and '.join(plan.reasons)}" if plan.reasons else ""
+        return robust_tests, f"a robust score test of Pillai's trace{reasons}"
+    options = {"draws": draws, "rng": np.random.default_rng(model.settings.seed)}
+    if isinstance(model.blocks.correlation.influence, Products) and not model.units.clustered:
+        test, moves = shuffled_tests, "permutations of the rows"
+    else:
+        test = flipped_tests
+        moves = f"sign flips of {'whole clusters' if model.units.clustered else 'the rows'}"
+    return partial(test, **options), f"a step-down test of Pillai's trace on {draws:,} {moves}"
+
+
+def _textbook(variates: Variates) -> dict[str, Floats]:
+    return wilks_tests(variates.correlations, *variates.shape, variates.n_free)
+
+
+def _in_all_rows(model: Model, test: Test, name: str) -> ComponentTests:
+    variates = all_variates(model)
+    components = _textbook(variates)
+    overall = overall_tests(variates.correlations, *variates.shape, variates.n_free)
+    if test is not _textbook:
+        components = {"statistic": components["statistic"], **test(variates)}
+        components["p_value"] = np.maximum.accumulate(components["p_value"])
+        # The three statistics agree to first order under the hypothesis, so they share one test.
+        overall = {"statistic": overall["statistic"], "p_value": components["p_value"][[0, 0, 0]]}
+    sentence = f"Each component was tested, together with all later ones, by {name}."
+    return ComponentTests(components, overall, sentence)
+
+
+def _in_held_out_rows(model: Model, test: Test, name: str) -> ComponentTests:
+    p_values = np.full(model.n_components, np.nan)
+    for k, variates in enumerate(held_out_variates(model)):
+        p_values[k] = test(variates)["p_value"][-1]
+    sentence = (
+        "Weights and penalty were chosen again on half of the rows, and each component was tested "
+        f"in the other half by {name}."
+    )
+    return ComponentTests({"p_value": np.maximum.accumulate(p_values)}, None, sentence)

@@ -1,25 +1,85 @@
-"""Correlations in rows that played no part in the fit."""
-
+"""Choose a penalty, and measure correlations, in rows that played no part in the fit."""
 
 import numpy as np
 
-from ggm.arrays import Floats
+from ggm.arrays import Floats, Integers
+from ggm.canonical.blocks import Blocks, Sample, Weights
 from ggm.canonical.model import Model
+from ggm.progress import stage
+
+_FOLDS = 10
+# Folds within folds multiply the fits, so there are fewer.
+_NESTED_FOLDS = 5
+# A small sample is split afresh until about this many rows have been held out.
+_ROWS_WANTED = 150
+_MOST_REPEATS = 3
 
 
 def cross_validate(model: Model) -> Floats:
+    """Each component's correlation over all held-out rows. Each fold chooses its own penalty."""
     if not model.has_rows:
         return np.full(model.n_components, np.nan)
-    blocks = model.blocks
-    scores = blocks.correlation.scores
-    folds = np.random.default_rng(model.settings.seed).permutation(len(scores)) % 10
-    u, v = np.empty((2, len(scores), model.n_components))
-    for fold in range(10):
-        sample = blocks.sample_of(np.flatnonzero(folds != fold))
-        weights = model.method.solve_fold(sample, model.penalties[:1], model.n_components)[0]
-        wide = blocks.on_all_variables(sample, weights)
-        u[folds == fold], v[folds == fold] = (
-            scores[folds == fold] @ wide.x,
-            scores[folds == fold] @ wide.y,
+    rng = np.random.default_rng(model.settings.seed)
+    n_folds = _FOLDS if len(model.penalties) == 1 else _NESTED_FOLDS
+    splits = _repeated_splits(model, n_folds, rng)
+    sums = np.zeros((3, model.n_components))
+    with stage("Cross-validating", len(splits)) as advance:
+        for training, held_out in splits:
+            sums += _held_out_sums(model.blocks, held_out, *train(model, training, rng))
+            advance(1)
+    return _correlations(sums)
+
+
+def penalty_merits(model: Model) -> Floats:
+    """The first held-out correlation at each of the model's penalties."""
+    rng = np.random.default_rng(model.settings.seed)
+    with stage("Choosing the penalty"):
+        return _merits(model, _repeated_splits(model, _NESTED_FOLDS, rng))
+
+
+def best_penalty(model: Model, merits: Floats) -> float:
+    """The penalty with the highest merit; the simplest model wins a tie."""
+    return float(model.penalties[np.nan_to_num(merits, nan=-1.0).round(9).argmax()])
+
+
+def train(model: Model, rows: Integers, rng: np.random.Generator) -> tuple[Sample, Weights]:
+    """Run the whole procedure, the choice of penalty included, on `rows` alone."""
+    penalty = model.penalties[0]
+    if len(model.penalties) > 1:
+        splits = list(model.units.splits(rows, _NESTED_FOLDS, rng))
+        penalty = best_penalty(model, _merits(model, splits))
+    sample = model.blocks.sample_of(rows)
+    return sample, model.method.solve_fold(sample, np.array([penalty]), model.n_components)[0]
+
+
+def _repeated_splits(
+    model: Model, n_folds: int, rng: np.random.Generator
+) -> list[tuple[Integers, Integers]]:
+    rows = np.arange(len(model.blocks.scores))
+    repeats = 1 if model.units.serial else min(-(-_ROWS_WANTED // len(rows)), _MOST_REPEATS)
+    return [split for _ in range(repeats) for split in model.units.splits(rows, n_folds, rng)]
+
+
+def _merits(model: Model, splits: list[tuple[Integers, Integers]]) -> Floats:
+    sums = np.zeros((3, len(model.penalties)))
+    for training, held_out in splits:
+        sample = model.blocks.sample_of(training)
+        path = model.method.solve_fold(sample, model.penalties, 1)
+        stacked = Weights(
+            np.hstack([step.x for step in path]), np.hstack([step.y for step in path])
         )
-    return (u * v).sum(axis=0) / np.sqrt((u * u).sum(axis=0) * (v * v).sum(axis=0))
+        sums += _held_out_sums(model.blocks, held_out, sample, stacked)
+    return _correlations(sums)
+
+
+def _held_out_sums(blocks: Blocks, rows: Integers, training: Sample, weights: Weights) -> Floats:
+    """Σuv, Σu² and Σv² for each pair of variates. A fold's signs cancel, so folds can be added."""
+    wide = blocks.on_all_variables(training, training.unit_variance(weights))
+    both, size = np.hstack([wide.x, wide.y]), wide.x.shape[1]
+    products = blocks.products(rows, both, both)
+    return np.vstack([products.diagonal(size), products.diagonal().reshape(2, size)])
+
+
+def _correlations(sums: Floats) -> Floats:
+    uv, uu, vv = sums
+    return np.clip(uv / np.sqrt(np.where((uu > 0) & (vv > 0), uu * vv, np.nan)), -1.0, 1.0)

@@ -1,0 +1,158 @@
+"""How often the CCA tests find a component that is not there, and how often one that is.
+
+python -m benchmarks.calibration.cca [--sets N] [--only TEXT]
+"""
+
+import argparse
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+import ggm
+from benchmarks.calibration import simulate
+from benchmarks.harness import one_thread, print_table
+
+LEVEL = 0.05
+PERMUTATIONS = 199
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A kind of data. With a link, the blocks share one component of size `strength`."""
+
+    name: str
+    draw: Callable = simulate.gaussian
+    n_rows: int = 200
+    sizes: tuple[int, int, int] = (5, 4, 0)
+    strength: float = 0.5
+    change: Callable | None = None
+    members: int = 0
+    options: dict = field(default_factory=dict)
+
+
+def _t3(generator, matrix, n_rows):
+    return simulate.multivariate_t(generator, matrix, n_rows, df=3)
+
+
+def _skewed(generator, matrix, n_rows):
+    shocks = generator.exponential(size=(n_rows, len(matrix))) - 1
+    return shocks @ np.linalg.cholesky(matrix).T
+
+
+_T5 = simulate.multivariate_t
+_BLANKS = simulate.blank_completely_at_random(0.2)
+_WIDE = {"n_rows": 60, "sizes": (50, 30, 0), "strength": 0.9}
+CELLS = (
+    Cell("Gaussian"),
+    Cell("Gaussian, few rows", n_rows=40, strength=0.8),
+    Cell("Gaussian, many controls", n_rows=100, sizes=(5, 4, 30), strength=0.7),
+    Cell("multivariate t, 5 df", _T5),
+    Cell("multivariate t, 5 df, few rows", _T5, n_rows=40, strength=0.8),
+    Cell("multivariate t, 5 df, larger blocks", _T5, 150, (20, 15, 0), 0.85),
+    Cell("multivariate t, 5 df, many controls", _T5, 100, (5, 4, 30), 0.7),
+    Cell("multivariate t, 3 df", _t3, 500),
+    Cell("3% of rows four times too large", simulate.contaminated, 300),
+    Cell("skewed", _skewed),
+    Cell("40 clusters of 8", simulate.clustered(8), 320, strength=0.6, members=8),
+    Cell("15 clusters of 12", simulate.clustered(12), 180, (5, 4, 2), 0.8, members=12),
+    Cell("AR(1) rows, 0.5", simulate.autoregressive(0.5), 250),
+    Cell("AR(1) rows, 0.9", simulate.autoregressive(0.9), 250, strength=0.85),
+    Cell("Spearman on multivariate t", _T5, options={"correlation": "spearman"}),
+    Cell(
+        "polychoric on skewed items",
+        n_rows=400,
+        change=simulate.skewed_ordinal,
+        options={"correlation": "polychoric"},
+    ),
+    Cell("20% blank, EM", n_rows=300, change=_BLANKS),
+    Cell("20% blank, pairwise", n_rows=300, change=_BLANKS, options={"missing": "pairwise"}),
+    Cell("ridge, Gaussian", **_WIDE, options={"method": "ridge"}),
+    Cell("ridge, multivariate t", _T5, **_WIDE, options={"method": "ridge"}),
+)
+
+
+def population(sizes, strength):
+    """A correlation matrix of x, y and controls in which the blocks share one component.
+
+    Variables of a block correlate at 0.3 given the controls, which bear on both blocks.
+    """
+    n_x, n_y, n_given = sizes
+    block = np.repeat([0, 1], [n_x, n_y])
+    within = 0.3 * (block[:, None] == block) + 0.7 * np.eye(n_x + n_y)
+    # The first half of each block's variables make up its variate.
+    chosen = np.concatenate([np.arange(size) < size / 2 for size in (n_x, n_y)])
+    a, b = (1.0 * (chosen & (block == side)) for side in (0, 1))
+    link = np.outer(within @ a, within @ b) / np.sqrt((a @ within @ a) * (b @ within @ b))
+    slopes = np.full((n_x + n_y, n_given), 0.5 / np.sqrt(max(n_given, 1)))
+    both = within + strength * (link + link.T) + slopes @ slopes.T
+    covariance = np.block([[both, slopes], [slopes.T, np.eye(n_given)]])
+    scale = np.sqrt(covariance.diagonal())
+    return covariance / np.outer(scale, scale)
+
+
+def draw_frame(cell, strength, generator):
+    """One data set, and the options that analyse it."""
+    rows = cell.draw(generator, population(cell.sizes, strength), cell.n_rows)
+    if cell.change:
+        rows = cell.change(generator, rows)
+    roles = {
+        role: [f"{role}{number}" for number in range(size)]
+        for role, size in zip(("x", "y", "given"), cell.sizes, strict=True)
+    }
+    frame = pd.DataFrame(rows, columns=[name for names in roles.values() for name in names])
+    options = {role: names for role, names in roles.items() if names} | cell.options
+    if cell.members:
+        frame["subject"] = np.arange(cell.n_rows) // cell.members
+        options["cluster"] = "subject"
+    return frame, options
+
+
+def rejection_rates(cell, n_sets, **options):
+    """The shares of data sets with a false first component, a false second one, and a true first.
+
+    Refused data sets are left out; if they are the majority, there are no rates.
+    """
+    shares = []
+    for strength in (0.0, cell.strength):
+        generator, found = np.random.default_rng(1 + bool(strength)), []
+        for seed in range(n_sets):
+            frame, chosen = draw_frame(cell, strength, generator)
+            try:
+                result = ggm.fit_cca(frame, **chosen | options, seed=seed)
+            except ggm.InputError:
+                continue
+            found.append(result.tests["p_value"].to_numpy()[:2] <= LEVEL)
+        if 2 * len(found) < n_sets:
+            return None
+        shares.append(np.mean(found, axis=0))
+    return shares[0][0], shares[1][1], shares[1][0]
+
+
+def _row(cell, n_sets):
+    tests = ({"test": "t", "cluster": None}, {}, {"permutations": PERMUTATIONS})
+    rates = (rejection_rates(cell, n_sets, **options) for options in tests)
+    shape = " + ".join(str(size) for size in cell.sizes if size)
+    shown = ["{:.3f} / {:.3f} ({:.2f})".format(*rate) if rate else "refused" for rate in rates]
+    return cell.name, f"{cell.n_rows} x ({shape})", cell.strength, *shown
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sets", type=int, default=1000, help="data sets in each cell")
+    parser.add_argument("--only", default="", help="run the cells whose name holds this text")
+    arguments = parser.parse_args()
+    one_thread()
+    error = np.sqrt(LEVEL * (1 - LEVEL) / arguments.sets)
+    print(
+        f"False first component with no link / false second component with one link (power for "
+        f"that link), at level {LEVEL}. {arguments.sets:,} data sets a figure, standard error "
+        f"{error:.3f}; {PERMUTATIONS} permutations.\n"
+    )
+    header = ("Data", "Rows x (x + y + controls)", "Link", "--test t", "Default", "--permutations")
+    print_table(header, (_row(c, arguments.sets) for c in CELLS if arguments.only in c.name))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,72 @@
+"""The step-down permutation test of Winkler, Renaud, Smith and Nichols (2020).
+
+Component k is tested on the variates from k on, so that earlier components cannot lend it their
+strength. The statistic is Pillai's trace, studentised: heavy-tailed blocks can be uncorrelated
+without being independent, and a plain statistic would take that for a link.
+"""
+
+import numpy as np
+from scipy import linalg
+
+from ggm.arrays import Floats, blocks
+from ggm.canonical.robust import agreements
+from ggm.canonical.variates import Variates
+from ggm.progress import stage
+
+# A rearrangement that ties with the data counts against them, whatever the rounding.
+_TIE = 1e-9
+
+
+def shuffled_tests(variates: Variates, draws: int, rng: np.random.Generator) -> dict[str, Floats]:
+    """Shuffle the rows of one block against the other. Rows must be complete and independent."""
+    u, v = variates.scores
+    if variates.model.blocks.given:
+        u, v = np.hsplit(_exchangeable(np.hstack([u, v]), variates.controls), [u.shape[1]])
+    size = min(variates.shape)
+    u_sizes, v_sizes = (_from_each(block**2, axis=1)[:, :size] for block in (u, v))
+
+    def statistics(orders: np.ndarray) -> Floats:
+        squares = _from_each(_from_each((u.T @ v.take(orders, axis=0)) ** 2, axis=1), axis=2)
+        own = v_sizes.take(orders, axis=0)
+        own *= u_sizes
+        chance = np.ones(len(u)) @ own
+        spread = np.sqrt(np.maximum(chance**2 - np.einsum("dij,dij->dj", own, own), 1e-20))
+        return (squares.diagonal(axis1=1, axis2=2) - chance) / spread
+
+    rows = np.arange(len(u))
+    observed, as_large = statistics(rows[None]), np.zeros(size)
+    with stage("Permuting", draws) as advance:
+        for part in blocks(draws, v.size + u.shape[1] * v.shape[1], cells=2**16):
+            orders = rng.permuted(np.tile(rows, (part.stop - part.start, 1)), axis=1)
+            as_large += (statistics(orders) >= observed - _TIE).sum(axis=0)
+            advance(len(orders))
+    return {"p_value": (1 + as_large) / (1 + draws)}
+
+
+def flipped_tests(variates: Variates, draws: int, rng: np.random.Generator) -> dict[str, Floats]:
+    """Flip the sign of one block in whole units, for units that cannot change places."""
+    as_large = np.zeros(min(variates.shape))
+    with stage("Flipping signs", len(as_large)) as advance:
+        for k, agreement in enumerate(agreements(variates), start=1):
+            terms = agreement.terms
+            # Leverage may put the total above every flip; the data are still one of the flips.
+            threshold = min(agreement.total, terms.sum()) - _TIE * np.abs(terms).sum()
+            for part in blocks(draws, len(terms)):
+                signs = rng.choice([-1.0, 1.0], (part.stop - part.start, len(terms)))
+                as_large[-k] += np.sum(np.einsum("dc,dc->d", signs @ terms, signs) >= threshold)
+            advance(1)
+    return {"p_value": (1 + as_large) / (1 + draws)}
+
+
+def _exchangeable(residuals: Floats, controls: Floats) -> Floats:
+    """Theil's residuals: one row fewer for each control, and uncorrelated between rows."""
+    order = linalg.qr(controls.T, mode="r", pivoting=True)[1]
+    dropped, kept = np.split(order, [controls.shape[1]])
+    left, cosines, right = np.linalg.svd(controls[dropped])
+    shift = (right.T / (1 + cosines)) @ left.T @ residuals[dropped]
+    return residuals[kept] - controls[kept] @ shift
+
+
+def _from_each(values: Floats, axis: int) -> Floats:
+    """The sum from each position to the end."""
+    return np.flip(np.flip(values, axis).cumsum(axis), axis)

@@ -1,0 +1,98 @@
+"""The canonical variates that a test looks at."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ggm.arrays import Floats, Integers
+from ggm.canonical.blocks import Sample, Weights
+from ggm.canonical.model import Model
+from ggm.canonical.ridge import ridge_weights
+from ggm.canonical.validation import train
+
+
+@dataclass(frozen=True, eq=False)
+class Variates:
+    """A classical CCA in `sample`, with the larger block's unpaired variates at the end.
+
+    Component k and all later ones are absent if the variates from k on are uncorrelated across
+    the blocks. `rows` are those behind the sample; matrix input has none.
+    """
+
+    model: Model
+    rows: Integers
+    sample: Sample
+    weights: Weights
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.weights.x.shape[1], self.weights.y.shape[1]
+
+    @property
+    def n_free(self) -> float:
+        blocks = self.model.blocks
+        share = len(self.rows) / len(blocks.scores) if len(self.rows) else 1.0
+        return share * blocks.correlation.n_samples - len(blocks.given)
+
+    @cached_property
+    def correlations(self) -> Floats:
+        paired = slice(min(self.shape))
+        return self.sample.correlations(
+            Weights(self.weights.x[:, paired], self.weights.y[:, paired])
+        )
+
+    @cached_property
+    def wide(self) -> Weights:
+        """The weights on all variables."""
+        return self.model.blocks.on_all_variables(self.sample, self.weights)
+
+    @cached_property
+    def scores(self) -> tuple[Floats, Floats]:
+        """Both blocks' variates in each row, centred."""
+        scores = self.model.blocks.scores[self.rows]
+        scores -= scores.mean(axis=0)
+        return scores @ self.wide.x, scores @ self.wide.y
+
+    @cached_property
+    def controls(self) -> Floats:
+        """An orthonormal basis, over the rows, of a constant and the controls."""
+        blocks = self.model.blocks
+        controls = blocks.scores[np.ix_(self.rows, blocks.given)]
+        return np.linalg.qr(np.column_stack([np.ones(len(self.rows)), controls]))[0]
+
+
+def all_variates(model: Model) -> Variates:
+    """Every variate of both blocks, in all rows."""
+    rows = np.arange(len(model.blocks.scores) if model.has_rows else 0)
+    return Variates(model, rows, model.blocks.sample, _canonical(model.blocks.sample))
+
+
+def held_out_variates(model: Model) -> Iterator[Variates]:
+    """Fit a penalised model to half of the rows; yield its first 1, 2, ... pairs in the other half.
+
+    If the blocks share fewer than k components, then so do any k variates of each. The last
+    component of the k-th CCA therefore tests the k-th pair. It stops when the rows run out.
+    """
+    rng = np.random.default_rng(model.settings.seed)
+    halves = list(model.units.splits(np.arange(len(model.blocks.scores)), 2, rng))
+    for training, rows in halves[:1]:
+        trained, weights = train(model, training, rng)
+        sample = model.blocks.sample_of(rows)
+        # Each half has its own standard deviations, which are infinite for a constant column.
+        rescale = np.where(np.isinf(sample.spread), 0.0, sample.spread) / trained.spread
+        x, y = np.split(rescale[:, None] * np.vstack([weights.x, weights.y]), [len(weights.x)])
+        for size in range(1, model.n_components + 1):
+            inner = _canonical(replace(sample, x=sample.x @ x[:, :size], y=sample.y @ y[:, :size]))
+            pairs = Weights(x[:, :size] @ inner.x, y[:, :size] @ inner.y)
+            variates = Variates(model, rows, sample, pairs)
+            if variates.n_free < 2 * size + 2:
+                return
+            yield variates
+
+
+def _canonical(sample: Sample) -> Weights:
+    n_x, n_y = sample.x.shape[1], sample.y.shape[1]
+    weights = ridge_weights(sample, np.zeros(1), max(n_x, n_y))[0]
+    return Weights(weights.x[:, :n_x], weights.y[:, :n_y])
