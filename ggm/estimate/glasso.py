@@ -1,19 +1,102 @@
-from ggm.estimate.ebic import choose_by_ebic
-from ggm.estimate.lasso.solver import LassoSolver
+"""The precision matrix by the graphical lasso, with the penalty given or chosen."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ggm.errors import count
+from ggm.estimate.correlation.base import Correlation
+from ggm.estimate.cross_validation import N_FOLDS, cross_validate
+from ggm.estimate.ebic import EbicSearch
+from ggm.estimate.inverse import fit_inverse
+from ggm.estimate.lasso.path import SOLVERS, Solver, penalty_grid
 from ggm.estimate.precision import Precision
+from ggm.notes import Note
+from ggm.progress import stage
+from ggm.settings import Settings
+
+TOLERANCE = 1e-6
+# Errors in K are a multiple of the violation, so go further wherever that takes no time.
+_CHEAP_SIZE = 1000
+_CHEAP_AIM = 1e-9
 
 
-def fit_glasso(correlation, settings):
-    solver, penalty, path = LassoSolver(correlation.matrix), settings.penalty, None
-    if penalty == "ebic":
-        penalty, path = choose_by_ebic(
-            solver, correlation.matrix, correlation.n_samples, settings.gamma
-        )
-    violation = solver.solve(penalty, 1e-6, 1e-9)
+@dataclass(frozen=True)
+class _Choice:
+    penalty: float
+    wording: str = ""
+    path: dict[str, np.ndarray] | None = None
+
+
+def fit_glasso(correlation: Correlation, settings: Settings) -> Precision:
+    """The graphical lasso of the correlation matrix, with the diagonal unpenalised."""
+    if settings.penalty == 0:
+        return replace(fit_inverse(correlation, settings), penalty=0.0)
+    solver = SOLVERS[settings.solver](correlation.matrix)
+    if isinstance(settings.penalty, str):
+        choice = _RULES[settings.penalty](solver, correlation, settings)
+    else:
+        choice = _Choice(float(settings.penalty))
+    aim = _CHEAP_AIM if len(correlation.matrix) <= _CHEAP_SIZE else TOLERANCE
+    with stage("Fitting the graphical lasso"):
+        violation = solver.solve(choice.penalty, TOLERANCE, aim)
     return Precision(
         matrix=solver.precision(),
-        description="the graphical lasso",
-        penalty=penalty,
-        path=path,
+        description=f"the graphical lasso with a penalty of {choice.penalty:.3g}{choice.wording}",
+        penalty=choice.penalty,
+        path=choice.path,
         diagnostics={"violation": violation},
+        notes=tuple(_notes(correlation, settings, choice, solver.largest_penalty)),
     )
+
+
+def _by_ebic(solver: Solver, correlation: Correlation, settings: Settings) -> _Choice:
+    search = EbicSearch(solver, correlation.matrix, correlation.n_samples, settings.gamma)
+    penalty = float(search.penalties[search.run()])
+    return _Choice(penalty, f", chosen by EBIC (γ = {settings.gamma:g})", search.path())
+
+
+def _by_cross_validation(solver: Solver, correlation: Correlation, settings: Settings) -> _Choice:
+    penalties = penalty_grid(solver.largest_penalty)
+    path = cross_validate(correlation, settings, SOLVERS[settings.solver], penalties)
+    penalty = float(path["penalty"][path["held_out_loss"].argmin()])
+    return _Choice(penalty, f", chosen by {N_FOLDS}-fold cross-validation", path)
+
+
+_RULES = {"ebic": _by_ebic, "cv": _by_cross_validation}
+
+
+def _notes(
+    correlation: Correlation, settings: Settings, choice: _Choice, largest: float
+) -> Iterator[Note]:
+    n_samples, size = correlation.n_samples, len(correlation.matrix)
+    if n_samples <= size:
+        yield Note(
+            "few_rows",
+            f"There are only {count(n_samples, 'row')} for {size:,} variables. The lasso's "
+            "estimate rests on the assumption that few pairs are linked, its weights are shrunk "
+            "towards zero, and a missing edge is no evidence of independence.",
+            serious=True,
+        )
+    # Tested edges do not depend on the penalty, so the rest concerns only selected ones.
+    if settings.keep != "selected":
+        return
+    if choice.penalty >= largest:
+        yield Note(
+            "empty_network",
+            "At this penalty the lasso keeps no edge. That does not show that the variables are "
+            "independent. A smaller --penalty or --gamma, or --penalty cv, keeps more.",
+        )
+    elif choice.path and choice.penalty <= penalty_grid(largest)[-1]:
+        yield Note(
+            "smallest_penalty",
+            "The smallest penalty on the path was chosen, so the network may not be sparse and "
+            "the lasso has removed little. Use --keep tested for edges with a known error rate.",
+        )
+    elif choice.path and choice.penalty < largest / 10:
+        yield Note(
+            "dense_network",
+            "The chosen penalty is under a tenth of the largest correlation. In so dense a network "
+            "many small edges are false. Use --keep tested for edges with a known error rate.",
+        )

@@ -20,9 +20,8 @@ def linkage_order(sample: Floats) -> tuple[Indices, Floats]:
     return order, links
 
 
-def reordered(matrix: Floats, order: Indices) -> Floats:
-    """matrix[order][:, order], in one pass."""
-    result = np.empty_like(matrix)
+def reordered(matrix: Floats, order: Indices, result: Floats) -> Floats:
+    """Write matrix[order][:, order] to the first rows and columns of `result`, and return that."""
     _copy_in_order(matrix, order, result)
     return result
 

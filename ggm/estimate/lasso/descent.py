@@ -1,10 +1,13 @@
 """From the solution at one penalty to the solution at the next."""
 
+import numpy as np
+
 from ggm.arrays import Floats
 from ggm.compiled import inner_loop, kernel
 from ggm.estimate.lasso.blocks import block_end
-from ggm.estimate.lasso.state import Course, Estimate, Regression, span
-from ggm.estimate.lasso.sweep import FAILED, sweep
+from ggm.estimate.lasso.state import Course, Estimate, Regression, recall, remember, span
+from ggm.estimate.lasso.lanes import absolute, load, maximum, minimum, repeat, steps, store, total
+from ggm.estimate.lasso.sweep import FAILED, admit_violators, sweep
 
 _MOST_SWEEPS = 2000
 # As shares of the change that a sweep is expected to make: how exactly each regression is solved,
@@ -23,7 +26,7 @@ def descend(
     tolerance: float,
     cautious: bool,
 ) -> bool:
-    """Solve at `penalty`, until a sweep changes no covariance by `tolerance`. False if one fails.
+    """Solve at `penalty`, until a sweep changes no covariance by `tolerance`. False if that fails.
 
     A bold first guess saves sweeps but may be indefinite. Then, or if `cautious`, a safe one is used.
     """
@@ -34,24 +37,26 @@ def descend(
     )
     reach = (penalty - last) / (last - before) if last != before else 0.0
     reach = reach if 0 < reach < 1.5 else 0.0
-    expected = max(0.3 * min(abs(penalty - last), penalty), 10 * tolerance)
-    start = 0
-    while start < len(course.links):
-        stop = block_end(course.links, start, smallest)
-        solved = stop == start + 1
-        for attempt in range(int(cautious), 2):
-            if solved:
+    share = penalty / last if penalty < last else 1.0
+    expected = max(0.3 * min(abs(penalty - last), penalty), tolerance)
+    stop = np.intp(0)
+    while stop < len(course.links):
+        start, stop = stop, block_end(course.links, stop, smallest)
+        if stop == start + 1:
+            continue
+        bold = (
+            _extrapolate(estimate, work, course.earlier, start, stop, penalty, reach)
+            and not cautious
+        )
+        while True:
+            if not bold:
+                _retreat(estimate, course.earlier, start, stop, share)
+            if _converge(estimate, work, course, start, stop, penalty, tolerance, expected):
                 break
-            if attempt == 0:
-                _extrapolate(estimate, course.earlier, start, stop, penalty, reach)
-            else:
-                _retreat(
-                    estimate, course.earlier, start, stop, penalty / last if penalty < last else 1.0
-                )
-            solved = _converge(estimate, work, course, start, stop, penalty, tolerance, expected)
-        if not solved:
-            return False
-        start = stop
+            if not bold:
+                return False
+            course.sweeps[1] += 1
+            bold, estimate.counts[start:stop] = False, 0
     if penalty != last:
         course.penalties[0], course.penalties[1], course.penalties[2] = penalty, last, smallest
     return True
@@ -59,20 +64,38 @@ def descend(
 
 @inner_loop
 def _extrapolate(
-    estimate: Estimate, earlier: Floats, start: int, stop: int, penalty: float, reach: float
-) -> None:
-    """Carry on along the path's last step, within |W - S| ≤ penalty."""
-    for variable in span(start, stop):
+    estimate: Estimate,
+    work: Regression,
+    earlier: Floats,
+    start: int,
+    stop: int,
+    penalty: float,
+    reach: float,
+) -> bool:
+    """Carry on along the path's last step, within |W - S| ≤ penalty. False if that bends it far."""
+    gentle, guess = True, work.column
+    for variable in range(start, stop):
         row, sample, old = (
             estimate.covariance[variable],
             estimate.sample[variable],
             earlier[variable],
         )
         for index in span(start, stop):
-            guess = row[index] + reach * (row[index] - old[index])
-            old[index] = row[index]
-            row[index] = min(max(guess, sample[index] - penalty), sample[index] + penalty)
-        row[variable] = sample[variable]
+            old[index], row[index] = row[index], row[index] + reach * (row[index] - old[index])
+        row[variable], bend = sample[variable], repeat(0.0)
+        for at in steps(start, stop):
+            entries, centre = load(row, at), load(sample, at)
+            bounded = minimum(maximum(entries, centre - repeat(penalty)), centre + repeat(penalty))
+            store(guess, at, entries)
+            store(row, at, bounded)
+            bend = bend + absolute(bounded - entries)
+        gentle &= total(bend) < 2 * sample[variable]
+        # The pairs that ran into a bound are the edges about to enter.
+        size, _ = admit_violators(
+            sample, work, variable, recall(estimate, work, variable), start, stop, penalty
+        )
+        remember(estimate, work, variable, size)
+    return gentle
 
 
 @inner_loop
@@ -87,7 +110,6 @@ def _retreat(estimate: Estimate, earlier: Floats, start: int, stop: int, share: 
         for index in span(start, stop):
             row[index] = sample[index] + share * (old[index] - sample[index])
         row[variable] = sample[variable]
-        estimate.counts[variable] = 0
 
 
 @inner_loop
@@ -109,10 +131,11 @@ def _converge(
             start,
             stop,
             penalty,
-            _INNER_TOLERANCE * expected,
+            max(_INNER_TOLERANCE * expected, 0.1 * tolerance),
             _SLACK * expected,
             momentum if done else 0.0,
         )
+        course.sweeps[0] += (stop - start) / len(course.links)
         if change == FAILED or course.interrupted[0]:
             return False
         # Over-relaxation works best when it is about as large as the rate of convergence.

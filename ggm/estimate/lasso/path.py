@@ -1,15 +1,18 @@
 """The penalties that are tried, and what trying them takes."""
 
+from collections.abc import Callable
 from typing import Protocol
 
 import numpy as np
 
 from ggm.arrays import Floats
+from ggm.estimate.lasso.scikit import ScikitSolver
+from ggm.estimate.lasso.solver import LassoSolver
 
 N_PENALTIES = 100
 # Accuracies, as shares of the penalty: for seeing a criterion's course, and for close calls.
-ROUGH = 2e-3
-FINE = 1e-6
+ROUGH = 3e-3
+FINE = 1e-5
 _SHARES = np.geomspace(1, 0.01, N_PENALTIES)
 
 
@@ -25,6 +28,10 @@ class Solver(Protocol):
     def solve(self, penalty: float, tolerance: float, aim: float = ...) -> float: ...
 
     def precision(self) -> Floats: ...
+
+
+SolverFactory = Callable[[Floats], Solver]
+SOLVERS: dict[str, SolverFactory] = {"native": LassoSolver, "sklearn": ScikitSolver}
 
 
 def penalty_grid(largest: float) -> Floats:

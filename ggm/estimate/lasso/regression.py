@@ -1,113 +1,180 @@
 """One variable's lasso regression on a small working set.
 
 It minimises βᵀGβ/2 - sᵀβ + penalty·‖β‖₁, where G is the working set's block of the covariance
-estimate. `gradient` holds s - Gβ throughout.
+estimate. `gradient` holds s - Gβ throughout. Coordinate steps find the signs, and conjugate
+gradients the sizes, since among correlated variables coordinate steps only zigzag.
 """
 
 import numpy as np
 
+from ggm.arrays import Floats
 from ggm.compiled import inner_loop
-from ggm.estimate.lasso.state import Estimate, Regression, span
+from ggm.estimate.lasso.lanes import (
+    WIDTH,
+    Lanes,
+    absolute,
+    if_above,
+    largest,
+    load,
+    maximum,
+    pack,
+    repeat,
+    steps,
+    store,
+    total,
+)
+from ggm.estimate.lasso.state import Estimate, Indices, Regression, span
 
-_MOST_PASSES = 200
-_MOST_CONJUGATE_STEPS = 30
+_MOST_PASSES = 100
+_MOST_CONJUGATE_STEPS = 100
 
 
 @inner_loop
-def _padded(size: int) -> int:
-    """Rows of G are padded with zeros to whole vector registers."""
-    return np.uintp((size + 3) & ~3)
-
-
-@inner_loop
-def _subtract_row(target, gram, row, width, factor):
-    start = row * width
-    for index in range(width):
-        target[index] -= factor * gram[start + index]
-
-
-@inner_loop
-def regress(estimate, work, variable, size, penalty, tolerance):
-    """Improve the first `size` coefficients until no step moves a gradient by `tolerance`."""
-    _gather(estimate, work, variable, size)
-    last = np.inf
+def regress(
+    estimate: Estimate, work: Regression, variable: int, size: int, penalty: float, tolerance: float
+) -> None:
+    """Improve the first `size` coefficients until they are optimal to within `tolerance`."""
+    width = pad(work, size, len(estimate.counts))
+    _gather(estimate, work, variable, width)
     for _ in range(_MOST_PASSES):
-        largest, same_signs = _coordinate_pass(work, size, penalty)
-        if largest <= tolerance or largest > 1e100:
+        if _worst_zero(work, width, penalty) > tolerance:
+            _coordinate_pass(work, size, width, penalty)
+        if not _conjugate_steps(work, width, penalty, tolerance):
+            _coordinate_pass(work, size, width, penalty)
+        elif _worst_zero(work, width, penalty) <= tolerance:
             break
-        # Among strongly correlated variables coordinate steps zigzag, and conjugate ones do not.
-        if largest > 0.3 * last and (same_signs or size > 16):
-            _conjugate_steps(work, size, penalty, tolerance)
-            largest = np.inf
-        last = largest
 
 
 @inner_loop
-def _gather(estimate, work, variable, size):
-    width, members, gram = _padded(size), work.members, work.gram
-    for row in span(0, size):
-        source, start = estimate.covariance[members[row]], row * width
-        fitted = 0.0
-        for index in span(0, size):
-            entry = source[members[index]]
-            gram[start + index] = entry
-            fitted += entry * work.coefficients[index]
-        for index in span(size, width):
-            gram[start + index] = 0.0
-        work.gradient[row] = estimate.sample[variable, members[row]] - fitted
-        work.weights[row] = 1 / gram[start + row]
+def pad(work: Regression, size: int, nobody: int) -> int:
+    """Fill the last lanes with a member whose row is all zeros, and return the new length."""
+    for slot in span(size, size + WIDTH):
+        work.members[slot], work.coefficients[slot] = nobody, 0.0
+    return (size + WIDTH - 1) & -WIDTH
 
 
 @inner_loop
-def _coordinate_pass(work, size, penalty):
-    width, largest, same_signs = _padded(size), 0.0, True
-    for index in span(0, size):
-        old, variance = work.coefficients[index], work.gram[index * width + index]
-        pull = work.gradient[index] + variance * old
-        new = (pull - min(max(pull, -penalty), penalty)) * work.weights[index]
+def _pick(row: Floats, members: Indices, at: int) -> Lanes:
+    slot, one = np.uintp(at), np.uintp(1)
+    return pack(
+        row[members[slot]],
+        row[members[slot + one]],
+        row[members[slot + one + one]],
+        row[members[slot + one + one + one]],
+    )
+
+
+@inner_loop
+def _gather(estimate: Estimate, work: Regression, variable: int, width: int) -> None:
+    covariance, members = estimate.covariance, work.members
+    for at in steps(0, width):
+        a, b = covariance[members[at]], covariance[members[at + 1]]
+        c, d = covariance[members[at + 2]], covariance[members[at + 3]]
+        for index in steps(0, width):
+            of_a, of_b = _pick(a, members, index), _pick(b, members, index)
+            of_c, of_d = _pick(c, members, index), _pick(d, members, index)
+            store(work.gram, at * width + index, of_a)
+            store(work.gram, (at + 1) * width + index, of_b)
+            store(work.gram, (at + 2) * width + index, of_c)
+            store(work.gram, (at + 3) * width + index, of_d)
+    for slot in span(0, width):
+        work.weights[slot] = 1 / max(work.gram[slot * np.uintp(width + 1)], 1e-300)
+    for at in steps(0, width):
+        fitted = _gram_times(work.gram, work.coefficients, at, width)
+        store(work.gradient, at, _pick(estimate.sample[variable], members, at) - fitted)
+
+
+@inner_loop
+def _gram_times(gram: Floats, vector: Floats, at: int, width: int) -> Lanes:
+    """Four entries of G·vector."""
+    a = b = c = d = repeat(0.0)
+    for index in steps(0, width):
+        part = load(vector, index)
+        a = a + part * load(gram, at * width + index)
+        b = b + part * load(gram, (at + 1) * width + index)
+        c = c + part * load(gram, (at + 2) * width + index)
+        d = d + part * load(gram, (at + 3) * width + index)
+    return pack(total(a), total(b), total(c), total(d))
+
+
+@inner_loop
+def _worst_zero(work: Regression, width: int, penalty: float) -> float:
+    """By how much the gradient of a zero coefficient exceeds the penalty."""
+    worst = zero = repeat(0.0)
+    for at in steps(0, width):
+        pull = absolute(load(work.gradient, at))
+        worst = maximum(worst, if_above(absolute(load(work.coefficients, at)), zero, zero, pull))
+    return largest(worst) - penalty
+
+
+@inner_loop
+def _coordinate_pass(work: Regression, size: int, width: int, penalty: float) -> None:
+    for slot in span(0, size):
+        start, old = np.intp(slot) * width, work.coefficients[slot]
+        pull = work.gradient[slot] + old * work.gram[np.uintp(start) + slot]
+        new = (pull - min(max(pull, -penalty), penalty)) * work.weights[slot]
         if new != old:
-            work.coefficients[index] = new
-            _subtract_row(work.gradient, work.gram, index, width, new - old)
-            largest = max(largest, abs(new - old) * variance)
-            same_signs &= new * old > 0
-    return largest, same_signs
+            work.coefficients[slot], step = new, repeat(new - old)
+            for at in steps(0, width):
+                store(
+                    work.gradient, at, load(work.gradient, at) - step * load(work.gram, start + at)
+                )
 
 
 @inner_loop
-def _conjugate_steps(work, size, penalty, tolerance):
-    """Conjugate gradients on the non-zero coefficients, until one of them reaches zero."""
-    width, last_norm = _padded(size), 1.0
+def _conjugate_steps(work: Regression, width: int, penalty: float, tolerance: float) -> bool:
+    """Solve for the non-zero coefficients. False if one of them reaches zero first."""
     coefficients, direction, product = work.coefficients, work.direction, work.product
-    for index in span(0, size):
-        direction[index] = 0.0
+    zero, last_norm = repeat(0.0), 0.0
     for _ in range(_MOST_CONJUGATE_STEPS):
-        norm = largest = 0.0
-        for index in span(0, size):
-            excess = work.gradient[index] - np.copysign(penalty, coefficients[index])
-            excess = excess if coefficients[index] != 0 else 0.0
-            product[index] = excess * work.weights[index]
-            norm += excess * product[index]
-            largest = max(largest, abs(excess))
-        if largest <= 0.5 * tolerance:
-            return
-        for index in span(0, size):
-            direction[index] = product[index] + norm / last_norm * direction[index]
-            product[index] = 0.0
-        for index in span(0, size):
-            if direction[index] != 0:
-                _subtract_row(product, work.gram, index, width, -direction[index])
-        curvature = 0.0
-        for index in span(0, size):
-            curvature += direction[index] * product[index]
-        if curvature <= 0:
-            return
-        step, blocked = norm / curvature, False
-        for index in span(0, size):
-            if coefficients[index] * (coefficients[index] + step * direction[index]) < 0:
-                step, blocked = -coefficients[index] / direction[index], True
-        for index in span(0, size):
-            coefficients[index] += step * direction[index]
-            work.gradient[index] -= step * product[index]
-        if blocked:
-            return
-        last_norm = norm
+        norm, worst = _steepest_descent(work, width, penalty)
+        if worst <= tolerance:
+            break
+        for at in steps(0, width):
+            kept = repeat(norm / last_norm) * load(direction, at) if last_norm > 0 else zero
+            store(direction, at, load(product, at) + kept)
+        curvature = zero
+        for at in steps(0, width):
+            part = _gram_times(work.gram, direction, at, width)
+            store(product, at, part)
+            curvature = curvature + part * load(direction, at)
+        if total(curvature) <= 0:
+            break
+        step, last_norm = norm / total(curvature), norm
+        allowed = _longest_step(coefficients, direction, width, step)
+        for at in steps(0, width):
+            store(coefficients, at, load(coefficients, at) + repeat(allowed) * load(direction, at))
+            store(work.gradient, at, load(work.gradient, at) - repeat(allowed) * load(product, at))
+        if allowed < step:
+            return False
+    return True
+
+
+@inner_loop
+def _steepest_descent(work: Regression, width: int, penalty: float) -> tuple[float, float]:
+    """Write that direction, scaled by the variances, to `product`. Returns its norm and worst slope."""
+    norm = worst = zero = repeat(0.0)
+    for at in steps(0, width):
+        coefficients = load(work.coefficients, at)
+        slope = load(work.gradient, at) - if_above(
+            coefficients, zero, repeat(penalty), repeat(-penalty)
+        )
+        slope = if_above(absolute(coefficients), zero, slope, zero)
+        scaled = slope * load(work.weights, at)
+        store(work.product, at, scaled)
+        norm, worst = norm + slope * scaled, maximum(worst, absolute(slope))
+    return total(norm), largest(worst)
+
+
+@inner_loop
+def _longest_step(coefficients: Floats, direction: Floats, width: int, step: float) -> float:
+    """`step`, or the part of it after which a coefficient would change sign."""
+    crossing = zero = repeat(0.0)
+    for at in steps(0, width):
+        old = load(coefficients, at)
+        crossing = maximum(crossing, zero - old * (old + repeat(step) * load(direction, at)))
+    if largest(crossing) > 0:
+        for slot in span(0, width):
+            if coefficients[slot] * (coefficients[slot] + step * direction[slot]) < 0:
+                step = -coefficients[slot] / direction[slot]
+    return step

@@ -14,7 +14,7 @@ from ggm.estimate.lasso.blocks import linkage_order, reordered
 from ggm.estimate.lasso.certificate import exact_violation, violation_bound
 from ggm.estimate.lasso.descent import descend
 from ggm.estimate.lasso.likelihood import assemble, log_determinant
-from ggm.estimate.lasso.state import Course, Estimate, Indices, Regression
+from ggm.estimate.lasso.state import Course, Estimate, Indices, Regression, padded_zeros
 
 _ATTEMPTS = 8
 # Small components are checked together, in blocks of about this many variables.
@@ -37,7 +37,7 @@ class LassoSolver:
     def __init__(self, sample: Floats) -> None:
         sample = kernel_input(sample)
         self._order, links = linkage_order(sample)
-        self._estimate = Estimate.empty_graph(reordered(sample, self._order))
+        self._estimate = Estimate.empty_graph(self._reordered(sample), len(sample))
         self._course = Course.from_empty_graph(links)
         self._work = Regression.room_for(len(sample))
         self._scratch = np.empty_like(sample)
@@ -51,11 +51,7 @@ class LassoSolver:
 
         Each is solved to `accuracy` times the penalty. `held_out` takes the place of S in the loss.
         """
-        other = (
-            self._estimate.sample
-            if held_out is None
-            else reordered(kernel_input(held_out), self._order)
-        )
+        other = self._estimate.sample if held_out is None else self._reordered(held_out)
         losses, edges = np.empty((2, len(penalties)))
         state = (self._estimate, self._work, self._course, self._in_place, self._scratch)
         done = self._run(_trace, *state, other, kernel_input(penalties), accuracy, losses, edges)
@@ -86,7 +82,11 @@ class LassoSolver:
 
     def covariance(self) -> Floats:
         """W at the last penalty, in the variables' own order."""
-        return reordered(self._estimate.covariance, np.argsort(self._order).astype(np.uint32))
+        back = np.argsort(self._order).astype(np.uint32)
+        return reordered(self._estimate.covariance, back, np.empty_like(self._scratch))
+
+    def _reordered(self, matrix: Floats) -> Floats:
+        return reordered(kernel_input(matrix), self._order, padded_zeros(len(matrix)))
 
     def _violation(self, penalty: float) -> float:
         estimate, worst = self._estimate, 0.0

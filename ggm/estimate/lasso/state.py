@@ -11,18 +11,30 @@ from ggm.compiled import inner_loop
 # Unsigned, so that compiled loops need not check for indices that count from the end.
 Indices = NDArray[np.uint32]
 
+_CACHE_LINE = 8
+
 
 @inner_loop
 def span(start: int, stop: int) -> range:
-    """A range of unsigned indices, over which loops vectorise."""
+    """A range of unsigned indices."""
     return range(np.uintp(start), np.uintp(stop))
+
+
+def padded_zeros(size: int, rows: int | None = None) -> Floats:
+    """Rows (by default a square) of more than `size` zeros, each starting on a cache line."""
+    # An odd number of lines keeps a column's entries from competing for one cache set.
+    width = ((size + 4) // _CACHE_LINE + 1 | 1) * _CACHE_LINE
+    cells = width * (rows or width)
+    room = np.zeros(cells + _CACHE_LINE)
+    start = -room.ctypes.data // room.itemsize % _CACHE_LINE
+    return room[start : start + cells].reshape(-1, width)
 
 
 class Estimate(NamedTuple):
     """The covariance estimate W, and each variable's regression on the others under W.
 
-    Column j of `neighbours` and `coefficients` holds `counts[j]` entries, so only the first few
-    rows of either are ever touched and a sparse graph takes little memory.
+    `sample` and `covariance` are padded with zeros. Column j of `neighbours` and `coefficients`
+    holds `counts[j]` entries, so a sparse graph touches only their first few rows.
     """
 
     sample: Floats
@@ -33,26 +45,27 @@ class Estimate(NamedTuple):
     residual_variances: Floats
 
     @classmethod
-    def empty_graph(cls, sample: Floats) -> "Estimate":
-        size, variances = len(sample), sample.diagonal().copy()
+    def empty_graph(cls, sample: Floats, size: int) -> "Estimate":
+        covariance = padded_zeros(size)
+        np.fill_diagonal(covariance, sample.diagonal())
         return cls(
             sample=sample,
-            covariance=np.diag(variances),
+            covariance=covariance,
             neighbours=np.empty((size, size), np.uint32),
             coefficients=np.empty((size, size)),
             counts=np.zeros(size, np.uint32),
-            residual_variances=variances,
+            residual_variances=sample.diagonal()[:size].copy(),
         )
 
 
 class Regression(NamedTuple):
-    """Room for one variable's lasso regression on a working set of the others."""
+    """Room for one variable's lasso regression on a working set of the others, its `members`."""
 
     members: Indices
     remaining: Indices
+    gram: Floats
     coefficients: Floats
     gradient: Floats
-    gram: Floats
     column: Floats
     direction: Floats
     product: Floats
@@ -60,10 +73,8 @@ class Regression(NamedTuple):
 
     @classmethod
     def room_for(cls, size: int) -> "Regression":
-        padded = size + 8
-        coefficients, gradient, *vectors = np.zeros((6, padded))
-        members, remaining = np.zeros((2, padded), np.uint32)
-        return cls(members, remaining, coefficients, gradient, np.empty(padded * padded), *vectors)
+        members, remaining = np.zeros((2, size + 8), np.uint32)
+        return cls(members, remaining, padded_zeros(size).ravel(), *padded_zeros(size, rows=6))
 
 
 class Course(NamedTuple):
@@ -79,8 +90,29 @@ class Course(NamedTuple):
     penalties: Floats
     momentum: Floats
     interrupted: Flags
+    sweeps: Floats
 
     @classmethod
     def from_empty_graph(cls, links: Floats) -> "Course":
         earlier = np.zeros((len(links), len(links)), np.float32)
-        return cls(links, earlier, np.full(3, links.max()), np.full(1, 0.2), np.zeros(1, bool))
+        return cls(
+            links, earlier, np.full(3, links.max()), np.full(1, 0.2), np.zeros(1, bool), np.zeros(2)
+        )
+
+
+@inner_loop
+def recall(estimate: Estimate, work: Regression, variable: int) -> int:
+    """Copy a variable's regression into `work`, and return its size."""
+    for slot in span(0, estimate.counts[variable]):
+        work.members[slot] = estimate.neighbours[slot, variable]
+        work.coefficients[slot] = estimate.coefficients[slot, variable]
+    return np.intp(estimate.counts[variable])
+
+
+@inner_loop
+def remember(estimate: Estimate, work: Regression, variable: int, size: int) -> None:
+    """Keep the regression in `work` as that variable's."""
+    estimate.counts[variable] = size
+    for slot in span(0, size):
+        estimate.neighbours[slot, variable] = work.members[slot]
+        estimate.coefficients[slot, variable] = work.coefficients[slot]

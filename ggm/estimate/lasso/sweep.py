@@ -1,62 +1,122 @@
-"""Block coordinate ascent on the covariance estimate (Friedman, Hastie and Tibshirani 2008)."""
+"""Block coordinate ascent on the covariance estimate (Friedman, Hastie and Tibshirani 2008).
+
+Loops over a block's columns round outwards to whole lanes. That is harmless: outside the block W
+is zero, and S is within the penalty.
+"""
 
 import numpy as np
 
+from ggm.arrays import Floats
 from ggm.compiled import inner_loop
-from ggm.estimate.lasso.regression import regress
-from ggm.estimate.lasso.state import Estimate, Regression, span
+from ggm.estimate.lasso.lanes import (
+    WIDTH,
+    absolute,
+    largest,
+    load,
+    maximum,
+    pack,
+    repeat,
+    steps,
+    store,
+)
+from ggm.estimate.lasso.regression import pad, regress
+from ggm.estimate.lasso.state import Estimate, Regression, recall, remember, span
 
 FAILED = -1.0
 _MOST_ROUNDS = 50
+_CHUNK = 32
 
 
 @inner_loop
-def sweep(estimate, work, start, stop, penalty, tolerance, slack, momentum):
-    """Update each variable of a block once. Returns the largest change, or FAILED."""
+def sweep(
+    estimate: Estimate,
+    work: Regression,
+    start: int,
+    stop: int,
+    penalty: float,
+    tolerance: float,
+    slack: float,
+    momentum: float,
+) -> float:
+    """Update each variable of a block once. Returns the largest change in W, or FAILED.
+
+    Regressions are solved to `tolerance`, and again if a variable breaks its bound by `slack`.
+    """
     covariance, change = estimate.covariance, 0.0
     # Writing a column of a large matrix is slow, so rows go first and columns follow in batches.
-    batch = 1 if stop - start < 200 else 16
-    for first in range(start, stop, batch):
-        last = min(first + batch, stop)
-        for variable in span(first, last):
-            size = _solve_column(
-                estimate, work, variable, first, start, stop, penalty, tolerance, slack
-            )
-            moved = _store_row(estimate, work, variable, size, start, stop, momentum)
-            if moved == FAILED:
-                return FAILED
-            change = max(change, moved)
-            for other in span(first, last):
-                covariance[other, variable] = covariance[variable, other]
+    batch = 1 if stop - start < 200 + 4 * estimate.counts[(start + stop) // 2] else 16
+    first = start
+    for variable in range(start, stop):
+        _copy_column_to_row(covariance, variable, first, variable)
+        size = _solve_column(
+            estimate, work, variable, first, start, stop, penalty, tolerance, slack
+        )
+        moved = _store_row(estimate, work, variable, size, start, stop, momentum)
+        if moved == FAILED:
+            return FAILED
+        change = max(change, moved)
         if batch == 1:
-            for row in span(start, stop):
-                covariance[row, np.uintp(first)] = covariance[np.uintp(first), row]
-        else:
-            for row in span(start, stop):
-                _mirror(covariance, row, first, last)
+            _copy_row_to_column(covariance, variable, start, stop)
+            first = variable + 1
+            continue
+        _copy_row_to_column(covariance, variable, first, variable)
+        if (variable + 1) % batch == 0 or variable + 1 == stop:
+            for row in range(start, stop):
+                _copy_column_to_row(covariance, row, first, variable + 1)
+            first = variable + 1
     return change
 
 
 @inner_loop
-def _mirror(covariance, row, first, last):
-    for column in span(first, last):
-        covariance[row, column] = covariance[column, row]
+def _copy_row_to_column(matrix: Floats, variable: int, start: int, stop: int) -> None:
+    for index in span(start, stop):
+        matrix[index, np.uintp(variable)] = matrix[np.uintp(variable), index]
 
 
 @inner_loop
-def _solve_column(estimate, work, variable, first, start, stop, penalty, tolerance, slack):
-    size, current = np.intp(estimate.counts[variable]), 0
-    for slot in span(0, size):
-        work.members[slot] = estimate.neighbours[slot, variable]
-        work.coefficients[slot] = estimate.coefficients[slot, variable]
+def _copy_column_to_row(matrix: Floats, variable: int, start: int, stop: int) -> None:
+    row, index = np.uintp(variable), start
+    while index + WIDTH <= stop:
+        at = np.uintp(index)
+        store(
+            matrix[row],
+            index,
+            pack(
+                matrix[at, row],
+                matrix[at + np.uintp(1), row],
+                matrix[at + np.uintp(2), row],
+                matrix[at + np.uintp(3), row],
+            ),
+        )
+        index += WIDTH
+    for at in span(index, stop):
+        matrix[row, at] = matrix[at, row]
+
+
+@inner_loop
+def _solve_column(
+    estimate: Estimate,
+    work: Regression,
+    variable: int,
+    first: int,
+    start: int,
+    stop: int,
+    penalty: float,
+    tolerance: float,
+    slack: float,
+) -> int:
+    """Leave β and Wβ in `work`. Columns `first` to `variable` of W have yet to be written."""
+    size, current = recall(estimate, work, variable), np.intp(0)
     for _ in range(_MOST_ROUNDS):
         if first < variable:
             for slot in span(current, size):
-                _mirror(estimate.covariance, work.members[slot], first, variable)
+                _copy_column_to_row(
+                    estimate.covariance, np.intp(work.members[slot]), first, variable
+                )
         regress(estimate, work, variable, size, penalty, tolerance)
         current = _drop_zeros(work, size)
         combine_rows(estimate.covariance, work, current, start, stop)
-        size, worst = _admit_violators(
+        size, worst = admit_violators(
             estimate.sample[variable], work, variable, current, start, stop, penalty
         )
         if worst <= slack:
@@ -65,99 +125,108 @@ def _solve_column(estimate, work, variable, first, start, stop, penalty, toleran
 
 
 @inner_loop
-def _drop_zeros(work, size):
-    kept = 0
+def _drop_zeros(work: Regression, size: int) -> int:
+    kept = np.uintp(0)
     for slot in span(0, size):
-        if work.coefficients[slot] != 0:
-            work.members[np.uintp(kept)] = work.members[slot]
-            work.coefficients[np.uintp(kept)] = work.coefficients[slot]
-            kept += 1
-    return kept
+        coefficient = work.coefficients[slot]
+        work.members[kept], work.coefficients[kept] = work.members[slot], coefficient
+        kept += np.uintp(coefficient != 0)
+    return np.intp(kept)
 
 
 @inner_loop
-def combine_rows(covariance, work, size, start, stop):
+def combine_rows(covariance: Floats, work: Regression, size: int, start: int, stop: int) -> None:
     """column = Wβ, four rows at a time."""
     column, members, coefficients = work.column, work.members, work.coefficients
-    for index in span(start, stop):
-        column[index] = 0.0
-    for slot in span(size, size + 3):
-        members[slot], coefficients[slot] = members[0], 0.0
-    for slot in range(0, size, 4):
-        a, b = covariance[members[slot]], covariance[members[slot + 1]]
-        c, d = covariance[members[slot + 2]], covariance[members[slot + 3]]
-        of_a, of_b = coefficients[slot], coefficients[slot + 1]
-        of_c, of_d = coefficients[slot + 2], coefficients[slot + 3]
-        for index in span(start, stop):
-            column[index] += of_a * a[index] + of_b * b[index] + of_c * c[index] + of_d * d[index]
+    pad(work, size, len(covariance) - 1)
+    for at in steps(0, max(size, 1)):
+        a, b = covariance[members[at]], covariance[members[at + 1]]
+        c, d = covariance[members[at + 2]], covariance[members[at + 3]]
+        of_a, of_b = repeat(coefficients[at]), repeat(coefficients[at + 1])
+        of_c, of_d = repeat(coefficients[at + 2]), repeat(coefficients[at + 3])
+        for index in steps(start, stop):
+            part = load(column, index) if at else repeat(0.0)
+            part = part + of_a * load(a, index) + of_b * load(b, index)
+            store(column, index, part + of_c * load(c, index) + of_d * load(d, index))
 
 
 @inner_loop
-def _admit_violators(sample, work, variable, size, start, stop, penalty):
+def admit_violators(
+    sample: Floats,
+    work: Regression,
+    variable: int,
+    size: int,
+    start: int,
+    stop: int,
+    penalty: float,
+) -> tuple[int, float]:
     """Add the variables that most want a coefficient. Returns the new size and the worst excess."""
     column, members, excesses = work.column, work.members, work.product
     column[variable] = sample[variable]
-    for slot in span(0, size):
-        work.direction[slot] = column[members[slot]]
-        column[members[slot]] = sample[members[slot]]
+    for slot in span(0, size):  # hide the members from the scan
+        work.direction[slot], column[members[slot]] = column[members[slot]], sample[members[slot]]
     found, worst = np.uintp(size), 0.0
-    for chunk in range(start, stop, 128):
-        end, violators = min(chunk + 128, stop), 0
-        for index in span(chunk, end):
-            violators += abs(column[index] - sample[index]) > penalty
-        if violators:
-            for index in span(chunk, end):
+    for chunk in range(start & -WIDTH, stop, _CHUNK):
+        end, gaps = min(chunk + _CHUNK, stop), repeat(0.0)
+        for at in steps(chunk, end):
+            gaps = maximum(gaps, absolute(load(column, at) - load(sample, at)))
+        if largest(gaps) > penalty:
+            worst = max(worst, largest(gaps) - penalty)
+            for index in span(max(chunk, start), end):
                 excess = abs(column[index] - sample[index]) - penalty
-                members[found], excesses[found] = index, excess
+                members[found], excesses[found], work.coefficients[found] = index, excess, 0.0
                 found += np.uintp(excess > 0)
     for slot in span(0, size):
         column[members[slot]] = work.direction[slot]
-    for slot in span(size, found):
-        work.coefficients[slot] = 0.0
-        worst = max(worst, excesses[slot])
     return _keep_worst(work, size, np.intp(found)), worst
 
 
 @inner_loop
-def _keep_worst(work, size, found):
+def _keep_worst(work: Regression, size: int, found: int) -> int:
     """Halve the newcomers until they do not swamp the working set: a few explain the rest."""
     members, excesses = work.members, work.product
     while found - size > 16 + size:
         mean = 0.0
         for slot in span(size, found):
             mean += excesses[slot]
-        mean /= found - size
+        mean *= (1 - 1e-9) / (found - size)
         kept = np.uintp(size)
         for slot in span(size, found):
             excess = excesses[slot]
             members[kept], excesses[kept] = members[slot], excess
             kept += np.uintp(excess >= mean)
-        if np.intp(kept) == found or np.intp(kept) == size:
+        if np.intp(kept) == found:
             break
         found = np.intp(kept)
     return found
 
 
 @inner_loop
-def _store_row(estimate, work, variable, size, start, stop, momentum):
-    """Move a row of W to Wβ and `momentum` beyond it, as far as W stays positive definite."""
+def _store_row(
+    estimate: Estimate,
+    work: Regression,
+    variable: int,
+    size: int,
+    start: int,
+    stop: int,
+    momentum: float,
+) -> float:
+    """Move a row of W to Wβ and `momentum` beyond it. Returns the largest change, or FAILED."""
     row, column = estimate.covariance[variable], work.column
     residual, backlash = row[variable], 0.0
     for slot in span(0, size):
         member, coefficient = work.members[slot], work.coefficients[slot]
-        estimate.neighbours[slot, variable] = member
-        estimate.coefficients[slot, variable] = coefficient
         residual -= coefficient * column[member]
         backlash += coefficient * (column[member] - row[member])
-    estimate.counts[variable] = size
+    remember(estimate, work, variable, size)
     estimate.residual_variances[variable] = residual
     if not 0 < residual <= row[variable]:
         return FAILED
-    if 4 * momentum * backlash > (1 - momentum) * residual:
-        momentum = 0.0
-    change = 0.0
-    for index in span(start, stop):
-        step = column[index] - row[index]
-        row[index] = column[index] + momentum * step
-        change = max(change, abs(step))
-    return change
+    # The row's Schur complement stays positive while 2·momentum·backlash < (1 - momentum)·residual.
+    beyond = repeat(momentum if 4 * momentum * backlash <= (1 - momentum) * residual else 0.0)
+    change = repeat(0.0)
+    for at in steps(start, stop):
+        step = load(column, at) - load(row, at)
+        store(row, at, load(column, at) + beyond * step)
+        change = maximum(change, absolute(step))
+    return largest(change)
