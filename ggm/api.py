@@ -9,7 +9,7 @@ from ggm.data.prepare import prepare_table
 from ggm.errors import InputError
 from ggm.network.fit import fit_table
 from ggm.network.result import NetworkResult
-from ggm.settings import COMMAND_OPTIONS, OPTIONS, default_for, make_settings
+from ggm.settings import COMMAND_OPTIONS, default_for, make_settings, meaning_for
 
 if TYPE_CHECKING:
     from ggm.canonical.result import CCAResult
@@ -30,7 +30,7 @@ def _with_options_of(command: str) -> Callable[[Function], Function]:
         keyword = inspect.Parameter.KEYWORD_ONLY
         named += [inspect.Parameter(n, keyword, default=default_for(command, n)) for n in names]
         function.__signature__ = signature.replace(parameters=named)
-        meanings = (f"{name}: {OPTIONS[name].metadata['meaning']}" for name in names)
+        meanings = (f"{name}: {meaning_for(command, name)}" for name in names)
         function.__doc__ = "\n".join([inspect.getdoc(function) or "", "", *meanings])
         return function
 

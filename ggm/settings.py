@@ -37,7 +37,6 @@ def _option(
     number: Number | None = None,
     shown: str = "",
 ) -> Any:
-    shown = shown or "|".join(words + ("N",) * (number is not None))
     metadata = {"meaning": meaning, "words": words, "number": number, "shown": shown}
     return field(default=default, metadata=metadata)
 
@@ -162,6 +161,11 @@ COMMAND_OPTIONS = {
     "check": (*_TABLE, "n", "ordinal", "cluster"),
 }
 
+_CCA_MEANINGS = {
+    "method": "ridge and sparse suit blocks that are wide or collinear.",
+    "penalty": "Penalty for ridge or sparse CCA, or cv to cross-validate it.",
+}
+
 
 def flag(name: str) -> str:
     """The command-line spelling of a Python keyword."""
@@ -176,6 +180,13 @@ def words_for(command: str, name: str) -> tuple[str, ...]:
         return ("cv",)
     words: tuple[str, ...] = OPTIONS[name].metadata["words"]
     return words
+
+
+def meaning_for(command: str, name: str) -> str:
+    """What option `name` does in `command`."""
+    special = _CCA_MEANINGS if command == "cca" else {}
+    meaning: str = special.get(name, OPTIONS[name].metadata["meaning"])
+    return meaning
 
 
 def default_for(command: str, name: str) -> Any:

@@ -1,0 +1,3 @@
+from ggm.cli import main
+
+main()

@@ -1,0 +1,13 @@
+"""`ggm check`"""
+
+from typing import Any
+
+import ggm
+from ggm.cli.options import Data, command_line
+from ggm.cli.output import Output, run
+
+
+@command_line("check")
+def command(data: Data, output: Output, options: dict[str, Any]) -> None:
+    """Say what was read and what is wrong with it. Fits nothing."""
+    run("check", lambda: ggm.check(data, **options), output, None)
