@@ -200,3 +200,22 @@ def _refuse_overlap(blocks: Mapping[str, Mapping[str, bool]], command: str) -> N
                 f"{name_list(shared)} cannot be in both {first} and {second}: a variable is "
                 "perfectly related to itself. Keep each column in one block."
             )
+
+
+def require_enough(choice: Choice, settings: Settings, reasons: str = "") -> None:
+    """Refuse a choice that has lost too many columns, for the `reasons` given."""
+    for role in ("x", "y"):
+        if getattr(settings, role) is not None and not getattr(choice, role):
+            raise InputError(f"{flag(role)} has no usable column. {reasons}".strip())
+    if len(choice.variables) < 2:
+        found = f"only {name_list(choice.variables)}" if choice.variables else "none"
+        raise InputError(
+            f"At least two columns of numbers are needed, and there is {found}. "
+            + (reasons or "Give a table with one column for each variable.")
+        )
+
+
+def free_blocks(choice: Choice, settings: Settings, command: str) -> tuple[tuple[str, ...], ...]:
+    """The blocks inside which columns may depend on each other, because CCA penalises them."""
+    penalised = command == "cca" and settings.method not in ("auto", "classical")
+    return (choice.x, choice.y) if penalised else ()

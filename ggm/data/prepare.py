@@ -1,55 +1,64 @@
 """From what the user gave to a checked table."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
-import numpy as np
-import pandas as pd
+import pyarrow as pa
 
 from ggm.data.choose import ColumnFinder, choose_columns
-from ggm.data.table import Key, Source, Table
+from ggm.data.groups import read_groups
+from ggm.data.matrix.checks import table_of_matrix
+from ggm.data.matrix.recognise import find_matrix
+from ggm.data.read import is_file, read_sheet
+from ggm.data.read.sheet import distinct_names
+from ggm.data.rows import table_of_rows
+from ggm.data.table import Table
+from ggm.errors import name_list
+from ggm.notes import Note
+from ggm.progress import stage
 from ggm.settings import Settings
-
-
-def _key(frame: pd.DataFrame, name: str) -> Key:
-    codes, levels = pd.factorize(frame[name], sort=True)
-    return Key(name, codes, tuple(map(str, levels)))
 
 
 def prepare_table(data: Any, settings: Settings, command: str) -> Table:
     """Read `data`, choose the columns that `command` needs, and check them."""
-    if isinstance(data, np.ndarray):
-        data = pd.DataFrame(data, columns=[f"V{j + 1}" for j in range(data.shape[1])])
-    source = Source("data")
-    if not isinstance(data, pd.DataFrame):
-        source = Source(str(data).rpartition("/")[2], paths=(str(data),))
-        data = pd.read_csv(data)
-    frame = data.rename(columns=str)
-    groups = settings.groups or {}
-    if not isinstance(groups, Mapping):
-        groups = dict(pd.read_csv(groups).iloc[:, :2].to_numpy())
-    finder = ColumnFinder(list(frame.columns), groups)
+    table = _prepare(data, settings, command)
+    if is_file(data):
+        pa.default_memory_pool().release_unused()
+    return table
+
+
+def _prepare(data: Any, settings: Settings, command: str) -> Table:
+    sheet = read_sheet(data, settings)
+    matrix = find_matrix(sheet, expected=settings.n is not None)
+    header = sheet.header if matrix is None else matrix.names
+    names = distinct_names(header)
+    grouping = read_groups(settings.groups, names)
+    finder = ColumnFinder(names, grouping.groups)
     choice = choose_columns(finder, settings, command)
-    text = [name for name in choice.variables if frame[name].dtype.kind not in "fiub"]
-    choice = choice.keeping(set(choice.variables) - set(text))
-    values = frame[list(choice.variables)].to_numpy(dtype=float)
-    ordinal = np.zeros(values.shape[1], dtype=bool)
-    if settings.ordinal is not None:
-        ordinal = np.isin(choice.variables, list(finder.find(settings.ordinal, "--ordinal")))
-    elif settings.correlation == "polychoric":
-        levels = [np.unique(column[~np.isnan(column)]) for column in values.T]
-        ordinal = np.array([len(seen) <= 7 and not (seen % 1).any() for seen in levels])
-    return Table(
-        variables=choice.variables,
-        values=values,
-        n_rows=len(values),
-        ordinal=ordinal,
-        groups={name: groups[name] for name in choice.variables if name in groups},
-        x=choice.x,
-        y=choice.y,
-        given=choice.given,
-        by=_key(frame, choice.by) if choice.by else None,
-        cluster=_key(frame, choice.cluster) if choice.cluster else None,
-        possible_clusters=tuple(_key(frame, name) for name in text),
-        source=source,
+    with stage("Checking the data"):
+        if matrix is None:
+            table = table_of_rows(sheet, finder, choice, settings, command)
+        else:
+            table = table_of_matrix(matrix, finder, choice, settings, command)
+    used = set(table.variables)
+    labels = {**sheet.labels, **grouping.labels}
+    return replace(
+        table,
+        labels={name: label for name, label in labels.items() if name in used and label},
+        groups={name: grouping.groups[name] for name in table.variables if name in grouping.groups},
+        source=replace(sheet.source, paths=sheet.source.paths + grouping.paths),
+        notes=(*sheet.notes, *_renaming_notes(header, names, used), *grouping.notes, *table.notes),
     )
+
+
+def _renaming_notes(
+    header: Sequence[str], names: Sequence[str], used: Collection[str]
+) -> Iterator[Note]:
+    for written, times in Counter(header).items():
+        if times > 1 and written:
+            given = tuple(new for old, new in zip(header, names, strict=True) if old == written)
+            if any(name in used for name in given):
+                message = f"{times} columns are named '{written}'. They are now {name_list(given)}."
+                yield Note("renamed", message, given)

@@ -55,6 +55,8 @@ class Table:
     cluster: Key | None = None
     # Left-out columns whose values repeat, such as a subject code: they may mark clusters.
     possible_clusters: tuple[Key, ...] = ()
+    # Each row's place in the user's data, counting from 1.
+    row_numbers: Integers | None = None
     source: Source = Source("data")
     notes: tuple[Note, ...] = ()
 
@@ -78,6 +80,7 @@ class Table:
             self,
             values=values,
             n_rows=len(values),
+            row_numbers=None if self.row_numbers is None else self.row_numbers[rows],
             by=self.by and self.by.take(rows),
             cluster=self.cluster and self.cluster.take(rows),
             possible_clusters=tuple(key.take(rows) for key in self.possible_clusters),

@@ -1,0 +1,125 @@
+"""Numbers as people write them in cells."""
+
+import re
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ggm.arrays import Floats, Integers
+
+# What statistics programs write for a missing value.
+BLANKS = ("", "NA", "N/A", "n/a", "na", "NaN", "nan", "NAN", "NULL", "null", "None", "<NA>", "#N/A")
+# Also read as blanks, but with a note, since they could be slips or failed formulas.
+PLACEHOLDERS = (
+    *(".", "..", "-", "--", "–", "—", "?", "n.a.", "N.A.", "missing", "Missing", "\\N"),
+    *("#NULL!", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?", "#NV"),
+)
+NO_VALUE = frozenset(BLANKS + PLACEHOLDERS)
+
+_SPACES = " \u00a0\u202f\u2009"
+_CURRENCY = "$€£¥￥₹"
+
+
+def _grammar(decimal: str) -> str:
+    mark, other = (r"\.", ",") if decimal == "." else (",", r"\.")
+    grouped = rf"[1-9][0-9]{{0,2}}(?:[{other}'’{_SPACES}][0-9]{{3}})+"
+    lakhs = rf"[1-9][0-9]?(?:{other}[0-9]{{2}})+{other}[0-9]{{3}}"
+    digits = rf"(?:(?:{grouped}|{lakhs}|[0-9]+)(?:{mark}[0-9]*)?|{mark}[0-9]+)"
+    unit = rf"(?:[{_CURRENCY}][{_SPACES}]?)?"
+    after = rf"(?:[{_SPACES}]?[%{_CURRENCY}])?"
+    plain = rf"{digits}(?:[eE][-+−]?[0-9]+)?{after}"
+    return rf"(?:[-+−–]?{unit}{plain}|{unit}[-−–]{plain}|{unit}\({unit}{plain}\))"
+
+
+_GRAMMARS = {decimal: _grammar(decimal) for decimal in ".,"}
+_PATTERNS = {decimal: re.compile(grammar) for decimal, grammar in _GRAMMARS.items()}
+
+
+def is_number(cell: str) -> bool:
+    """Whether `cell` is a number under either decimal mark, perhaps with a journal's stars."""
+    cell = cell.rstrip("*†")
+    return any(pattern.fullmatch(cell) for pattern in _PATTERNS.values())
+
+
+def decimal_mark(cells: Iterable[str]) -> str | None:
+    """The mark that most of `cells` call for; None if all can be read either way, as 1,234 can."""
+    votes = sum(
+        bool(_PATTERNS["."].fullmatch(cell)) - bool(_PATTERNS[","].fullmatch(cell))
+        for cell in cells
+        if "." in cell or "," in cell
+    )
+    return None if votes == 0 else "." if votes > 0 else ","
+
+
+def as_text(column: pd.Series, blanks: Collection[str] = BLANKS) -> pa.Array:
+    """The cells as trimmed text, null for a blank."""
+    if not isinstance(column.dtype, pd.StringDtype):
+        column = column.astype(object).map(str, na_action="ignore").astype("str")
+    text = pa.array(column, pa.large_string())
+    text = text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
+    return _without(pc.utf8_trim_whitespace(text), blanks)
+
+
+@dataclass(frozen=True)
+class Parsed:
+    """A text column as numbers, with the rows whose cell was not one."""
+
+    numbers: Floats
+    placeholders: Integers
+    stray: Integers
+
+
+def parse_numbers(text: pa.Array, decimal: str, missing: Collection[str] = ()) -> Parsed:
+    """Read `text`, in which the words in `missing` stand for blanks."""
+    nowhere = np.empty(0, dtype=np.intp)
+    text = _without(text, missing) if missing else text
+    if decimal == ".":
+        try:
+            return Parsed(_floats(text), nowhere, nowhere)
+        except pa.ArrowInvalid:
+            pass
+    # Ratings and words repeat, so each distinct cell is read once.
+    encoded = text.dictionary_encode()
+    cells = encoded.dictionary
+    numbers = _spelled_numbers(cells, decimal)
+    placeholder = _flags(pc.is_in(cells, pa.array(PLACEHOLDERS)))
+    stray = np.isnan(numbers) & ~placeholder
+    codes = encoded.indices.fill_null(len(cells)).to_numpy()
+    return Parsed(
+        np.append(numbers, np.nan)[codes],
+        np.flatnonzero(np.append(placeholder, False)[codes]),
+        np.flatnonzero(np.append(stray, False)[codes]),
+    )
+
+
+def _spelled_numbers(cells: pa.Array, decimal: str) -> Floats:
+    lower = pc.utf8_lower(cells)
+    truth = pc.index_in(lower, pa.array(["false", "true", "falsch", "wahr", "faux", "vrai"]))
+    if truth.null_count < len(cells) and not any(map(is_number, cells[:20].to_pylist())):
+        return _floats(truth) % 2
+    valid = pc.match_substring_regex(cells, rf"^(?:{_GRAMMARS[decimal]}|[-+]?(?i:inf|infinity))$")
+    plain = pc.replace_substring_regex(pc.if_else(valid, lower, None), "[−–(]", "-")
+    plain = pc.replace_substring_regex(plain, f"[^-0-9a-z{decimal}]", "")
+    numbers = _floats(pc.replace_substring(plain, ",", ".")).copy()
+    # 12% beside 0.12 could be on either scale, so the rarer spelling is not taken for a number.
+    percent = _flags(pc.ends_with(cells, "%"))
+    bare = ~percent & (np.abs(numbers) > 0)
+    if percent.any() and bare.any():
+        numbers[min(percent, bare, key=np.count_nonzero)] = np.nan
+    return numbers
+
+
+def _without(text: pa.Array, words: Collection[str]) -> pa.Array:
+    return pc.if_else(pc.is_in(text, pa.array(list(words), text.type)), None, text)
+
+
+def _floats(cells: pa.Array) -> Floats:
+    return cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
+
+
+def _flags(cells: pa.Array) -> np.ndarray:
+    return cells.to_numpy(zero_copy_only=False)

@@ -1,0 +1,151 @@
+"""Missing-value codes, such as -99, that were never declared."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from ggm.arrays import Floats
+from ggm.data.checks.columns import Columns
+from ggm.data.declared import Declared
+from ggm.data.wording import option, some
+from ggm.errors import InputError, count
+
+_NINES = [10.0**digits - 1 for digits in range(1, 11)]
+_DECIMAL_NINES = [9.99, 99.9, 99.99, 999.9, 999.99, 9999.9, 9999.99]
+_USUAL = {sign * code for code in _NINES + _DECIMAL_NINES for sign in (1, -1)} | {-1.0, -999.25}
+# "Refused", "don't know" and "not asked" take the numbers next to these, or repeat another digit.
+_OTHERS = {code - less for code in _NINES for less in (1, 2)} | {
+    code / 9 * digit for code in _NINES[1:] for digit in (6, 7, 8)
+}
+_CODES = _USUAL | _OTHERS | {-code for code in _OTHERS} | {-2.0, -3.0, -4.0, -5.0}
+_SORTED_CODES = np.array(sorted(_CODES))
+_TAIL = 10
+_BEYOND_DOUBT = math.log(1e-6)
+_LIKELY = math.log(2e-2)
+
+
+@dataclass(frozen=True)
+class _Suspect:
+    """Codes at one end of a column, with the log of the chance that real values would lie so."""
+
+    position: int
+    codes: tuple[float, ...]
+    cells: int
+    others: tuple[float, float]
+    log_chance: float
+
+
+def refuse_missing_codes(columns: Columns, real: Declared) -> None:
+    suspects = [
+        suspect
+        for sign, ends in ((1, columns.high), (-1, columns.low))
+        for position in np.flatnonzero(_is_code(ends))
+        for suspect in _suspects(columns, int(position), sign, real)
+    ]
+    sure = [suspect for suspect in suspects if _is_sure(suspect, suspects, columns)]
+    # A code that is beyond doubt in one column needs less evidence in the others.
+    known = {code for suspect in sure for code in suspect.codes}
+    found = [s for s in suspects if s.log_chance < _LIKELY and known.issuperset(s.codes)]
+    if found:
+        raise InputError(_message(sorted(found, key=lambda suspect: suspect.position), columns))
+
+
+def _is_code(values: Floats) -> np.ndarray:
+    """Single precision stores 99.9 a little off, so the match is not exact."""
+    above = np.searchsorted(_SORTED_CODES, values - 1e-7 * np.abs(values) * (values % 1 != 0))
+    nearest = _SORTED_CODES[np.minimum(above, len(_SORTED_CODES) - 1)]
+    return np.abs(nearest - values) <= 1e-7 * np.abs(values) * (values % 1 != 0)
+
+
+def _suspects(columns: Columns, position: int, sign: int, real: Declared) -> Iterator[_Suspect]:
+    """The likeliest set of codes at the upper (sign 1) or lower (-1) end of a column."""
+    levels, counts = np.unique(sign * columns.present(position), return_counts=True)
+    outer = sign * levels[:0:-1][:4]
+    could_be = _is_code(outer) & ~real.matches(columns.names[position], outer)
+    options = []
+    for size in range(1, int(np.cumprod(could_be).sum()) + 1):
+        codes = tuple(round(float(code), 2) for code in outer[:size])
+        cells = int(counts[-size:].sum())
+        others = sorted(sign * levels[[0, -size - 1]])
+        if _stand_apart(codes, cells, *others):
+            chance = _log_chance(levels, counts, size)
+            options.append(_Suspect(position, codes, cells, (others[0], others[1]), chance))
+    likely = [suspect for suspect in options if suspect.log_chance < _BEYOND_DOUBT]
+    yield from likely[-1:] or sorted(options, key=lambda suspect: suspect.log_chance)[:1]
+
+
+def _stand_apart(codes: tuple[float, ...], cells: int, low: float, high: float) -> bool:
+    inner = codes[-1]
+    if _USUAL.isdisjoint(codes) and (cells < 2 or -7 < inner < 10):
+        return False
+    if low == high:
+        return abs(inner) > 60
+    if inner < 0 <= low:
+        return True
+    return (inner > 0) == (inner > high) and max(inner - high, low - inner) >= (high - low) / 4
+
+
+def _log_chance(levels: Floats, counts: np.ndarray, size: int) -> float:
+    """The chance, under the geometric tail that fits best, of the gap and the pile beyond it."""
+    rest = levels[:-size]
+    whole = not (rest % 1).any() and np.abs(rest).max() < 2**53
+    if len(rest) == 1:
+        step = 1.0
+    elif whole:
+        step = float(np.gcd.reduce(np.diff(rest).astype(np.int64)))
+    else:
+        step = float(np.diff(rest).min())
+    if levels[-size] - rest[-1] < 1.5 * step:
+        return 0.0
+    in_tail = np.cumsum(counts[:-size][::-1])
+    depth = min(int(np.searchsorted(in_tail, _TAIL)), len(rest) - 1)
+    start, n_real, n_coded = rest[-1 - depth], int(in_tail[depth]), int(counts[-size:].sum())
+    code, top = (levels[-size] - start) / step, (rest[-1] - start) / step
+    excess = (rest[-1 - depth :] - start) @ counts[:-size][-1 - depth :] / step + n_coded * code
+    rate = math.log1p((n_real + n_coded) / excess)
+    on_a_code = math.log(-math.expm1(-rate * size)) - rate * code
+    below_the_gap = math.log(-math.expm1(-rate * (top + 1)))
+    orders = math.lgamma(n_real + n_coded + 1) - math.lgamma(n_real + 1) - math.lgamma(n_coded + 1)
+    return orders + n_coded * on_a_code + n_real * below_the_gap
+
+
+def _is_sure(suspect: _Suspect, suspects: list[_Suspect], columns: Columns) -> bool:
+    if suspect.log_chance < _BEYOND_DOUBT:
+        return True
+    if suspect.log_chance > _LIKELY or suspect.others[0] not in (0, 1) or suspect.others[1] > 10:
+        return False
+    # Items that share a rating scale show where it ends.
+    low, high = columns.low.copy(), columns.high.copy()
+    for other in suspects:
+        low[other.position], high[other.position] = other.others
+    bottom, top = suspect.others
+    same_scale = np.count_nonzero((low == bottom) & (high == top))
+    code = suspect.codes[-1]
+    between = (high > top) & (high <= min(code, 10)) | (low < bottom) & (low >= code)
+    return bool(same_scale >= (4 if bottom else 6) and not between.any())
+
+
+def _message(found: list[_Suspect], columns: Columns) -> str:
+    places, scoped = [], []
+    for suspect in found:
+        name, codes = columns.names[suspect.position], [f"{c:.12g}" for c in suspect.codes]
+        scoped += [f"{name}:{code}" for code in codes]
+        places.append(
+            f"{' and '.join(codes)} in '{name}' ({count(suspect.cells, 'row')}; the other values "
+            f"run from {suspect.others[0]:g} to {suspect.others[1]:g})"
+        )
+    codes = [f"{code:.12g}" for code in sorted({c for suspect in found for c in suspect.codes})]
+    pairs = {(suspect.position, code) for suspect in found for code in suspect.codes}
+    real_elsewhere = any(
+        (position, float(code)) not in pairs and (columns.values[position] == float(code)).any()
+        for code in codes
+        for position in np.flatnonzero((columns.low < float(code)) & (float(code) < columns.high))
+    )
+    return (
+        f"Some values look like codes for missing data: {some(places)}. Taken as data they would "
+        "distort the correlations. Declare them missing with "
+        f"{option('--na-values', scoped if real_elsewhere else codes)}, or real with "
+        f"{option('--real-values', codes)}."
+    )

@@ -1,0 +1,65 @@
+"""The variables as the checks see them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ggm.arrays import Flags, Floats, Integers
+
+SAMPLE_ROWS = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Columns:
+    """`values` is (variables, rows). Checks screen a sample of the rows, and confirm on all."""
+
+    names: tuple[str, ...]
+    values: Floats
+    low: Floats
+    high: Floats
+    row_numbers: Integers
+    complete: Flags
+
+    @cached_property
+    def sample(self) -> Floats:
+        return self.values.take(spread_rows(self.values.shape[1], SAMPLE_ROWS), axis=1)
+
+    @cached_property
+    def deciles(self) -> Floats:
+        """Of the sample: (11, variables), from its least value to its greatest."""
+        ordered = np.sort(self.sample, axis=1)
+        last = np.maximum(np.count_nonzero(~np.isnan(ordered), axis=1) - 1, 0)
+        places = np.rint(np.linspace(0, 1, 11)[:, None] * last).astype(np.intp)
+        return ordered[np.arange(len(ordered)), places]
+
+    def present(self, position: int) -> Floats:
+        column = self.values[position]
+        return column[~np.isnan(column)]
+
+    def named(self, positions: Integers | list[int] | tuple[int, ...]) -> tuple[str, ...]:
+        return tuple(self.names[position] for position in positions)
+
+
+def spread_rows(n_rows: int, size: int) -> Integers:
+    """`size` rows from all over the table, in steps that keep time with no repeating design."""
+    if n_rows <= size:
+        return np.arange(n_rows)
+    edges = np.arange(size + 1) * n_rows // size
+    golden = np.arange(size) * 0.6180339887 % 1
+    return edges[:-1] + (golden * np.diff(edges)).astype(np.intp)
+
+
+def standardised(values: Floats) -> Floats:
+    """Each variable centred and of length 1, with 0 for a blank, and all 0 if it is constant."""
+    scores = values - np.fmin.reduce(values, axis=1, keepdims=True)
+    blank = np.isnan(scores)
+    if blank.any():
+        scores[blank] = 0
+        scores -= (scores.sum(axis=1) / np.maximum(1, (~blank).sum(axis=1)))[:, None]
+        scores[blank] = 0
+    else:
+        scores -= scores.mean(axis=1, keepdims=True)
+    lengths = np.sqrt(np.einsum("ij,ij->i", scores, scores))
+    scores *= 1 / np.where(lengths > 0, lengths, 1)[:, None]
+    return scores

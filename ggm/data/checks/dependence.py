@@ -1,0 +1,153 @@
+"""Duplicates, totals and shares: columns that follow from other columns."""
+
+from collections.abc import Collection, Iterator, Sequence
+
+import numpy as np
+
+from ggm.arrays import Floats, Integers
+from ggm.data.checks import search
+from ggm.data.checks.columns import SAMPLE_ROWS, Columns, spread_rows, standardised
+from ggm.data.checks.relation import Relation, confirm
+from ggm.data.checks.rounding import rounding_step
+from ggm.data.wording import option, some
+from ggm.errors import InputError, name_list
+from ggm.notes import Note
+
+_SPARE_ROWS = 10
+_SAYINGS = {
+    "copy": "duplicates",
+    "total": "is the total of",
+    "mean": "is the mean of",
+    "weighted": "is a weighted sum of",
+}
+
+
+def check_dependence(columns: Columns, free_blocks: Sequence[Collection[str]]) -> Iterator[Note]:
+    """Refuse computed columns, except inside one of `free_blocks`, where a penalty copes."""
+    size, n_rows = columns.values.shape
+    refused, coincidences = [], []
+    for relation in _relations(columns):
+        names = columns.named(relation.members)
+        if any(set(names) <= set(block) for block in free_blocks):
+            continue
+        if not relation.certain and relation.n_rows < size + _SPARE_ROWS:
+            if relation.kind == "copy" and 2 * relation.n_rows > n_rows:
+                coincidences.append(names)
+        elif relation.kind == "shares" and n_rows <= size and 2 * len(names) < size:
+            # Such a table is singular anyway, and most of its edges are not touched.
+            yield Note("shares", f"{_finding(relation, columns)}. {_SHARES}", names, serious=True)
+        else:
+            refused.append(relation)
+    if refused:
+        raise InputError(_refusal(refused, columns))
+    if coincidences:
+        yield Note(
+            "coincidence",
+            f"Some columns correlate perfectly: {some([name_list(c) for c in coincidences], 4)}. "
+            "With so few rows that can be chance; if one is a copy, leave it out with --exclude.",
+            tuple(dict.fromkeys(name for names in coincidences for name in names)),
+        )
+
+
+def _relations(columns: Columns) -> Iterator[Relation]:
+    """Every relation found. The result of one takes no part in the later ones."""
+    size, n_rows = columns.values.shape
+    complete = np.flatnonzero(columns.complete)
+    ample = len(complete) >= 2 * size + 2 * _SPARE_ROWS
+    sample = _sample(columns, complete if ample else np.arange(n_rows))
+    removed: set[int] = set()
+
+    def first_confirmed(sets: Sequence[search.Members]) -> Relation | None:
+        """None also when it holds in the sample only; its result is set aside even so."""
+        for members in sets:
+            if removed.isdisjoint(members) and (found := confirm(sample, members)):
+                removed.add(found.target)
+                return found if sample.shape[1] == n_rows else confirm(columns.values, members)
+        return None
+
+    if not ample:
+        for members in search.close_pairs(sample):
+            yield from filter(None, [first_confirmed([members])])
+    if sample.shape[1] >= size + 3:
+        scores, filled = standardised(sample), not ample and len(complete) < n_rows
+        # Each relation found costs another inversion, so a huge table reports only the first few.
+        for _ in range(min(size - 1, 3 + int(2e10 / size**3))):
+            before = len(removed)
+            for sets in search.by_inversion(scores, removed, filled):
+                yield from filter(None, [first_confirmed(sets)])
+                if len(removed) > before:
+                    break
+            else:
+                break
+    if not ample and size > 2:
+        targets = search.likely_scores(columns.names)
+        for members in (*search.runs(sample, targets), *search.by_selection(sample, targets)):
+            yield from filter(None, [first_confirmed([members])])
+        if not removed and _all_are_shares(columns):
+            yield Relation(size - 1, tuple(range(size - 1)), "shares", 1.0, len(complete))
+
+
+def _sample(columns: Columns, rows: Integers) -> Floats:
+    """Some of `rows`, and more where needed for a rare value to show."""
+    chosen = rows[spread_rows(len(rows), max(SAMPLE_ROWS, 2 * len(columns.names) + 50))]
+    sample = columns.values.take(chosen, axis=1)
+    flat = np.flatnonzero(sample.min(axis=1) == sample.max(axis=1))
+    if len(flat) and len(chosen) < len(rows):
+        rare = [rows[columns.values[j, rows] != sample[j, 0]][:30] for j in flat]
+        sample = columns.values.take(np.union1d(chosen, np.concatenate(rare)), axis=1)
+    return sample
+
+
+def _all_are_shares(columns: Columns) -> bool:
+    """Whether every row has the same sum, which shows even with too few rows to regress."""
+    values = columns.values[:, columns.complete]
+    if values.shape[1] < 5 or columns.low.min() < 0:
+        return False
+    spread = values.sum(axis=0).std()
+    if spread > 0.1 * np.sqrt(values.var(axis=1).sum()):
+        return False
+    return bool(spread <= rounding_step(values.ravel()) * np.sqrt(len(values)))
+
+
+_SHARES = (
+    "When one share rises the others must fall, which forces negative edges among them. Use "
+    "log-ratios, such as the log of each share over one reference share."
+)
+
+
+def _finding(relation: Relation, columns: Columns) -> str:
+    rows = "every row" if relation.share > 0.995 else f"{relation.share:.0%} of the rows"
+    if relation.kind == "shares":
+        return f"{name_list(columns.named(relation.members), 25)} have a constant sum in {rows}"
+    parts = name_list(columns.named(relation.parts), 25)
+    finding = f"'{columns.names[relation.target]}' {_SAYINGS[relation.kind]} {parts}"
+    return finding if relation.share > 0.995 else f"{finding} in {rows}"
+
+
+def _culprit(relation: Relation, columns: Columns) -> str:
+    """The column to leave out: for post = pre + change, the one whose name gives it away."""
+    names = columns.named((relation.target, *relation.parts))
+    telling = [name for name in names if search.SCORE_NAME.search(name)]
+    return telling[0] if len(telling) == 1 and len(names) == 3 else names[0]
+
+
+def _refusal(relations: Sequence[Relation], columns: Columns) -> str:
+    relations = sorted(relations, key=lambda relation: relation.target)
+    findings = []
+    for relation in relations:
+        finding = _finding(relation, columns)
+        if relation.kind == "shares":
+            sums = columns.values[list(relation.members)].sum(axis=0)
+            finding += f" (they add up to {np.median(np.append(sums[~np.isnan(sums)], [])):.3g})"
+        findings.append(finding)
+    computed = [_culprit(r, columns) for r in relations if r.kind != "shares"]
+    message = f"{some(findings)}."
+    if computed:
+        message += (
+            " A column that follows from others, even with other units, reversed items or "
+            "rounding, has no partial correlation and distorts theirs. Leave it out with "
+            f"{option('--exclude', computed)}."
+        )
+    if len(computed) < len(relations):
+        message += f" {_SHARES} If they mark categories, leave one out with --exclude."
+    return message

@@ -1,0 +1,134 @@
+"""Notes on the shape of the data: outlying rows, floors and ceilings, and curved relations."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ggm.arrays import Floats, blocks
+from ggm.data.checks.columns import Columns, standardised
+from ggm.data.wording import some
+from ggm.errors import count, name_list
+from ggm.notes import Note
+
+# The first and last deciles of a normal distribution are this many standard deviations apart.
+_DECILE_SPAN = 2.563
+_FLOOR_SHARE = 0.6
+_BINARY_FLOOR_SHARE = 0.9
+_FEWEST_ROWS = 20
+_CURVE_CORRELATION = 0.3
+_CURVE_T = 6.0
+_CURVES_TRIED = 12
+
+
+def outlier_notes(columns: Columns) -> Iterator[Note]:
+    """Rows that lie six robust standard deviations from the median, or more in a small sample."""
+    deciles = columns.deciles
+    centre = deciles[5]
+    reach = (6 + 60 / columns.values.shape[1]) * (deciles[9] - deciles[1]) / _DECILE_SPAN
+    extent = np.maximum(columns.high - centre, centre - columns.low)
+    spread_out = (deciles[2] < deciles[8]) & (extent > reach)
+    distances: dict[int, float] = {}
+    far_in: dict[int, np.ndarray] = {}
+    for j in np.flatnonzero(spread_out).tolist():
+        distance = np.abs(columns.values[j] - centre[j]) / reach[j]
+        rows = far_in[j] = np.flatnonzero(distance > 1)
+        for row in rows[np.argsort(-distance[rows])[:5]].tolist():
+            distances[row] = max(distances.get(row, 0), distance[row])
+    if not far_in:
+        return
+    total = len(np.unique(np.concatenate(list(far_in.values()))))
+    worst = sorted(distances, key=lambda row: (-round(distances[row], 6), row))[:5]
+    places = [
+        f"row {columns.row_numbers[row]} in "
+        + name_list(columns.named([j for j in far_in if row in far_in[j]]), most=4)
+        for row in worst
+    ]
+    yield Note(
+        "outliers",
+        f"{count(total, 'row has', 'rows have')} values far from the rest"
+        f"{', above all' if total > len(worst) else ':'} {some(places)}. Check them for errors; "
+        "--correlation spearman or npn limits their influence.",
+        columns.named(list(far_in)),
+    )
+
+
+def floor_notes(columns: Columns) -> Iterator[Note]:
+    """Columns in which most values are the lowest one, or the highest."""
+    if columns.values.shape[1] < _FEWEST_ROWS:
+        return
+    middle = columns.deciles[5]
+    for kind, end, ends in (("floor", "lowest", columns.low), ("ceiling", "highest", columns.high)):
+        shares = {}
+        for j in np.flatnonzero(middle == ends).tolist():
+            values = columns.present(j)
+            share = np.mean(values == ends[j])
+            binary = ((values == columns.low[j]) | (values == columns.high[j])).all()
+            if share >= (_BINARY_FLOOR_SHARE if binary else _FLOOR_SHARE):
+                shares[columns.names[j]] = share
+        if shares:
+            span = dict.fromkeys(f"{f(shares.values()):.0%}" for f in (min, max))
+            yield Note(
+                kind,
+                f"There is a {kind} effect in {name_list(shares)}: {' to '.join(span)} of the rows "
+                f"have the {end} value. Correlations with such a column rest on few rows, and "
+                "tend to be too weak.",
+                tuple(shares),
+            )
+
+
+def curve_notes(columns: Columns) -> Iterator[Note]:
+    """Variables whose square explains what a straight line leaves of another variable."""
+    sample = columns.sample
+    size, n_rows = sample.shape
+    if n_rows < 2 * _FEWEST_ROWS:
+        return
+    scores = standardised(sample).astype(np.float32)
+    bends = _bends(scores)
+    bends[columns.deciles[2] == columns.deciles[8]] = 0
+    strength, partner = np.empty(size), np.empty(size, dtype=np.intp)
+    for part in blocks(size, size, 2**22):
+        correlations = np.abs(scores[part] @ bends.T)
+        np.fill_diagonal(correlations[:, part], 0)
+        strength[part], partner[part] = correlations.max(axis=1), correlations.argmax(axis=1)
+    # Among many pairs, some look curved by chance.
+    chance = np.sqrt(4 * np.log(size) + 12) / np.sqrt(n_rows)
+    curved: dict[int, list[int]] = {}
+    for j in np.argsort(-strength)[:_CURVES_TRIED].tolist():
+        cause = int(partner[j])
+        if strength[j] < max(_CURVE_CORRELATION, min(chance, 0.8)):
+            break
+        if j not in curved and _is_curved(scores[j], scores[cause], bends[cause]):
+            curved.setdefault(cause, []).append(j)
+    if curved:
+        places = [
+            f"'{columns.names[cause]}' has a curved relation with "
+            + name_list(columns.named(sorted(effects)))
+            for cause, effects in curved.items()
+        ]
+        involved = dict.fromkeys([*curved, *(j for effects in curved.values() for j in effects)])
+        yield Note(
+            "curvature",
+            f"{some(places, most=4)}. Controlling for a variable removes only its linear effects, "
+            "so an edge may be what the curve left behind. Transform the variable, or add its "
+            "square as a column.",
+            columns.named(list(involved)),
+            serious=any(len(effects) > 1 for effects in curved.values()),
+        )
+
+
+def _bends(scores: np.ndarray) -> np.ndarray:
+    """Each variable's square, tamed beyond three standard deviations, less its linear part."""
+    squares = np.minimum(scores * scores, np.float32(9 / scores.shape[1]))
+    squares -= squares.mean(axis=1, keepdims=True)
+    squares -= np.einsum("ij,ij->i", squares, scores)[:, None] * scores
+    lengths = np.sqrt(np.einsum("ij,ij->i", squares, squares))
+    # Nothing is left of the square of a column with two values.
+    return squares / np.where(lengths > 0.1 / scores.shape[1] ** 0.5, lengths, np.inf)[:, None]
+
+
+def _is_curved(effect: Floats, cause: Floats, bend: Floats) -> bool:
+    """A t test of the bend's slope, with HC3 errors so that a few rows cannot carry it."""
+    slope = effect @ bend
+    residuals = effect - (effect @ cause) * cause - slope * bend
+    room = np.maximum(1 - cause**2 - bend**2 - 1 / len(bend), 1e-3)
+    return bool(abs(slope) > _CURVE_T * np.linalg.norm(bend * residuals / room))

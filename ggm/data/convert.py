@@ -1,0 +1,174 @@
+"""From the chosen columns of a sheet to numbers."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from ggm.arrays import Floats, blocks
+from ggm.data.cells import Parsed, as_text, decimal_mark, is_number, parse_numbers
+from ggm.data.declared import Declared
+from ggm.data.kinds import is_identifier_name, kind_of_text
+from ggm.data.read.sheet import Sheet
+from ggm.data.wording import option, row_list, some
+from ggm.errors import InputError, count
+from ggm.notes import Note
+
+_AMBIGUOUS = re.compile(r"\D*[1-9]\d{0,2}[.,]\d{3}\D*")
+_CELLS_SEEN = 200
+
+
+@dataclass(eq=False)
+class Converted:
+    """`values` is (columns, rows). A column in `left_out` has a reason in place of numbers."""
+
+    values: Floats
+    left_out: dict[str, str] = field(default_factory=dict)
+    # Booleans and ordered categories.
+    ordered: set[str] = field(default_factory=set)
+    notes: list[Note] = field(default_factory=list)
+
+
+def convert(
+    sheet: Sheet, positions: Mapping[str, int], missing: Declared, decimal: str | None
+) -> Converted:
+    """The columns at `positions` as numbers. Stray text among numbers is refused."""
+    names, dtypes = list(positions), sheet.frame.dtypes.tolist()
+    result = Converted(np.empty((len(names), len(sheet.frame))))
+    plain = [isinstance(dtype, np.dtype) and dtype.kind in "fiub" for dtype in dtypes]
+    slots = [slot for slot, name in enumerate(names) if plain[positions[name]]]
+    _copy_plain(sheet.frame, [positions[names[slot]] for slot in slots], result.values, slots)
+
+    texts: dict[int, pa.Array] = {}
+    for slot, (name, position) in enumerate(positions.items()):
+        if dtypes[position].kind == "b" or getattr(dtypes[position], "ordered", False):
+            result.ordered.add(name)
+        if plain[position]:
+            continue
+        column = sheet.column(position)
+        numbers = _typed_numbers(column, missing.words(name))
+        result.values[slot] = np.nan if numbers is None else numbers
+        if numbers is None and column.dtype.kind in "mM":
+            result.left_out[name] = "date"
+        elif numbers is None:
+            texts[slot] = as_text(column)
+    if texts:
+        decimal = decimal or sheet.decimal or _find_decimal(texts, names, sheet.separator)
+        _read_texts(texts, names, missing, decimal, result)
+    if missing:
+        _blank_declared(names, missing, result)
+    return result
+
+
+def _copy_plain(frame: pd.DataFrame, positions: list[int], out: Floats, slots: list[int]) -> None:
+    if not positions:
+        return
+    if positions != list(range(frame.shape[1])):
+        frame = frame.iloc[:, positions]
+    source = frame.to_numpy(float).T
+    target = slice(None) if len(slots) == len(out) else slots
+    # An array stored row by row is turned much faster in pieces that fit in the cache.
+    cells = 2**15 if source.flags.f_contiguous else source.size
+    for rows in blocks(source.shape[1], len(source), max(cells, 64 * len(source))):
+        out[target, rows] = source[:, rows]
+
+
+def _typed_numbers(column: pd.Series, missing: Sequence[str]) -> Floats | None:
+    """The values of a column whose type says that it holds numbers or ranks."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        categories, codes = column.cat.categories, column.cat.codes.to_numpy()
+        if categories.dtype.kind in "fiub":
+            scores = categories.to_numpy(float)
+        elif column.cat.ordered:
+            scores = np.where(categories.map(str).isin(missing), np.nan, range(len(categories))) + 1
+        else:
+            return None
+        return np.append(scores, np.nan)[codes]
+    column = column.infer_objects() if column.dtype == object else column
+    return column.to_numpy(float, na_value=np.nan) if column.dtype.kind in "fiub" else None
+
+
+def _find_decimal(texts: Mapping[int, pa.Array], names: list[str], separator: str | None) -> str:
+    """The table's decimal mark, where its first rows left that open."""
+    doubt = None
+    for slot, text in texts.items():
+        marked = text.filter(pa.compute.match_substring_regex(text, "[.,]"))
+        cells = list(filter(is_number, marked[:_CELLS_SEEN].to_pylist()))
+        if 2 * len(cells) <= min(len(marked), _CELLS_SEEN):
+            continue
+        if mark := decimal_mark(cells):
+            return mark
+        if _AMBIGUOUS.fullmatch(cells[0]) and ("," in cells[0] or separator == ";"):
+            doubt = doubt or (names[slot], cells[0], text.index(cells[0]).as_py() + 1)
+    if doubt:
+        raise InputError(
+            "'{}' has '{}' in row {:,}, where the mark could be a decimal mark or could group "
+            "thousands. Say which is the decimal mark: --decimal . or --decimal ,".format(*doubt)
+        )
+    return "."
+
+
+def _read_texts(
+    texts: dict[int, pa.Array], names: list[str], missing: Declared, decimal: str, result: Converted
+) -> None:
+    stray: dict[str, tuple[list[int], list[str]]] = {}
+    placeholders: dict[str, list[int]] = {}
+    for slot in list(texts):
+        name, text = names[slot], texts.pop(slot)
+        parsed = parse_numbers(text, decimal, missing.texts(name))
+        if len(parsed.stray) and _is_text(name, text, parsed):
+            result.left_out[name] = kind_of_text(name, text.drop_null()[:_CELLS_SEEN].to_pylist())
+            continue
+        result.values[slot] = parsed.numbers
+        if len(parsed.stray):
+            cells = text.take(parsed.stray).unique()[:3].to_pylist()
+            stray[name] = (parsed.stray + 1).tolist(), cells
+        if len(parsed.placeholders):
+            placeholders[name] = (parsed.placeholders + 1).tolist()
+    places = [f"'{name}' ({row_list(rows)})" for name, rows in placeholders.items()]
+    remark = f"Placeholders and spreadsheet errors are read as blanks in {some(places)}."
+    if stray:
+        raise InputError(_stray_message(stray, decimal) + (f" {remark}" if places else ""))
+    if places:
+        result.notes.append(Note("placeholders", remark, tuple(placeholders)))
+
+
+def _is_text(name: str, text: pa.Array, parsed: Parsed) -> bool:
+    """Words, as against numbers with slips. A few words repeated, such as <LOD, are slips."""
+    numbers = parsed.numbers[~np.isnan(parsed.numbers)]
+    if is_identifier_name(name) or not len(numbers):
+        return True
+    if len(numbers) >= len(parsed.stray):
+        return False
+    return len(text.take(parsed.stray).unique()) >= len(np.unique(numbers))
+
+
+def _stray_message(stray: Mapping[str, tuple[list[int], list[str]]], decimal: str) -> str:
+    places = [
+        f"'{name}' has {', '.join(repr(cell[:40]) for cell in cells)} in {row_list(rows)}"
+        for name, (rows, cells) in stray.items()
+    ]
+    cells = list(dict.fromkeys(cell for _, found in stray.values() for cell in found))[:5]
+    codes = ['"{}"'.format(c.replace('"', '""')) if set(c) & set(',"') else c for c in cells]
+    other_mark = f" The other numbers use '{decimal}' as their decimal mark."
+    return (
+        f"There is text among the numbers: {some(places)}.{other_mark * any(map(is_number, cells))}"
+        f" Correct these cells, declare them missing with {option('--na-values', codes)}, or leave "
+        "the column out with --exclude."
+    )
+
+
+def _blank_declared(names: list[str], missing: Declared, result: Converted) -> None:
+    blanked = {}
+    for name, column in zip(names, result.values, strict=True):
+        cells = missing.matches(name, column)
+        if cells.any():
+            column[cells] = np.nan
+            blanked[name] = count(np.count_nonzero(cells), "cell")
+    if blanked:
+        places = some([f"'{name}' ({cells})" for name, cells in blanked.items()])
+        message = f"The declared missing codes are read as blanks in {places}."
+        result.notes.append(Note("missing_codes", message, tuple(blanked)))

@@ -1,0 +1,86 @@
+"""The user's grouping of variables, with optional labels."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from ggm.data.cells import as_text
+from ggm.data.read import read_sheet
+from ggm.errors import InputError, name_list, suggestion
+from ggm.notes import Note
+from ggm.settings import Settings
+
+_HEADINGS = (
+    ("variable", "variables", "name", "node", "item", "column"),
+    ("group", "groups", "scale", "block", "community"),
+    ("label", "labels", "description"),
+)
+
+
+@dataclass(frozen=True)
+class Grouping:
+    groups: Mapping[str, str] = field(default_factory=dict)
+    labels: Mapping[str, str] = field(default_factory=dict)
+    paths: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
+
+
+def read_groups(given: Any, names: Collection[str]) -> Grouping:
+    """Read a table of variable, group and label, or a mapping in either direction."""
+    if given is None:
+        return Grouping()
+    known, paths = set(names), ()
+    if isinstance(given, Mapping) or getattr(given, "ndim", None) == 1:
+        entries = list(_from_mapping(given))
+    else:
+        entries, paths = _from_table(given, known)
+    groups: dict[str, str] = {}
+    for name, group, _ in entries:
+        if group and groups.setdefault(name, group) != group:
+            raise InputError(
+                f"--groups puts '{name}' in both '{groups[name]}' and '{group}'. "
+                "Give each variable one group."
+            )
+    unknown = [name for name, _, _ in entries if name not in known]
+    if entries and len(unknown) == len(entries):
+        raise InputError(
+            f"--groups names no column of the data: it lists {name_list(unknown, most=4)}."
+            f"{suggestion(unknown[0], names)} Its columns must be variable, group and, if you "
+            "like, label."
+        )
+    message = f"--groups lists {name_list(unknown)}, which the data do not have."
+    notes = (Note("groups", message),) if unknown else ()
+    return Grouping(groups, {name: label for name, _, label in entries if label}, paths, notes)
+
+
+def _from_mapping(given: Any) -> Iterator[tuple[str, str, str]]:
+    for key, value in given.items():
+        if isinstance(value, Collection) and not isinstance(value, str):
+            yield from ((str(name), str(key), "") for name in value)
+        elif value is not None:
+            yield str(key), str(value), ""
+
+
+def _from_table(given: Any, known: set[str]) -> tuple[list[Any], Any]:
+    try:
+        sheet = read_sheet(given, Settings())
+    except InputError as error:
+        raise InputError(f"--groups: {error}") from error
+    if len(sheet.header) < 2:
+        raise InputError("--groups needs a table with the columns variable and group.")
+    columns = [as_text(sheet.column(j), blanks=("",)) for j in range(len(sheet.header))]
+    rows: list[Sequence[str]] = list(
+        zip(*(column.fill_null("").to_pylist() for column in columns), strict=True)
+    )
+    if sheet.header[0] in known and sheet.header[1].lower() not in _HEADINGS[1]:
+        rows.insert(0, sheet.header)
+    positions = _positions([name.lower() for name in sheet.header])
+    entries = [tuple("" if j is None else row[j] for j in positions) for row in rows]
+    return [entry for entry in entries if entry[0]], sheet.source.paths
+
+
+def _positions(header: Sequence[str]) -> list[int | None]:
+    """Where variable, group and label are: under their headings, or else in that order."""
+    found = [next((header.index(w) for w in words if w in header), None) for words in _HEADINGS]
+    others = (j for j in range(len(header)) if j not in found and header[j])
+    return [next(others, None) if position is None else position for position in found]

@@ -1,0 +1,53 @@
+"""Columns that sort the rows into sets: groups to compare, and clusters."""
+
+from collections.abc import Collection, Iterator
+
+import numpy as np
+import pandas as pd
+
+from ggm.data.cells import as_text, is_number, parse_numbers
+from ggm.data.choose import ColumnFinder
+from ggm.data.declared import Declared
+from ggm.data.kinds import is_identifier_name, kind_of_text
+from ggm.data.read.sheet import Sheet
+from ggm.data.table import Key
+
+# "None" can be a treatment, so fewer words are blanks here than among numbers.
+_BLANKS = ("", "NA", "N/A", "#N/A", "NaN", "nan", "NULL", "<NA>", ".")
+
+
+def make_key(name: str, column: pd.Series, missing: Declared) -> Key:
+    """Levels are in the order of the categories, of the numbers, or of the alphabet."""
+    codes, found = pd.factorize(column if column.dtype != object else column.astype("str"), True)
+    text = as_text(pd.Series(found), (*_BLANKS, *missing.words(name)))
+    levels = pd.Series(text.to_pylist(), dtype=object)
+    parsed = parse_numbers(text, ".")
+    order = np.arange(len(levels))
+    if not len(parsed.stray) and not len(parsed.placeholders):
+        levels = levels.str.removesuffix(".0").mask(missing.matches(name, parsed.numbers))
+        if not isinstance(column.dtype, pd.CategoricalDtype):
+            order = np.argsort(parsed.numbers, kind="stable")
+    # Trimming may have made two levels one.
+    merged = np.full(len(levels) + 1, -1)
+    merged[order], distinct = pd.factorize(levels.iloc[order])
+    return Key(name, merged[codes], tuple(distinct))
+
+
+def possible_clusters(
+    sheet: Sheet, finder: ColumnFinder, in_use: Collection[str | None], missing: Declared
+) -> Iterator[Key]:
+    """Text and identifier columns, chosen or not, whose values repeat."""
+    if len(in_use) == len(finder.names):
+        return
+    for (name, position), dtype in zip(finder.position.items(), sheet.frame.dtypes, strict=True):
+        if name in in_use:
+            continue
+        if is_identifier_name(name) or (dtype.kind in "OU" and _has_words(sheet, position, name)):
+            key = make_key(name, sheet.column(position), missing)
+            if 2 <= len(key.levels) <= 0.9 * np.count_nonzero(key.codes >= 0):
+                yield key
+
+
+def _has_words(sheet: Sheet, position: int, name: str) -> bool:
+    cells = as_text(sheet.frame.iloc[:50, position]).drop_null().to_pylist()
+    return 2 * sum(map(is_number, cells)) < len(cells) and kind_of_text(name, cells) == "text"

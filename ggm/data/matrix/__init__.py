@@ -1,0 +1,1 @@
+"""A correlation or covariance matrix in place of rows."""

@@ -1,0 +1,141 @@
+"""Where the header and the data are among the first rows of a file."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from statistics import median
+
+from ggm.data.cells import NO_VALUE, is_number
+from ggm.data.read.sheet import numbered_names
+from ggm.errors import InputError
+
+Row = Sequence[str]
+# The kind of a row shows in its first cells, however wide the table is.
+_CELLS_SEEN = 100
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Positions count rows from 0. `header_row` is None if the file has no header."""
+
+    header: tuple[str, ...]
+    header_row: int | None
+    first_row: int
+    labels: Row = ()
+
+
+def filled_length(row: Row) -> int:
+    """The length of `row` without the empty cells at its end."""
+    length = len(row)
+    while length and not row[length - 1].strip():
+        length -= 1
+    return length
+
+
+def find_layout(rows: Sequence[Row]) -> Layout:
+    """The header is the fullest row of words above the first typical row of numbers."""
+    cells = [[cell.strip() for cell in row[:_CELLS_SEEN]] for row in rows]
+    if not any(map(any, cells)):
+        raise InputError("The file is empty. Give a table with one column for each variable.")
+    numeric = _numeric_columns(cells)
+    kinds = [_kind(row, numeric) for row in cells]
+    sizes = [sum(map(bool, row)) for row in cells]
+    data = [index for index, kind in enumerate(kinds) if kind == "numbers"]
+    if not data:
+        fullest = sizes.index(max(sizes))
+        return _with_header(rows, fullest, fullest + 1)
+
+    typical = median(sizes[index] for index in data)
+    start = next(index for index in data if sizes[index] >= typical)
+    header = _header_above(cells[:start], kinds, max(sizes[index] for index in data))
+    if header is not None:
+        first = header + 1
+        while kinds[first] == "words" and sizes[first] > 1:
+            first += 1
+        return _with_header(rows, header, first)
+    if _numbers_are_names(cells[start], [cells[i] for i in data if i > start], numeric):
+        return _with_header(rows, start, start + 1)
+    first = max((index + 1 for index in range(start) if kinds[index] == "words"), default=0)
+    first = next(index for index in range(first, start + 1) if sizes[index])
+    return Layout(numbered_names(max(filled_length(rows[i]) for i in data)), None, first)
+
+
+def _numeric_columns(cells: Sequence[Row]) -> set[int]:
+    """The columns that hold mostly numbers in the lower half of the rows."""
+    filled = [row for row in cells if any(map(is_number, row))]
+    balance = [0] * _CELLS_SEEN
+    for row in filled[len(filled) // 2 :][-30:]:
+        for position, cell in enumerate(row):
+            if cell not in NO_VALUE:
+                balance[position] += 1 if is_number(cell) else -1
+    return {position for position, lead in enumerate(balance) if lead > 0}
+
+
+def _kind(row: Row, numeric: set[int]) -> str:
+    """What `row` has in the numeric columns: numbers, words, both or nothing."""
+    found = {is_number(c) for j, c in enumerate(row) if j in numeric and c not in NO_VALUE}
+    return (
+        "nothing" if not found else "both" if len(found) > 1 else ("words", "numbers")[any(found)]
+    )
+
+
+def _header_above(cells: Sequence[Row], kinds: Sequence[str], width: int) -> int | None:
+    """The best header among the rows above the data, or None if they are only a title."""
+    ranks = {}
+    gaps = 0
+    for index in reversed(range(len(cells))):
+        row = cells[index]
+        gaps += not any(row)
+        names = [cell for cell in row if cell]
+        if kinds[index] in ("words", "both") and len(names) > width / 2:
+            words = sum(not is_number(name) for name in names)
+            # Of rows equally full, the upper has the names and the lower units or questions.
+            fit = min(len(names), width), kinds[index] == "words" or 2 * words > len(names)
+            ranks[index] = (*fit, -gaps, not row[0].startswith("#"), -len(names), -index)
+    if not ranks:
+        return None
+    return max(ranks, key=ranks.__getitem__)
+
+
+def _numbers_are_names(row: Row, below: Sequence[Row], numeric: set[int]) -> bool:
+    """Whether a first row of numbers is a header, such as years or pandas' 0, 1, 2."""
+    columns = [j for j in sorted(numeric) if j < len(row) and row[j]]
+    names = [row[j].rstrip(".") for j in columns]
+    if not below or len(set(names)) < max(2, len(names)) or not all(map(str.isdecimal, names)):
+        return False
+    numbers = [float(name) for name in names]
+    seen = [[other[j] for other in below if j < len(other) and other[j]] for j in columns]
+    whole = [[float(cell) for cell in column if cell.isdecimal()] for column in seen]
+    steps = {second - first for first, second in pairwise(numbers)}
+    counting = steps == {1}
+    if sum(map(len, whole)) < 0.2 * sum(map(len, seen)):
+        return counting or len(names) > 2
+    outside = sum(not (w and min(w) <= n <= max(w)) for n, w in zip(numbers, whole, strict=True))
+    unusual = min(steps) > 0 and 2 * outside > len(names) and len(below) >= 10
+    return unusual or (counting and (len(names) > 5 or numbers[0] == 0 or not row[0]))
+
+
+def _with_header(rows: Sequence[Row], header_row: int, first_row: int) -> Layout:
+    written = [cell.strip() for cell in rows[header_row]]
+    body = [row for row in rows[first_row:] if filled_length(row)]
+    longest = max(map(filled_length, body), default=0)
+    if written[0] == "#" and len(written) == longest + 1:
+        del written[0]
+    written[0] = written[0].removeprefix("# ")
+    # Empty names at the end are stray separators, unless their columns hold something.
+    header = written[: max(filled_length(written), longest)]
+    if longest == len(header) + 1 and _start_with_row_names(body, header):
+        header.insert(0, "")
+    is_qualtrics = any("ImportId" in row[0] for row in rows[header_row + 2 : first_row])
+    labels = rows[header_row + 1] if is_qualtrics else ()
+    return Layout(tuple(header), header_row, first_row, labels)
+
+
+def _start_with_row_names(body: Sequence[Row], header: Row) -> bool:
+    """R writes row names without a header cell above them."""
+    names = [row[0].strip() for row in body]
+    if set(header) <= set(names):
+        return True
+    all_longer = all(len(row) > len(header) for row in body)
+    are_labels = all(name.isdecimal() or not is_number(name) for name in names)
+    return all_longer and are_labels and len(set(names)) == len(names)

@@ -1,0 +1,49 @@
+"""A table as it was read, before any column is chosen or checked."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from ggm.data.table import Source
+from ggm.notes import Note
+
+UNNAMED = "Unnamed: "
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Sheet:
+    """The columns of `frame` go by position; `header` has their names as they were written."""
+
+    frame: pd.DataFrame
+    header: tuple[str, ...]
+    # Whether the names were made up because the data had none.
+    headless: bool = False
+    labels: Mapping[str, str] = field(default_factory=dict)
+    separator: str | None = None
+    decimal: str | None = None
+    # Rows, counted from 1, that had fewer cells than the header.
+    short_rows: tuple[int, ...] = ()
+    source: Source = field(default=Source("data"))
+    notes: tuple[Note, ...] = ()
+
+    def column(self, position: int) -> pd.Series:
+        return self.frame.iloc[:, position]
+
+
+def numbered_names(size: int) -> tuple[str, ...]:
+    return tuple(f"V{position + 1}" for position in range(size))
+
+
+def distinct_names(header: Iterable[str]) -> tuple[str, ...]:
+    """A name for every column: blank ones as pandas calls them, and repeats with a number."""
+    names = [name or f"{UNNAMED}{position}" for position, name in enumerate(header)]
+    taken, seen = set(names), Counter[str]()
+    for position, name in enumerate(names):
+        seen[name] += 1
+        if seen[name] > 1:
+            while f"{name} ({seen[name]})" in taken:
+                seen[name] += 1
+            names[position] = f"{name} ({seen[name]})"
+    return tuple(names)

@@ -1,0 +1,227 @@
+"""Delimited text: CSV, TSV and columns set apart by spaces."""
+
+import codecs
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import chain, islice
+
+import chardet
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from ggm.data.cells import BLANKS, decimal_mark, is_number
+from ggm.data.limits import check_shape
+from ggm.data.read.grid import collect_rows, make_sheet
+from ggm.data.read.layout import Layout, Row, find_layout
+from ggm.data.read.sheet import Sheet
+from ggm.data.read.stream import Stream
+from ggm.errors import InputError
+from ggm.notes import Note
+from ggm.settings import Settings
+
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "gb18030", "cp1252"]
+_SEPARATORS = "\t;,| "
+_HEAD_BYTES = 2**22
+_SAMPLE_LINES = 300
+_SAMPLE_CHARACTERS = 2**21
+_LONGEST_LINE = 2**24
+# Smaller files are read in a few hundredths of a second anyway.
+_BULK_BYTES = 2**18
+
+
+def read_text(stream: Stream, settings: Settings) -> Sheet:
+    encoding = _encoding(stream, settings)
+    with _lines(stream, encoding) as lines:
+        sample = _sample(lines)
+        declared = re.fullmatch(r'"?sep=(.)"?[,;\s]*', sample[0] if sample else "", re.I)
+        if declared:
+            sample[0] = "\n"
+        separator = declared[1] if declared else _find_separator(sample)
+        reader = _reader(sample, separator)
+        ends, rows = [0], []
+        for row in reader:
+            rows.append(row)
+            ends.append(reader.line_num)
+        layout = find_layout(rows)
+        check_shape(_rough_rows(stream, sample, encoding), len(layout.header))
+
+        skipped, examples = ends[layout.first_row], rows[layout.first_row :]
+        cells = (cell.strip() for row in examples[:50] for cell in row[:100])
+        decimal = settings.decimal or decimal_mark(cells)
+        body, short = None, ()
+        if stream.size > _BULK_BYTES:
+            body = _read_in_bulk(stream, encoding, separator, decimal, skipped, examples, layout)
+    if body is None:
+        with _lines(stream, encoding) as lines:
+            body, short = collect_rows(_rows(lines, separator, skipped, layout), layout)
+    sheet = make_sheet(body, layout, rows, short)
+    return replace(
+        sheet,
+        separator=separator,
+        decimal=decimal,
+        source=replace(stream.source, encoding=encoding),
+        notes=sheet.notes + _encoding_notes(encoding, settings),
+    )
+
+
+def _encoding(stream: Stream, settings: Settings) -> str:
+    name = settings.encoding
+    if name is None:
+        head = stream.head(_HEAD_BYTES)
+        name = chardet.detect(head, include_encodings=_ENCODINGS, max_bytes=_HEAD_BYTES)["encoding"]
+    if name is None:
+        raise InputError(
+            "This file is not a table that ggm can read. Give CSV or other delimited text, Excel, "
+            "SPSS, Stata, SAS or Parquet. If it is text, name its encoding with --encoding."
+        )
+    try:
+        "".encode(name)
+    except (LookupError, TypeError, ValueError):
+        raise InputError(
+            f"--encoding cannot be {name!r}. Use a name such as utf-8, utf-16, gbk or cp1252."
+        ) from None
+    return codecs.lookup(name).name.replace("ascii", "utf-8")
+
+
+def _encoding_notes(encoding: str, settings: Settings) -> tuple[Note, ...]:
+    if settings.encoding or encoding.startswith("utf-8"):
+        return ()
+    remedy = "If names look wrong, give the right one with --encoding."
+    return (Note("encoding", f"The text was read in the encoding {encoding}. {remedy}"),)
+
+
+@contextmanager
+def _lines(stream: Stream, encoding: str) -> Iterator[Iterator[str]]:
+    stream.file.seek(0)
+    text = io.TextIOWrapper(stream.file, encoding)
+    try:
+        yield iter(lambda: text.readline(_LONGEST_LINE), "")
+    except UnicodeError as error:
+        raise InputError(
+            f"The file is not valid {encoding} text. Name its encoding with --encoding, such as "
+            "cp1252 or gbk, or save it as UTF-8."
+        ) from error
+    except csv.Error as error:
+        raise InputError(
+            f"The file cannot be split into cells ({error}). Look for a quote that is never closed."
+        ) from error
+    finally:
+        text.detach()
+
+
+def _sample(lines: Iterator[str]) -> list[str]:
+    sample, size = [], 0
+    for line in islice(lines, _SAMPLE_LINES):
+        if len(line) == _LONGEST_LINE:
+            raise InputError(
+                f"A line is longer than the limit of {_LONGEST_LINE:,} characters. Give a table "
+                "with one line for each observation, and only the columns that you need."
+            )
+        sample.append(line.removeprefix("\ufeff"))
+        size += len(line)
+        if size > _SAMPLE_CHARACTERS and len(sample) > 5:
+            break
+    return sample
+
+
+def _rough_rows(stream: Stream, sample: Sequence[str], encoding: str) -> float:
+    return stream.size * len(sample) / len("".join(sample).encode(encoding, "replace"))
+
+
+def _reader(lines: Iterable[str], separator: str) -> "csv._reader":  # type: ignore[name-defined]
+    if separator == " ":
+        lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
+
+def _find_separator(sample: Sequence[str]) -> str:
+    """The separator that gives the most numbers, in rows of the most even length."""
+    lines = [line[:600] for line in sample if line.strip()]
+    lines = lines[:: len(lines) // 40 + 1]
+
+    def merit(separator: str) -> tuple[float, float]:
+        rows = [row for line in lines for row in _reader([line], separator) if len(row) > 1]
+        if not rows:
+            return 0, 0
+        evenness = max(Counter(map(len, rows)).values()) / len(lines)
+        cells = [cell.strip() for row in rows for cell in row]
+        numbers = list(filter(is_number, cells))
+        digits = sum(map(str.isdigit, "".join(numbers)))
+        if separator != " ":
+            return digits * (1 + evenness), evenness
+        # Sentences have spaces and the odd number too, so spaces must win clearly.
+        return 0.6 * digits * (1 + evenness) * (3 * len(numbers) > len(cells)), 0.6 * evenness
+
+    return max(_SEPARATORS, key=merit)
+
+
+def _rows(lines: Iterator[str], separator: str, skipped: int, layout: Layout) -> Iterator[Row]:
+    lines = islice(lines, skipped, None)
+    first = next(lines, "").removeprefix("\ufeff")
+    reader = _reader(chain([first], lines), separator)
+    line = 0
+    for row in reader:
+        if reader.line_num > line + 1 and any(_swallows_rows(c, separator, layout) for c in row):
+            raise InputError(
+                f"A quote that opens on line {skipped + line + 1:,} is not closed, so the rows "
+                "after it would be lost. Close or remove it."
+            )
+        line = reader.line_num
+        yield row
+
+
+def _swallows_rows(cell: str, separator: str, layout: Layout) -> bool:
+    rows = (line.split(separator) for line in cell.split("\n")[1:])
+    return any(len(row) >= len(layout.header) and sum(map(is_number, row)) > 1 for row in rows)
+
+
+def _read_in_bulk(
+    stream: Stream,
+    encoding: str,
+    separator: str,
+    decimal: str | None,
+    skipped: int,
+    examples: Sequence[Row],
+    layout: Layout,
+) -> pa.Table | None:
+    """Read a regular file straight into numbers; None if a row or a cell needs a closer look."""
+    width = len(layout.header)
+    examples = [row for row in examples[: max(5, 20_000 // width)] if len(row) >= width]
+    if not examples:
+        return None
+    plain = re.compile(rf"-?[0-9]*[{decimal or '0'}]?[0-9]+([eE][-+]?[0-9]+)?|NA|NaN|nan|")
+    types = [
+        pa.float64() if all(plain.fullmatch(row[j]) for row in examples) else pa.large_string()
+        for j in range(width)
+    ]
+    types += [pa.null()] * (len(examples[0]) - width)
+    names = [str(position) for position in range(len(types))]
+    stream.file.seek(0)
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.PythonFile(stream.file, "r"),
+            pyarrow.csv.ReadOptions(
+                use_threads=False,
+                block_size=max(2**20, 2000 * width),
+                skip_rows=skipped,
+                column_names=names,
+                encoding=encoding.removesuffix("-sig"),
+            ),
+            pyarrow.csv.ParseOptions(delimiter=separator),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict(zip(names, types, strict=True)),
+                null_values=BLANKS,
+                decimal_point=decimal or ".",
+            ),
+        ).select(range(width))
+    except (pa.ArrowException, ValueError):
+        return None
+    text = (column for column in table.columns if column.type == pa.large_string())
+    has_breaks = any(pc.any(pc.match_substring(column, "\n")).as_py() for column in text)
+    return None if has_breaks else table
