@@ -8,7 +8,8 @@ from scipy import special
 
 from ggm.errors import InputError, count
 from ggm.estimate.methods import rows_are_ample
-from ggm.inference.plan import choose_test
+from ggm.inference.plan import Plan, choose_test
+from ggm.network.fit import Fit
 from ggm.network.nodes import MEASURES, bridge_membership
 from ggm.network.result import NetworkResult
 from ggm.notes import Note
@@ -79,7 +80,7 @@ def _settings(network: NetworkResult, **given: object) -> Settings:
 def _job(network: NetworkResult, seed: int) -> BootstrapJob:
     fit, nodes, table = network.fit, network.nodes, network.table
     table.rows("The bootstrap")
-    plan = fit.plan or choose_test(fit.correlation, fit.settings)
+    plan = fit.plan or _dependence_of(fit)
     units = units_for(fit.correlation, plan)
     if units.count < _FEWEST_UNITS:
         raise InputError(
@@ -103,6 +104,14 @@ def _job(network: NetworkResult, seed: int) -> BootstrapJob:
         membership=bridge_membership(table.variables, table.groups, nodes["community"].to_numpy()),
         rows_are_ample=rows_are_ample(fit.correlation),
     )
+
+
+def _dependence_of(untested: Fit) -> Plan:
+    if untested.settings.test == "t" and not untested.correlation.table.cluster:
+        return Plan()
+    # No test will be run, so the lack of one for this kind of correlation is no obstacle.
+    correlation = replace(untested.correlation, influence=None)
+    return choose_test(correlation, replace(untested.settings, test="auto"))
 
 
 def _tail(level: float, n_units: int) -> float:

@@ -13,6 +13,7 @@ from ggm.arrays import Floats, Integers, pair_ends
 from ggm.data.table import Table
 from ggm.errors import InputError, count
 from ggm.inference.corrections import adjust
+from ggm.inference.dependence import cluster_codes
 from ggm.inference.plan import Plan
 from ggm.notes import Note
 from ggm.progress import stage
@@ -91,8 +92,6 @@ def _pair_up(table: Table, first: Group, second: Group, plan: Plan) -> _Pairing:
     units: Integers | None = np.arange(len(rows))
     permuted = "rows"
     if plan.cluster:
-        from ggm.inference.dependence import cluster_codes
-
         units = cluster_codes(table.take(rows), plan)
         permuted = f"whole clusters of '{plan.cluster}'"
     elif plan.serial:

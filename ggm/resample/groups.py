@@ -122,7 +122,18 @@ def _common_plan(
     plans = [choose_test(correlation, settings) for correlation in correlations]
     if across.cluster or across.serial:
         plans.append(across)
-    return max(plans, key=lambda plan: (plan.cluster is not None, plan.serial, plan.robust))
+    strictest = max(plans, key=lambda plan: (plan.cluster is not None, plan.serial, plan.robust))
+    if strictest.cluster:
+        # A plan's reasons count its own clusters, which would be untrue of the other groups.
+        reasons = [reason for reason in strictest.reasons if f"'{strictest.cluster}'" not in reason]
+        strictest = replace(
+            strictest, reasons=(*reasons, f"rows clustered by '{strictest.cluster}'")
+        )
+    return replace(
+        strictest,
+        sandwich=any(plan.sandwich for plan in plans),
+        few_rows=any(plan.few_rows for plan in plans),
+    )
 
 
 @contextmanager

@@ -44,6 +44,7 @@ class Model:
             by=None,
             cluster=None,
             possible_clusters=(),
+            row_numbers=None,
             source=Source("data"),
             notes=(),
         )

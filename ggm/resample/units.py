@@ -9,6 +9,7 @@ import numpy as np
 
 from ggm.arrays import Floats, Integers
 from ggm.estimate.correlation.base import Correlation
+from ggm.inference.dependence import autocorrelations, cluster_codes
 from ggm.inference.plan import Plan
 
 # Row numbers, and the cluster of each of those rows where there are clusters.
@@ -135,8 +136,6 @@ def units_for(correlation: Correlation, plan: Plan) -> Units:
     table = correlation.table
     n_rows = len(table.rows("Resampling"))
     if plan.cluster:
-        from ggm.inference.dependence import cluster_codes
-
         codes = cluster_codes(table, plan)
         assert codes is not None
         return Clusters(codes, plan.cluster)
@@ -153,8 +152,6 @@ def block_length(series: Floats) -> int:
     This is twice the length that minimises the squared error of that mean's variance (Politis and
     White 2004), because short blocks err on one side only: they make intervals too narrow.
     """
-    from ggm.inference.dependence import autocorrelations
-
     of_products = np.mean(autocorrelations(series) ** 2, axis=1)
     lags = np.arange(1, len(of_products) + 1)
     reach = 2 * lags @ of_products / (1 + 2 * of_products.sum())
