@@ -14,7 +14,8 @@ _MOST_SWEEPS = 2000
 # and how far a variable may break its bound before the regression is repeated with it.
 _INNER_TOLERANCE = 0.01
 _SLACK = 0.2
-_MOST_MOMENTUM = 0.8
+_MOST_MOMENTUM = 0.65
+_STALLED_SWEEPS = 4
 
 
 @kernel
@@ -123,7 +124,7 @@ def _converge(
     tolerance: float,
     expected: float,
 ) -> bool:
-    momentum, last = course.momentum[0], 0.0
+    momentum, ceiling, last, least, stalled = course.momentum[0], _MOST_MOMENTUM, 0.0, np.inf, 0
     for done in range(_MOST_SWEEPS):
         change = sweep(
             estimate,
@@ -138,9 +139,13 @@ def _converge(
         course.sweeps[0] += (stop - start) / len(course.links)
         if change == FAILED or course.interrupted[0]:
             return False
-        # Over-relaxation works best when it is about as large as the rate of convergence.
+        # Over-relaxation works best when about as large as the rate of convergence, but too much
+        # of it can circle for ever.
+        least, stalled = min(least, change), 0 if change < least else stalled + 1
+        if stalled == _STALLED_SWEEPS:
+            ceiling, stalled = 0.7 * ceiling, 0
         if done >= 2:
-            momentum += 0.5 * (min(change / last, _MOST_MOMENTUM) - momentum)
+            momentum += 0.5 * (min(change / last, ceiling) - momentum)
         if change <= tolerance:
             if 2 * (stop - start) > len(course.links):
                 course.momentum[0] = momentum

@@ -25,6 +25,7 @@ from ggm.estimate.lasso.lanes import (
 )
 from ggm.estimate.lasso.state import Estimate, Indices, Regression, span
 
+_SOLVED, _BLOCKED, _INDEFINITE = range(3)
 _MOST_PASSES = 100
 _MOST_CONJUGATE_STEPS = 100
 
@@ -32,17 +33,20 @@ _MOST_CONJUGATE_STEPS = 100
 @inner_loop
 def regress(
     estimate: Estimate, work: Regression, variable: int, size: int, penalty: float, tolerance: float
-) -> None:
-    """Improve the first `size` coefficients until they are optimal to within `tolerance`."""
+) -> bool:
+    """Make the first `size` coefficients optimal to within `tolerance`. False if G is indefinite."""
     width = pad(work, size, len(estimate.counts))
     _gather(estimate, work, variable, width)
+    outcome = _SOLVED
     for _ in range(_MOST_PASSES):
-        if _worst_zero(work, width, penalty) > tolerance:
+        if outcome == _BLOCKED or _worst_zero(work, width, penalty) > tolerance:
             _coordinate_pass(work, size, width, penalty)
-        if not _conjugate_steps(work, width, penalty, tolerance):
-            _coordinate_pass(work, size, width, penalty)
-        elif _worst_zero(work, width, penalty) <= tolerance:
+        outcome = _conjugate_steps(work, width, penalty, tolerance)
+        if outcome == _INDEFINITE:
+            return False
+        if outcome == _SOLVED and _worst_zero(work, width, penalty) <= tolerance:
             break
+    return True
 
 
 @inner_loop
@@ -122,8 +126,8 @@ def _coordinate_pass(work: Regression, size: int, width: int, penalty: float) ->
 
 
 @inner_loop
-def _conjugate_steps(work: Regression, width: int, penalty: float, tolerance: float) -> bool:
-    """Solve for the non-zero coefficients. False if one of them reaches zero first."""
+def _conjugate_steps(work: Regression, width: int, penalty: float, tolerance: float) -> int:
+    """Solve for the non-zero coefficients, unless one of them is blocked at zero first."""
     coefficients, direction, product = work.coefficients, work.direction, work.product
     zero, last_norm = repeat(0.0), 0.0
     for _ in range(_MOST_CONJUGATE_STEPS):
@@ -139,15 +143,15 @@ def _conjugate_steps(work: Regression, width: int, penalty: float, tolerance: fl
             store(product, at, part)
             curvature = curvature + part * load(direction, at)
         if total(curvature) <= 0:
-            break
+            return _INDEFINITE
         step, last_norm = norm / total(curvature), norm
         allowed = _longest_step(coefficients, direction, width, step)
         for at in steps(0, width):
             store(coefficients, at, load(coefficients, at) + repeat(allowed) * load(direction, at))
             store(work.gradient, at, load(work.gradient, at) - repeat(allowed) * load(product, at))
         if allowed < step:
-            return False
-    return True
+            return _BLOCKED
+    return _SOLVED
 
 
 @inner_loop

@@ -14,6 +14,7 @@ from ggm.estimate.lasso.lanes import (
     largest,
     load,
     maximum,
+    minimum,
     pack,
     repeat,
     steps,
@@ -51,7 +52,9 @@ def sweep(
         size = _solve_column(
             estimate, work, variable, first, start, stop, penalty, tolerance, slack
         )
-        moved = _store_row(estimate, work, variable, size, start, stop, momentum)
+        if size < 0:
+            return FAILED
+        moved = _store_row(estimate, work, variable, size, start, stop, penalty, momentum)
         if moved == FAILED:
             return FAILED
         change = max(change, moved)
@@ -113,7 +116,8 @@ def _solve_column(
                 _copy_column_to_row(
                     estimate.covariance, np.intp(work.members[slot]), first, variable
                 )
-        regress(estimate, work, variable, size, penalty, tolerance)
+        if not regress(estimate, work, variable, size, penalty, tolerance):
+            return -1
         current = _drop_zeros(work, size)
         combine_rows(estimate.covariance, work, current, start, stop)
         size, worst = admit_violators(
@@ -209,24 +213,25 @@ def _store_row(
     size: int,
     start: int,
     stop: int,
+    penalty: float,
     momentum: float,
 ) -> float:
     """Move a row of W to Wβ and `momentum` beyond it. Returns the largest change, or FAILED."""
     row, column = estimate.covariance[variable], work.column
-    residual, backlash = row[variable], 0.0
+    residual = row[variable]
     for slot in span(0, size):
-        member, coefficient = work.members[slot], work.coefficients[slot]
-        residual -= coefficient * column[member]
-        backlash += coefficient * (column[member] - row[member])
+        residual -= work.coefficients[slot] * column[work.members[slot]]
     remember(estimate, work, variable, size)
     estimate.residual_variances[variable] = residual
     if not 0 < residual <= row[variable]:
         return FAILED
-    # The row's Schur complement stays positive while 2·momentum·backlash < (1 - momentum)·residual.
-    beyond = repeat(momentum if 4 * momentum * backlash <= (1 - momentum) * residual else 0.0)
-    change = repeat(0.0)
+    change, sample = repeat(0.0), estimate.sample[variable]
     for at in steps(start, stop):
-        step = load(column, at) - load(row, at)
-        store(row, at, load(column, at) + beyond * step)
+        new, centre = load(column, at), load(sample, at)
+        step = new - load(row, at)
+        low, high = minimum(new, centre - repeat(penalty)), maximum(new, centre + repeat(penalty))
+        store(row, at, minimum(maximum(new + repeat(momentum) * step, low), high))
         change = maximum(change, absolute(step))
+    for slot in span(0, size):  # an edge stays on its bound
+        row[work.members[slot]] = column[work.members[slot]]
     return largest(change)
