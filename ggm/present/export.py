@@ -20,7 +20,6 @@ class _Request:
     result: Result
     extension: str
     layout: Any
-    show_rows: bool
 
 
 def _graph(request: _Request) -> bytes:
@@ -33,7 +32,7 @@ def _graph(request: _Request) -> bytes:
 def _figure(request: _Request) -> bytes:
     from ggm.present.figures import figure_file
 
-    return figure_file(request.result, request.extension, request.layout, request.show_rows)
+    return figure_file(request.result, request.extension, request.layout)
 
 
 _EVERY = tuple(COMMAND_OPTIONS)
@@ -71,9 +70,12 @@ def check_format(path: Location, command: str) -> str:
 def write_export(
     result: Result, path: Location, *, layout: Any = None, show_rows: bool = False
 ) -> Path:
-    """Write `result` in the format that the extension of `path` names."""
+    """Write `result` in the format that the extension of `path` names.
+
+    No export holds a row of the data, so `show_rows` changes none.
+    """
     extension = check_format(path, result.command)
     inputs = inputs_of(result, layout)
     check_destination(path, inputs)
     write, _ = _FORMATS[extension]
-    return write_file(path, write(_Request(result, extension, layout, show_rows)), inputs)
+    return write_file(path, write(_Request(result, extension, layout)), inputs)

@@ -12,7 +12,7 @@ from ggm.present.document import flat_table, public_settings, to_json
 from ggm.result import Result
 from ggm.version import VERSION
 
-_FORMULA = r"^(?=\s*[=+\-@]|[\t\r])"
+FORMULA = r"^(?=\s*[=+\-@]|[\t\r])"
 _EXCEL_ROWS = 1_048_575
 _WIDEST_MATRIX = 500
 _LONGEST_SHEET_NAME = 31
@@ -56,7 +56,7 @@ def workbook_file(result: Result) -> bytes:
 
 def _inert(column: pd.Series) -> pd.Series:
     """Put an apostrophe before text that a spreadsheet would run."""
-    return column.astype("string[python]").str.replace(_FORMULA, "'", regex=True)
+    return column.astype("string[python]").str.replace(FORMULA, "'", regex=True)
 
 
 def _leaves(contents: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -1,0 +1,91 @@
+"""A plotting area with two linear scales and quiet axes."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from ggm.present.drawing import Drawing, Line, Point, Text, line_centres
+from ggm.present.palette import FAINT, INK, MUTED, RULE
+from ggm.present.text import text_width, wrap
+
+Range = tuple[float, float]
+Format = Callable[[float], str]
+
+
+def plain(value: float) -> str:
+    return f"{round(value, 10):z,g}".replace("-", "−")
+
+
+def round_ticks(low: float, high: float, about: int = 5) -> list[float]:
+    """Multiples of 1, 2 or 5 times a power of ten, between `low` and `high`."""
+    rough = (high - low) / about
+    power = 10 ** math.floor(math.log10(rough))
+    step = min((power * size for size in (1, 2, 5, 10)), key=lambda size: abs(size - rough))
+    first, last = math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9)
+    return [step * index for index in range(first, last + 1)]
+
+
+def padded(low: float, high: float) -> Range:
+    margin = 0.05 * (high - low) or 0.1
+    return low - margin, high + margin
+
+
+@dataclass
+class Axes:
+    """The box (left, top, right, bottom) of `drawing` onto which the ranges are mapped."""
+
+    drawing: Drawing
+    box: tuple[float, float, float, float]
+    x_range: Range
+    y_range: Range
+
+    def at(self, x: float, y: float) -> Point:
+        left, top, right, bottom = self.box
+        (x_low, x_high), (y_low, y_high) = self.x_range, self.y_range
+        return (
+            left + (right - left) * (x - x_low) / (x_high - x_low),
+            bottom - (bottom - top) * (y - y_low) / (y_high - y_low),
+        )
+
+    def vertical(self, x: float, colour: str = FAINT, dashed: bool = False) -> None:
+        self.drawing.add(Line([self.at(x, y) for y in self.y_range], colour, dashed=dashed))
+
+    def horizontal(self, y: float, colour: str = FAINT, dashed: bool = False) -> None:
+        self.drawing.add(Line([self.at(x, y) for x in self.x_range], colour, dashed=dashed))
+
+    def x_axis(self, title: str, show: Format = plain, ticks: Sequence[float] = ()) -> None:
+        left, _, right, bottom = self.box
+        for tick in ticks or round_ticks(*self.x_range, about=max(2, int(right - left) // 75)):
+            self.vertical(tick, RULE)
+            self.drawing.add(Text((self.at(tick, 0)[0], bottom + 12), show(tick), 11, MUTED))
+        for index, line in enumerate(wrap(title, 12, right - left + 40)):
+            self.drawing.add(Text(((left + right) / 2, bottom + 32 + 14 * index), line, 12, MUTED))
+            self.drawing.height = max(self.drawing.height, bottom + 44 + 14 * index)
+
+    def y_axis(self, title: str, show: Format = plain) -> None:
+        left, top, _, bottom = self.box
+        for tick in round_ticks(*self.y_range, about=max(2, int(bottom - top) // 50)):
+            self.horizontal(tick, RULE)
+            self.drawing.add(Text((left - 7, self.at(0, tick)[1]), show(tick), 11, MUTED, "end"))
+        self.drawing.add(Text((10, (top + bottom) / 2), title, 12, MUTED, upright=True))
+
+
+def chart(description: str, size: Range, x_range: Range, y_range: Range, left: float = 60) -> Axes:
+    width, height = size
+    return Axes(
+        Drawing(width, height, description), (left, 14, width - 16, height - 44), x_range, y_range
+    )
+
+
+def row_chart(description: str, names: Sequence[str], x_range: Range, width: float = 300) -> Axes:
+    """A chart with one named row at each y = 0, 1, ... from the top. `width` is without the names."""
+    labels = [wrap(name, 12, 230) for name in names]
+    left = 14 + max(text_width(line, 12) for lines in labels for line in lines)
+    pitch = 7 + 14 * max(map(len, labels))
+    size = (left + width + 16, pitch * len(names) + 58)
+    axes = chart(description, size, x_range, (len(names) - 0.5, -0.5), left)
+    for row, lines in enumerate(labels):
+        heights = line_centres(axes.at(0, row)[1], len(lines), 12)
+        for line, height in zip(lines, heights, strict=True):
+            axes.drawing.add(Text((left - 8, height), line, 12, INK, "end"))
+    return axes

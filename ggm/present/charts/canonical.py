@@ -1,0 +1,127 @@
+"""Two blocks, their variates and the bridge between them."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from ggm.present.charts.axes import row_chart
+from ggm.present.diagram import largest
+from ggm.present.drawing import Area, Disc, Drawing, Line, Point, Text, line_centres, rectangle
+from ggm.present.keys import node_key
+from ggm.present.palette import (
+    FAINT,
+    INK,
+    MUTED,
+    ON_NODE,
+    PAPER,
+    RING,
+    group_colours,
+    sign_colour,
+)
+from ggm.present.text import decimal, p_text, text_width, wrap
+
+if TYPE_CHECKING:
+    from ggm.canonical.result import CCAResult
+
+MOST_SHOWN = 14
+_FAN, _BRIDGE, _VARIATE = 215.0, 220.0, 30.0
+
+
+def shown_loadings(cca: "CCAResult", component: int) -> tuple[pd.Series, pd.Series]:
+    """Each block's loadings by variable: all of them, or the largest of a wide block."""
+    x, y = (loadings.iloc[:, component].fillna(0) for loadings in (cca.x_loadings, cca.y_loadings))
+    x, y = (
+        part if len(part) <= MOST_SHOWN else part.iloc[largest(part.abs().to_numpy(), MOST_SHOWN)]
+        for part in (x, y)
+    )
+    return x, y
+
+
+def block_title(cca: "CCAResult", names: list[str], letter: str) -> str:
+    """The group that a block's variables share, if they do."""
+    groups = {cca.table.groups.get(name) for name in names}
+    return (groups.pop() if len(groups) == 1 else None) or f"Block {letter}"
+
+
+def bridge_chart(cca: "CCAResult", component: int) -> Drawing:
+    """Variables at the sides, loadings as links, and the canonical correlation as the bridge."""
+    sides = shown_loadings(cca, component)
+    labels = [[wrap(_label(cca, name), 13, 170) for name in side.index] for side in sides]
+    titles = block_title(cca, cca.x, "X"), block_title(cca, cca.y, "Y")
+    margin = 28 + max(text_width(line, 13) for side in labels for lines in side for line in lines)
+    margin = max(margin, *(text_width(title, 13.5) + 6 for title in titles))
+    pitch = max(
+        15 + 15 * max(len(lines) for side in labels for lines in side), 40 - max(map(len, sides))
+    )
+    height = max(190, pitch * max(map(len, sides))) + 64
+    description = f"Loadings and canonical correlation of component {component + 1}"
+    drawing = Drawing(2 * (margin + _FAN) + _BRIDGE, height, description)
+    middle = (drawing.width / 2, height / 2 + 8)
+    _bridge(drawing, cca.components.iloc[component], middle)
+    for side, direction in enumerate((-1, 1)):
+        variate = (middle[0] + direction * _BRIDGE / 2, middle[1])
+        x, colour = variate[0] + direction * _FAN, group_colours(2)[side]
+        anchor = "end" if direction < 0 else "start"
+        drawing.add(Text((x - direction * 8, 14), titles[side], 13.5, INK, anchor, bold=True))
+        for row, (name, loading) in enumerate(sides[side].items()):
+            node = (x, middle[1] + pitch * (row - (len(sides[side]) - 1) / 2))
+            _loading(drawing, node, variate, str(name), loading, colour)
+            lines = labels[side][row]
+            for line, y in zip(lines, line_centres(node[1], len(lines), 13), strict=True):
+                drawing.add(Text((x + direction * 15, y), line, 13, INK, anchor))
+        if rest := len((cca.x, cca.y)[side]) - len(sides[side]):
+            drawing.add(
+                Text((x - direction * 8, height - 10), f"+ {rest:,} more", 12, MUTED, anchor)
+            )
+        drawing.add(Disc(variate, _VARIATE, colour, PAPER))
+        drawing.add(Text(variate, f"{'XY'[side]}{component + 1}", 16, ON_NODE, bold=True))
+    return drawing
+
+
+def loadings_chart(cca: "CCAResult", component: int) -> Drawing:
+    """A bar for each loading, and a dot for each cross-loading."""
+    x, y = shown_loadings(cca, component)
+    loadings = pd.concat([x, y])
+    across = pd.concat([cca.x_cross_loadings, cca.y_cross_loadings]).iloc[:, component].fillna(0)
+    names = [_label(cca, name) for name in loadings.index]
+    axes = row_chart("Loadings and cross-loadings", names, (-1, 1), width=320)
+    axes.x_axis("Correlation with the variate")
+    axes.vertical(0)
+    axes.horizontal(len(x) - 0.5, FAINT)
+    for row, (name, loading) in enumerate(loadings.items()):
+        (zero, height), (end, _) = axes.at(0, row), axes.at(loading, row)
+        key, colour = node_key(str(name)), group_colours(2)[row >= len(x)]
+        tip = f"{name}: loading {decimal(loading)}, cross-loading {decimal(across[name])}"
+        axes.drawing.add(Area(rectangle(zero, height - 6, end, height + 6), colour, 1, key, tip))
+        axes.drawing.add(Disc(axes.at(across[name], row), 3.4, INK, PAPER, 1, key, tip))
+    return axes.drawing
+
+
+def _label(cca: "CCAResult", name: str) -> str:
+    return cca.table.labels.get(name, name)
+
+
+def _bridge(drawing: Drawing, row: pd.Series, middle: Point) -> None:
+    x, y = middle
+    ends = [(x - _BRIDGE / 2, y), (x + _BRIDGE / 2, y)]
+    drawing.add(Line(ends, RING, 1.5 + 16 * abs(row["correlation"])))
+    drawing.add(Text((x, y - 28), f"r = {decimal(row['correlation'])}", 20, bold=True))
+    lines = [p_text(row["p_value"]) if np.isfinite(row["p_value"]) else "not tested"]
+    if np.isfinite(row["cross_validated"]):
+        lines.insert(0, f"{decimal(row['cross_validated'])} cross-validated")
+    drawing.add(*(Text((x, y + 25 + 17 * at), line, 12, MUTED) for at, line in enumerate(lines)))
+
+
+def _loading(
+    drawing: Drawing, node: Point, variate: Point, name: str, loading: float, fill: str
+) -> None:
+    along = np.linspace(0, 1, 25)
+    bend = np.clip((along - 0.26) / 0.74, 0, 1)
+    x = node[0] + (variate[0] - node[0]) * along
+    y = node[1] + (variate[1] - node[1]) * bend**2 * (2 - bend)
+    size, key, tip = abs(loading), node_key(name), f"{name}: loading {decimal(loading, 3)}"
+    curve = list(zip(x.tolist(), y.tolist(), strict=True))
+    look = sign_colour(loading), 0.7 + 5.5 * size**1.5, 0.3 + 0.6 * size, loading < 0
+    drawing.add(Line(curve, *look, key, tip), Disc(node, 8, fill, PAPER, 1, key, tip))
+    drawing.add(Text((x[4], node[1] - 11), decimal(loading), 11, MUTED, key=key))

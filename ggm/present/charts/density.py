@@ -1,0 +1,54 @@
+"""Two standardised scores against each other, without giving any row away."""
+
+import numpy as np
+
+from ggm.arrays import Floats
+from ggm.present.charts.axes import chart
+from ggm.present.drawing import Area, Disc, Drawing, Line, rectangle
+from ggm.present.palette import INK, POSITIVE
+
+MOST_POINTS = 3000
+_LIMIT = 3.5
+_BINS = 28
+_SHADES = 7
+# A cell is shaded only if this many rows lie in it and around it, so a lone row leaves no mark.
+_FEWEST_NEARBY = 3
+
+
+def density_chart(x: Floats, y: Floats, titles: tuple[str, str], show_rows: bool) -> Drawing:
+    """A smoothed, binned density on fixed axes; or the points themselves if `show_rows`."""
+    x, y = ((part - part.mean()) / (part.std() or 1.0) for part in (x, y))
+    limit = max(_LIMIT, 1.05 * np.abs([x, y]).max()) if show_rows else _LIMIT
+    span = (-limit, limit)
+    axes = chart(f"{titles[1]} against {titles[0]}", (360, 350), span, span, left=52)
+    axes.x_axis(titles[0])
+    axes.y_axis(titles[1])
+    if show_rows:
+        rows = np.random.default_rng(0).permutation(len(x))[:MOST_POINTS]
+        opacity = float(np.interp(len(rows), [50, 2000], [0.75, 0.25]))
+        axes.drawing.add(*(Disc(axes.at(x[r], y[r]), 2.4, POSITIVE, None, opacity) for r in rows))
+    else:
+        shades, edges = _shades(x, y), np.linspace(*span, _BINS + 1)
+        for column, row in zip(*np.nonzero(shades), strict=True):
+            corners = (
+                *axes.at(edges[column], edges[row]),
+                *axes.at(edges[column + 1], edges[row + 1]),
+            )
+            opacity = 0.92 * (shades[column, row] / _SHADES) ** 1.15
+            axes.drawing.add(Area(rectangle(*corners), POSITIVE, opacity))
+    slope = float(np.mean(x * y))
+    axes.drawing.add(Line([axes.at(end, slope * end) for end in span], INK, 1.2, 0.7))
+    return axes.drawing
+
+
+def _shades(x: Floats, y: Floats) -> np.ndarray:
+    inside = (np.abs(x) < _LIMIT) & (np.abs(y) < _LIMIT)
+    column, row = (((part[inside] + _LIMIT) * (_BINS / 2 / _LIMIT)).astype(int) for part in (x, y))
+    counts = np.bincount(column * _BINS + row, minlength=_BINS**2)[: _BINS**2].reshape(_BINS, _BINS)
+    # Scott's rule, in bins: the fewer the rows, the more they are blurred.
+    bandwidth = max(0.7, len(x) ** (-1 / 6) * _BINS / 2 / _LIMIT * 0.8)
+    distance = np.abs(np.subtract.outer(np.arange(_BINS), np.arange(_BINS)))
+    blur, near = np.exp(-0.5 * (distance / bandwidth) ** 2), 1.0 * (distance <= 1.5 * bandwidth)
+    density = blur @ counts @ blur
+    shades: np.ndarray = np.rint(_SHADES * (density / (density.max() or 1.0)) ** 0.7)
+    return shades * (near @ counts @ near >= _FEWEST_NEARBY)

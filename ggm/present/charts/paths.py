@@ -1,0 +1,57 @@
+"""Paths: of a criterion over penalties, and of a correlation over controls."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from ggm.present.charts.axes import chart, padded, plain, row_chart
+from ggm.present.drawing import Disc, Drawing, Line, Text
+from ggm.present.palette import FAINT, INK, PAPER, POSITIVE, sign_colour
+from ggm.present.text import decimal
+
+if TYPE_CHECKING:
+    from ggm.network.pair import PairResult
+
+_MOST_STEPS = 12
+
+
+def penalty_chart(path: pd.DataFrame, column: str, title: str, chosen: float | None) -> Drawing:
+    """One column of a penalty path, on a logarithmic scale of penalties."""
+    path = path[(path["penalty"] > 0) & np.isfinite(path[column])].sort_values("penalty")
+    x, y = np.log10(path["penalty"].to_numpy(float)), path[column].to_numpy(float)
+    span = padded(x.min(), x.max())
+    axes = chart(f"{title} by penalty", (440, 260), span, padded(y.min(), y.max()), left=78)
+    sizes = (1,) if span[1] - span[0] > 2.5 else (1, 2, 5)
+    ticks = np.log10(np.outer(10.0 ** np.arange(-8, 8), sizes).ravel())
+    inside = ticks[(ticks >= span[0]) & (ticks <= span[1])].tolist()
+    axes.x_axis("Penalty", lambda tick: plain(float(f"{10**tick:.2g}")), inside)
+    axes.y_axis(title)
+    axes.drawing.add(Line([axes.at(*point) for point in zip(x, y, strict=True)], POSITIVE, 2))
+    if chosen:
+        nearest = np.abs(x - np.log10(chosen)).argmin()
+        axes.vertical(x[nearest], FAINT, dashed=True)
+        tip = f"Chosen: {chosen:.3g}"
+        axes.drawing.add(Disc(axes.at(x[nearest], y[nearest]), 5, INK, PAPER, tip=tip))
+    return axes.drawing
+
+
+def control_chart(pair: "PairResult") -> Drawing:
+    """The correlation as each control is added, down to the estimate and its interval."""
+    steps = pair.path.head(_MOST_STEPS)
+    names = ["No controls", *("+ " + steps["control"].astype(str)), "All controls"]
+    values = [pair.marginal, *steps["partial_correlation"], pair.estimate]
+    low, high = min(0, pair.ci_low, *values), max(0, pair.ci_high, *values)
+    axes = row_chart(f"Control path of {pair.x} and {pair.y}", names, padded(low, high), 400)
+    axes.drawing.width += 50
+    axes.x_axis(f"Correlation of {pair.x} and {pair.y}")
+    axes.vertical(0)
+    points = [axes.at(value, row) for row, value in enumerate(values)]
+    interval = [axes.at(end, len(values) - 1) for end in (pair.ci_low, pair.ci_high)]
+    axes.drawing.add(Line(points, FAINT, 1.5), Line(interval, sign_colour(pair.estimate), 6, 0.35))
+    for point, value in zip(points, values, strict=True):
+        axes.drawing.add(Disc(point, 5, sign_colour(value), PAPER))
+        axes.drawing.add(
+            Text((axes.drawing.width - 8, point[1]), decimal(value, 3), 12, INK, "end")
+        )
+    return axes.drawing

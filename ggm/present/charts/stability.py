@@ -1,0 +1,106 @@
+"""What a bootstrap shows: edge intervals, case dropping and difference tests."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from ggm.present.charts.axes import chart, padded, row_chart
+from ggm.present.diagram import strongest_edges
+from ggm.present.drawing import Area, Disc, Drawing, Line, Text, rectangle
+from ggm.present.keys import pair_key
+from ggm.present.palette import INK, MUTED, NEGATIVE, PAPER, POSITIVE, RING, RULE, sign_colour
+from ggm.present.text import decimal, text_width
+from ggm.resample.stability import LOWEST_INTERPRETABLE
+
+if TYPE_CHECKING:
+    from ggm.resample.bootstrap import BootstrapResult
+
+MOST_INTERVALS = 400
+MOST_NAMED = 25
+_CELL = 15.0
+
+
+def interval_chart(stability: "BootstrapResult") -> Drawing:
+    """Each edge's weight and interval, in order of weight."""
+    positions = strongest_edges(stability.network, MOST_INTERVALS)
+    edges = stability.edges_at(positions).sort_values("partial_correlation", ascending=False)
+    values = edges[["ci_low", "ci_high", "partial_correlation"]].to_numpy()
+    span = padded(min(0, np.nanmin(values)), max(0, np.nanmax(values)))
+    description, named = "Bootstrap intervals of the edges", len(edges) <= MOST_NAMED
+    if named:
+        axes = row_chart(description, list(edges["source"] + " – " + edges["target"]), span, 420)
+        axes.x_axis("Partial correlation")
+        axes.vertical(0)
+    else:
+        axes = chart(description, (900, 320), (-1, len(edges)), span)
+        axes.y_axis("Partial correlation")
+        axes.horizontal(0)
+        axes.drawing.add(Text((472, 296), "Edges, from most positive to most negative", 12, MUTED))
+    width = float(np.clip(560 / len(edges), 1.2, 5))
+    for rank, edge in enumerate(edges.itertuples()):
+        low, high, value = (axes.at(v, rank) if named else axes.at(rank, v) for v in values[rank])
+        key, colour = pair_key(edge.source, edge.target), sign_colour(edge.partial_correlation)
+        tip = (
+            f"{edge.source} – {edge.target}: {decimal(edge.partial_correlation, 3)} "
+            f"({decimal(edge.ci_low, 3)} to {decimal(edge.ci_high, 3)})"
+        )
+        axes.drawing.add(Line([low, high], colour, width, 0.35, False, key, tip))
+        axes.drawing.add(Disc(value, 0.6 + 0.5 * width, colour, None, 1, key, tip))
+    return axes.drawing
+
+
+def case_dropping_chart(stability: "BootstrapResult") -> Drawing:
+    """One small panel for each measure, with its CS coefficient."""
+    measures, (width, height) = stability.cs_coefficients, (226, 196)
+    columns = min(4, len(measures))
+    drawing = Drawing(columns * width + 16, -(-len(measures) // columns) * height + 16)
+    drawing.description = "Correlation with the full sample as cases are dropped"
+    for index, (measure, coefficient) in enumerate(measures.items()):
+        rows = stability.case_dropping.query("measure == @measure").dropna()
+        left, top = 16 + width * (index % columns), height * (index // columns)
+        unstable = coefficient < LOWEST_INTERPRETABLE
+        verdict = f"CS {coefficient:.2f}" + (": do not interpret" if unstable else "")
+        title = measure.replace("_", " ").capitalize()
+        drawing.add(Text((left + 34, top + 12), title, 12.5, INK, "start", bold=True))
+        drawing.add(
+            Text((left + 34, top + 28), verdict, 12, NEGATIVE if unstable else MUTED, "start")
+        )
+        drawing.absorb(_dropping_panel(rows, (width, height - 14), unstable), left, top + 28)
+    across = Text((drawing.width / 2, drawing.height - 9), "Share of cases dropped", 12, MUTED)
+    title = "Correlation with the full sample"
+    drawing.add(across, Text((9, drawing.height / 2), title, 12, MUTED, upright=True))
+    return drawing
+
+
+def difference_chart(differences: pd.DataFrame) -> Drawing:
+    """A triangle with a dark cell for every two of the leading items that differ."""
+    names = list(pd.unique(pd.concat([differences["first"], differences["second"]])))[:MOST_NAMED]
+    place = {name: index for index, name in enumerate(names)}
+    width = _CELL * len(names) + max(text_width(name, 11.5) for name in names) + 12
+    drawing = Drawing(width, _CELL * len(names) + 8, "Which differences the bootstrap can tell")
+    for name, at in place.items():
+        drawing.add(Text((_CELL * at + 6, _CELL * (at + 0.5) + 3), name, 11.5, INK, "start"))
+    among = differences["first"].isin(names) & differences["second"].isin(names)
+    for pair in differences[among].itertuples():
+        left, top = 3 + _CELL * place[pair.first], 3 + _CELL * place[pair.second]
+        tip = f"{pair.first} against {pair.second}: {decimal(pair.difference, 3)}"
+        cell = rectangle(left, top, left + _CELL - 1.5, top + _CELL - 1.5)
+        drawing.add(Area(cell, RING if pair.differs else RULE, tip=tip))
+    return drawing
+
+
+def _dropping_panel(rows: pd.DataFrame, size: tuple[float, float], unstable: bool) -> Drawing:
+    axes = chart("", size, (0, 0.78), (0, 1), left=34)
+    axes.x_axis("", "{:.0%}".format, ticks=(0, 0.25, 0.5, 0.75))
+    axes.y_axis("")
+    colour = NEGATIVE if unstable else POSITIVE
+    mean, low, high = (
+        [axes.at(x, y) for x, y in zip(rows["dropped"], rows[name].clip(0, 1), strict=True)]
+        for name in ("mean", "low", "high")
+    )
+    if mean:
+        axes.drawing.add(Area([*low, *high[::-1]], colour, 0.18), Line(mean, colour, 1.8))
+        axes.drawing.add(*(Disc(point, 2.6, colour, PAPER) for point in mean))
+    axes.horizontal(0.7, MUTED, dashed=True)
+    return axes.drawing

@@ -1,0 +1,101 @@
+"""Which side of its node a label takes, and how far one must zoom before it has room."""
+
+import numpy as np
+
+from ggm.arrays import Flags, Floats, blocks
+from ggm.present.diagram import Diagram
+from ggm.present.layout.force import SMALL, Points
+from ggm.present.layout.spacing import centred
+from ggm.present.nodes import LABEL_GAP, NodeStyle
+
+# Below comes first: it is the side for which the force layout makes room.
+_SIDES = np.array([1j, -1j, 1, -1, 1 + 1j, -1 + 1j, 1 - 1j, -1 - 1j])
+_EDGES_AVOIDED = 300
+_DEEPEST_ZOOM = 40.0
+
+
+def label_offsets(points: Points, diagram: Diagram, style: NodeStyle, outward: bool) -> Points:
+    """From each node to the middle of its label, clear of other nodes, labels and most edges."""
+    count = len(points)
+    if style.inside:
+        return np.zeros(count, dtype=complex)
+    half = style.half_sizes
+    options = (style.radius + LABEL_GAP) * _SIDES / np.abs(_SIDES)
+    options = options + half[:, :1] * _SIDES.real + 1j * half[:, 1:] * _SIDES.imag
+    wanted = np.exp(1j * np.angle(centred(points))) if outward else np.full(count, 1j)
+    cost = np.abs(np.angle(_SIDES / wanted[:, None])) * (6.0 if outward else 0.3)
+    offsets: Points = options[np.arange(count), cost.argmin(axis=1)]
+    if count > SMALL:
+        return offsets
+    cost += _edges_covered(points[:, None] + options, half, points, diagram)
+    for node in [*range(count)] * 2:
+        places = points[node] + options[node]
+        others = np.arange(count) != node
+        clashes = _overlaps(places, half[node], (points + offsets)[others], half[others])
+        clashes |= _overlaps(places, half[node], points[others], np.full(2, style.radius))
+        offsets[node] = options[node, np.argmin(cost[node] + 1000 * clashes.sum(axis=1))]
+    return offsets
+
+
+def is_crowded(points: Points, offsets: Points, style: NodeStyle) -> bool:
+    """Whether any node or label touches another."""
+    clashes = np.abs(points[:, None] - points) < 2.1 * style.radius
+    if not style.inside:
+        centres, half = points + offsets, style.half_sizes
+        clashes |= _overlaps(centres, half, centres, half)
+        clashes |= _overlaps(centres, half, points, np.full(2, style.radius))
+    np.fill_diagonal(clashes, False)
+    return bool(clashes.any())
+
+
+def label_zooms(points: Points, offsets: Points, diagram: Diagram, style: NodeStyle) -> Floats:
+    """The zoom from which each label is clear of those of all stronger nodes.
+
+    Zooming spreads the points and leaves the labels at their size. A small screen is a zoom
+    below 1.
+    """
+    count = len(points)
+    if style.inside:
+        return np.zeros(count)
+    order = np.argsort(-diagram.strength, kind="stable")
+    # In a crowd, labels keep their distance so that the nodes still show between them.
+    half = (style.half_sizes[order] + (0 if count <= SMALL else (9, 7))).astype(np.float32)
+    places, shifts = (
+        np.array([part.real[order], part.imag[order]], dtype=np.float32)
+        for part in (points, offsets)
+    )
+    zooms = np.empty(count)
+    for rows in blocks(count, count):
+        needed, touching = np.float32(_DEEPEST_ZOOM), np.True_
+        for axis in (0, 1):
+            apart = places[axis, rows, None] - places[axis, : rows.stop]
+            shift = shifts[axis, rows, None] - shifts[axis, : rows.stop]
+            gap = half[rows, axis, None] + half[: rows.stop, axis]
+            touching = touching & (np.abs(apart + shift) < gap)
+            clear_at = (gap - np.sign(apart) * shift) / (np.abs(apart) + np.float32(1e-3))
+            needed = np.minimum(needed, clear_at)
+        needed = np.where(touching, needed, np.minimum(needed, 1))
+        zooms[order[rows]] = np.tril(needed, rows.start - 1).max(axis=1)
+    return np.minimum(zooms, 1) if style.all_labelled else zooms
+
+
+def _overlaps(first: Points, first_half: Floats, second: Points, second_half: Floats) -> Flags:
+    """For each box of `first` and each of `second`, whether they overlap."""
+    offset = first[:, None] - second
+    reach = np.atleast_2d(first_half)[:, None] + second_half
+    return (np.abs(offset.real) < reach[..., 0]) & (np.abs(offset.imag) < reach[..., 1])
+
+
+def _edges_covered(places: Points, half: Floats, points: Points, diagram: Diagram) -> Floats:
+    """How much edge, weighted by size, a label would hide at each of its `places`."""
+    edges = slice(_EDGES_AVOIDED)
+    start, end = points[diagram.first[edges]], points[diagram.second[edges]]
+    steps = np.linspace(0.03, 0.97, 16)
+    samples = (start[:, None] + (end - start)[:, None] * steps).ravel()
+    ink = np.repeat(np.abs(diagram.weight[edges] * (end - start)) / len(steps), len(steps))
+    return np.array(
+        [
+            _overlaps(options, size, samples, np.full(2, 3.0)) @ ink
+            for options, size in zip(places, half, strict=True)
+        ]
+    )

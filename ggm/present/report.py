@@ -1,0 +1,115 @@
+"""The report: one HTML file that needs nothing else and asks for nothing."""
+
+import base64
+import hashlib
+import platform
+from importlib.resources import files
+from pathlib import Path, PurePath
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import scipy
+from markupsafe import Markup
+
+from ggm.present.command import reproduce
+from ggm.present.document import to_json
+from ggm.present.files import Location, check_destination, inputs_of, write_file
+from ggm.present.layout import check_layout
+from ggm.present.page import Options, Page, listings
+from ggm.present.pages import presenter, whole
+from ggm.present.palette import THEME
+from ggm.present.references import references_in
+from ggm.present.rendering import environment
+from ggm.present.spreadsheets import FORMULA
+from ggm.present.vis import vis_script
+from ggm.result import Result
+from ggm.version import VERSION
+
+_SCRIPTS = ("dom", "selection", "table", "page")
+_EXPLORER_SCRIPTS = (
+    "model",
+    "pens",
+    "picture",
+    "camera",
+    "graph",
+    "heatmap",
+    "inspector",
+    "controls",
+)
+_STYLES = ("page", "blocks")
+
+
+def write_report(
+    result: Result, path: Location, *, layout: Any = None, show_rows: bool = False
+) -> Path:
+    """Write the report of any result, and return its path."""
+    inputs = inputs_of(result, layout)
+    check_destination(path, inputs)
+    check_layout(layout)
+    html = report_html(result, Options(layout, show_rows))
+    return write_file(path, html.encode(errors="replace"), inputs)
+
+
+def report_html(result: Result, options: Options) -> str:
+    shown = whole(result)
+    page: Page = presenter(result).page(shown, options)
+    methods = " ".join([*page.methods, f"The analysis used ggm {VERSION}."])
+    scripts = _scripts(page)
+    return (
+        environment()
+        .get_template("report.html")
+        .render(
+            page=page,
+            source=result.source,
+            title=_stem(result.source.name),
+            notes=shown.notes,
+            methods=methods,
+            references=references_in(methods),
+            command=reproduce(result, options.layout, options.show_rows),
+            versions=_versions(),
+            shows_rows=options.show_rows,
+            theme=THEME,
+            styles=Markup(_static("css", *_STYLES, *["explorer"] * bool(page.explorer))),
+            data=Markup(_data(page, result)),
+            scripts=[Markup(script) for script in scripts],
+            script_hashes=[_hash(script) for script in scripts],
+        )
+    )
+
+
+def _scripts(page: Page) -> list[str]:
+    parts = [*_SCRIPTS, *(f"explorer/{name}" for name in _EXPLORER_SCRIPTS if page.explorer)]
+    ready = 'document.documentElement.dataset.ready = "true";'
+    own = f'(async () => {{\n"use strict";\n{_static("js", *parts)}\n{ready}\n}})();'
+    return [vis_script(), own] if page.explorer else [own]
+
+
+def _static(extension: str, *names: str) -> str:
+    folder = files("ggm.present") / "static"
+    return "\n".join(folder.joinpath(f"{name}.{extension}").read_text("utf-8") for name in names)
+
+
+def _data(page: Page, result: Result) -> str:
+    tables = listings([block for section in page.sections for block in section.blocks])
+    data = {
+        "stem": _stem(result.source.name),
+        "formula": FORMULA,
+        "tables": {table.name: table.data() for table in tables},
+        "explorer": page.explorer,
+    }
+    # No name can then end the script element that holds the data.
+    return to_json(data).replace("<", "\\u003c")
+
+
+def _stem(name: str) -> str:
+    return PurePath(name.removesuffix(".gz")).stem
+
+
+def _hash(script: str) -> str:
+    return base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+
+
+def _versions() -> str:
+    libraries = (f"{module.__name__} {module.__version__}" for module in (np, scipy, pd))
+    return ", ".join([f"ggm {VERSION}", f"Python {platform.python_version()}", *libraries])

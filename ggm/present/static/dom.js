@@ -1,0 +1,74 @@
+// Small tools for building the page. Text is only ever set as text, never parsed as HTML.
+
+const find = (selector, within = document) => within.querySelector(selector);
+const findAll = (selector, within = document) => [...within.querySelectorAll(selector)];
+const pageData = JSON.parse(find("#page-data").textContent);
+
+function fill(node, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
+    else if (value !== undefined && value !== false) node.setAttribute(name, value);
+  }
+  node.append(...present(children));
+  return node;
+}
+
+const present = (children) => children.flat(2).filter((child) => child || child === 0);
+const el = (tag, attributes = {}, ...children) =>
+  fill(document.createElement(tag), attributes, children);
+const svgEl = (tag, attributes = {}, ...children) =>
+  fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+
+const isMissing = (value) => value === null || value === undefined || Number.isNaN(value);
+const whole = (value) => value.toLocaleString("en-US", { maximumFractionDigits: 0 });
+const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+function decimal(value, digits = 3) {
+  const size = Math.abs(value).toFixed(digits);
+  return (value < 0 && Number(size) ? "−" : "") + size;
+}
+
+const FORMATS = {
+  text: String,
+  whole,
+  decimal: (value) => decimal(value),
+  signed: (value) => decimal(value),
+  percent: (value) => `${(100 * value).toFixed(value > 0 && value < 0.01 ? 1 : 0)}%`,
+  p: (value) => {
+    if (value < 1e-300) return "< 1e-300";
+    return value < 0.001 ? value.toExponential(1) : value.toFixed(3);
+  },
+};
+const formatted = (value, format) => (isMissing(value) ? "–" : FORMATS[format](value));
+
+function download(suffix, content, type) {
+  const href = URL.createObjectURL(new Blob([content], { type }));
+  el("a", { href, download: `${pageData.stem}-${suffix}` }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60000);
+}
+
+const svgText = (svg) => new XMLSerializer().serializeToString(svg);
+const downloadSvg = (name, svg) => download(`${name}.svg`, svgText(svg), "image/svg+xml");
+
+async function downloadPng(name, svg) {
+  const image = new Image();
+  image.src = `data:image/svg+xml;charset=utf-8,${encodeURIComponent(svgText(svg))}`;
+  await image.decode();
+  const scale = Math.min(300 / 96, 8000 / Math.max(image.width, image.height));
+  const canvas = el("canvas", { width: image.width * scale, height: image.height * scale });
+  canvas.getContext("2d").drawImage(image, 0, 0, canvas.width, canvas.height);
+  canvas.toBlob((blob) => download(`${name}.png`, blob, "image/png"));
+}
+
+// A value that tells its listeners when it changes.
+function signal(value) {
+  const listeners = [];
+  return {
+    get: () => value,
+    set(next) {
+      value = next;
+      listeners.forEach((listener) => listener(value));
+    },
+    listen: (listener) => listeners.push(listener),
+  };
+}

@@ -1,0 +1,136 @@
+// The network's numbers, and which of its pairs the controls bring into view.
+
+const net = pageData.explorer;
+const nodeCount = net.names.length;
+const nodeOf = new Map(net.names.map((name, node) => [name, node]));
+const gridPlace = new Map(net.gridNodes.map((node, place) => [node, place]));
+
+async function unpack() {
+  const types = { uint8: Uint8Array, int16: Int16Array, int32: Int32Array, float64: Float64Array };
+  const text = atob(net.packed);
+  const bytes = new Uint8Array(text.length);
+  for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
+  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
+  const buffer = await new Response(stream).arrayBuffer();
+  const arrays = {};
+  let start = 0;
+  for (const [name, type, length] of net.index) {
+    arrays[name] = new types[type](buffer.slice(start, (start += length)));
+  }
+  return arrays;
+}
+
+const pairs = await unpack();
+const sentences = new TextDecoder().decode(pairs.sentences).split("\0");
+const listed = Array.from(pairs.first.keys());
+const pairCode = (one, other) => Math.min(one, other) * nodeCount + Math.max(one, other);
+const listedAt = new Map(listed.map((at) => [pairCode(pairs.first[at], pairs.second[at]), at]));
+const bySize = (values) => [...listed].sort((a, b) => Math.abs(values[b]) - Math.abs(values[a]));
+const strongestFirst = { partial: bySize(pairs.partial), marginal: bySize(pairs.marginal) };
+const keyAt = (at) => [net.names[pairs.first[at]], net.names[pairs.second[at]]];
+const touches = (at, node) => pairs.first[at] === node || pairs.second[at] === node;
+const otherEnd = (at, node) => pairs.first[at] + pairs.second[at] - node;
+const pickedNodes = () => (selection.get() ?? []).map((name) => nodeOf.get(name));
+
+const AS_RUN = {
+  measure: "partial",
+  level: net.run.level,
+  correction: net.run.correction,
+  minimum: net.run.minimum,
+};
+
+function passes({ measure, level, correction }) {
+  if (measure === "marginal") return () => true;
+  if (!net.run.tested) return (at) => pairs.partial[at] !== 0;
+  const adjusted = pairs[`adjusted_${correction}`];
+  return (at) => adjusted[at] <= level;
+}
+
+// How many of all pairs pass before any minimum size, if that is known.
+function passingInAll({ measure, level, correction }) {
+  if (measure === "marginal") return net.run.pairs;
+  if (net.run.tested) return net.run.found[correction][net.run.levels.indexOf(level)];
+  return net.run.minimum ? undefined : net.run.edges;
+}
+
+// `edges` are listed pairs, strongest first. `count` is of all pairs, or a lower bound on it.
+function makeView(settings) {
+  const values = pairs[settings.measure];
+  const asRun = Object.keys(AS_RUN).every((name) => settings[name] === AS_RUN[name]);
+  const passing = strongestFirst[settings.measure].filter(passes(settings));
+  const edges = passing.filter((at) =>
+    asRun ? pairs.kept[at] : Math.abs(values[at]) >= settings.minimum,
+  );
+  const inAll = passingInAll(settings);
+  const known = asRun ? net.run.edges : settings.minimum ? undefined : inAll;
+  const exact =
+    known !== undefined ||
+    listed.length === net.run.pairs ||
+    passing.length === inAll ||
+    coversLargest(settings, edges.length);
+  return { ...settings, values, asRun, edges, exact, count: known ?? edges.length };
+}
+
+// The list holds the largest marginals and the largest edges of the run, whatever else it lacks.
+function coversLargest({ measure, level, correction, minimum }, count) {
+  if (count >= net.mostDrawn) return false;
+  const sameTest = level === AS_RUN.level && correction === AS_RUN.correction;
+  return measure === "marginal" || (sameTest && minimum >= AS_RUN.minimum);
+}
+
+const view = signal(makeView(AS_RUN));
+
+function changeView(changes) {
+  const { measure, level, correction, minimum } = view.get();
+  view.set(makeView({ measure, level, correction, minimum, ...changes }));
+}
+
+const statusWord = (code, kept) => {
+  if (net.run.tested) return net.statuses[code];
+  return kept ? "selected" : "not selected";
+};
+
+function listedRecord(at) {
+  const [source, target] = keyAt(at);
+  return {
+    source,
+    target,
+    partial_correlation: pairs.partial[at],
+    ci_low: pairs.ci_low?.[at],
+    ci_high: pairs.ci_high?.[at],
+    marginal: pairs.marginal[at],
+    regularised: pairs.regularised?.[at],
+    p_value: pairs.p_value?.[at],
+    p_adjusted: pairs[`adjusted_${view.get().correction}`]?.[at],
+    inclusion: pairs.bootstrap_inclusion?.[at],
+    status: statusWord(pairs.status?.[at], pairs.kept[at]),
+    at,
+  };
+}
+
+const gridCell = (row, column) =>
+  row > column ? (row * (row - 1)) / 2 + column : (column * (column - 1)) / 2 + row;
+
+// All that the file holds on a pair, or null for one that is neither listed nor in the heatmap.
+function pairRecord(one, other) {
+  const at = listedAt.get(pairCode(one, other));
+  if (at !== undefined) return listedRecord(at);
+  if (!gridPlace.has(one) || !gridPlace.has(other)) return null;
+  const cell = gridCell(gridPlace.get(one), gridPlace.get(other));
+  const partial = pairs.gridPartial[cell];
+  return {
+    partial_correlation: partial / 1000,
+    ci_low: (partial + pairs.gridLow?.[cell]) / 1000,
+    ci_high: (partial + pairs.gridHigh?.[cell]) / 1000,
+    marginal: pairs.gridMarginal[cell] / 1000,
+    status: statusWord(pairs.gridStatus?.[cell], pairs.gridKept[cell]),
+  };
+}
+
+function controlPath(at) {
+  if (!(at < net.pathCount)) return null;
+  const steps = Array.from({ length: net.pathSteps }, (_, step) => at * net.pathSteps + step);
+  return steps
+    .filter((step) => pairs.pathControls[step] >= 0)
+    .map((step) => [net.names[pairs.pathControls[step]], pairs.pathValues[step] / 1000]);
+}

@@ -1,0 +1,68 @@
+// What every report does: theme, tabs, copy and download buttons, tables and linked figures.
+
+const theme = signal(null);
+
+function setUpTheme() {
+  const system = matchMedia("(prefers-color-scheme: dark)");
+  const apply = (dark) => {
+    document.documentElement.dataset.theme = dark ? "dark" : "light";
+    find("#theme").textContent = dark ? "Light" : "Dark";
+    theme.set(dark);
+  };
+  find("#theme").addEventListener("click", () => apply(!theme.get()));
+  system.addEventListener("change", () => apply(system.matches));
+  let onScreen;
+  addEventListener("beforeprint", () => {
+    onScreen = theme.get();
+    apply(false);
+  });
+  addEventListener("afterprint", () => apply(onScreen));
+  apply(system.matches);
+}
+
+function setUpChoices() {
+  for (const choice of findAll(".choice")) {
+    const panels = findAll(":scope > .panel", choice);
+    find(":scope > .segments", choice).addEventListener("change", ({ target }) => {
+      panels.forEach((panel, index) => (panel.hidden = index !== Number(target.value)));
+    });
+  }
+}
+
+async function copyFrom(button) {
+  const source = find(button.dataset.copy);
+  getSelection().selectAllChildren(source);
+  try {
+    await navigator.clipboard.writeText(source.innerText);
+    button.textContent = "Copied";
+  } catch {
+    button.textContent = "Selected: press Ctrl+C";
+  }
+  setTimeout(() => (button.textContent = "Copy"), 2500);
+}
+
+function setUpButtons() {
+  for (const button of findAll("[data-copy]")) {
+    button.addEventListener("click", () => copyFrom(button));
+  }
+  for (const button of findAll("figure [data-save]")) {
+    const figure = button.closest("figure");
+    const save = button.dataset.save === "png" ? downloadPng : downloadSvg;
+    button.addEventListener("click", () => save(figure.dataset.name, find("svg", figure)));
+  }
+}
+
+function setUpTables() {
+  for (const root of findAll("[data-table]")) {
+    const specification = pageData.tables[root.dataset.table];
+    const table = new DataTable(root, specification);
+    table.filter.hidden = specification.rows.length <= PAGE_ROWS;
+    table.setRows(tableRows(specification));
+  }
+}
+
+setUpTheme();
+setUpChoices();
+setUpButtons();
+setUpTables();
+linkFigures();

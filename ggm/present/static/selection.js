@@ -1,0 +1,25 @@
+// What the reader has picked: null, [variable] or [variable, variable]. Every view follows it.
+
+const selection = signal(null);
+
+const sameKey = (one, other) =>
+  Boolean(one && other) && one.length === other.length && one.every((name) => other.includes(name));
+
+const toggleSelection = (key) => selection.set(sameKey(key, selection.get()) ? null : key);
+
+// Marks in the still figures carry their key in `data-key`.
+function linkFigures() {
+  const marks = findAll("svg [data-key]").map((mark) => [mark, JSON.parse(mark.dataset.key)]);
+  for (const [mark, key] of marks) mark.addEventListener("click", () => toggleSelection(key));
+  selection.listen((picked) => {
+    const figures = new Set();
+    for (const [mark, key] of marks) {
+      const isPicked = Boolean(picked) && picked.every((name) => key.includes(name));
+      const isEnd = Boolean(picked) && key.every((name) => picked.includes(name));
+      mark.classList.toggle("picked", isPicked || isEnd);
+      if (isPicked) figures.add(mark.ownerSVGElement);
+    }
+    for (const svg of findAll("figure svg")) svg.classList.toggle("has-pick", figures.has(svg));
+  });
+  document.addEventListener("keydown", (event) => event.key === "Escape" && selection.set(null));
+}

@@ -1,0 +1,50 @@
+"""The pyvis network that a report explores, and the copy of vis-network that pyvis ships."""
+
+import json
+import re
+import sys
+from importlib import import_module
+from importlib.resources import files
+from types import ModuleType
+from typing import Any
+
+from ggm.present.scene import Scene
+
+# vis-network rounds positions and zooms in at most tenfold, so its unit is a tenth of a pixel.
+UNITS_PER_PIXEL = 10
+
+
+def vis_network(scene: Scene) -> dict[str, Any]:
+    """The nodes and options of a pyvis `Network`, with physics off and positions given.
+
+    Edges are painted on the same canvas by `picture.js`: as vis-network's own objects, thousands
+    of them cannot follow a slider.
+    """
+    network = _pyvis().network.Network()
+    points = (scene.placement.points * UNITS_PER_PIXEL).tolist()
+    for node, (point, fill) in enumerate(zip(points, scene.style.fills, strict=True)):
+        label = scene.diagram.labels[node]
+        network.add_node(node, label, "custom", fill, x=round(point.real), y=round(point.imag))
+    network.toggle_physics(False)
+    network.toggle_drag_nodes(True)
+    nodes, *_, options = network.get_network_data()
+    return {"nodes": nodes, "options": json.loads(options), "unitsPerPixel": UNITS_PER_PIXEL}
+
+
+def vis_script() -> str:
+    """The library, without the comment that would send a debugger to the network."""
+    script = files(_pyvis()).joinpath("lib/vis-9.1.2/vis-network.min.js").read_text("utf-8")
+    return re.sub(r"//# sourceMappingURL=.*", "", script)
+
+
+def _pyvis() -> Any:
+    """Import pyvis without IPython, which it wants only for a notebook frame."""
+    if "IPython" in sys.modules or "pyvis" in sys.modules:
+        return import_module("pyvis")
+    display: Any = ModuleType("IPython.display")
+    display.IFrame = lambda *args, **named: import_module("IPython.display").IFrame(*args, **named)
+    sys.modules["IPython.display"] = display
+    try:
+        return import_module("pyvis")
+    finally:
+        del sys.modules["IPython.display"]
