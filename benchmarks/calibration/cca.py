@@ -4,8 +4,10 @@ python -m benchmarks.calibration.cca [--sets N] [--only TEXT]
 """
 
 import argparse
+import zlib
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -13,9 +15,13 @@ import pandas as pd
 import ggm
 from benchmarks.calibration import simulate
 from benchmarks.harness import one_thread, print_table
+from ggm.canonical.checks import check_permutations
+from ggm.canonical.significance import assess_components
+from ggm.inference.plan import Plan
 
 LEVEL = 0.05
-PERMUTATIONS = 199
+PERMUTATIONS = 99
+TESTS = ("t", "default", "permutations")
 
 
 @dataclass(frozen=True)
@@ -43,7 +49,6 @@ def _skewed(generator, matrix, n_rows):
 
 _T5 = simulate.multivariate_t
 _BLANKS = simulate.blank_completely_at_random(0.2)
-_WIDE = {"n_rows": 60, "sizes": (50, 30, 0), "strength": 0.9}
 CELLS = (
     Cell("Gaussian"),
     Cell("Gaussian, few rows", n_rows=40, strength=0.8),
@@ -52,6 +57,7 @@ CELLS = (
     Cell("multivariate t, 5 df, few rows", _T5, n_rows=40, strength=0.8),
     Cell("multivariate t, 5 df, larger blocks", _T5, 150, (20, 15, 0), 0.85),
     Cell("multivariate t, 5 df, many controls", _T5, 100, (5, 4, 30), 0.7),
+    Cell("multivariate t, 5 df, barely enough rows", _T5, 30, (10, 10, 0), 0.95),
     Cell("multivariate t, 3 df", _t3, 500),
     Cell("3% of rows four times too large", simulate.contaminated, 300),
     Cell("skewed", _skewed),
@@ -68,8 +74,7 @@ CELLS = (
     ),
     Cell("20% blank, EM", n_rows=300, change=_BLANKS),
     Cell("20% blank, pairwise", n_rows=300, change=_BLANKS, options={"missing": "pairwise"}),
-    Cell("ridge, Gaussian", **_WIDE, options={"method": "ridge"}),
-    Cell("ridge, multivariate t", _T5, **_WIDE, options={"method": "ridge"}),
+    Cell("ridge, multivariate t", _T5, 60, (50, 30, 0), 0.9, options={"method": "ridge"}),
 )
 
 
@@ -109,32 +114,48 @@ def draw_frame(cell, strength, generator):
     return frame, options
 
 
-def rejection_rates(cell, n_sets, **options):
-    """The shares of data sets with a false first component, a false second one, and a true first.
+def p_values(frame, options, tests):
+    """The first two p-values under each of `tests`, from one fit; NaN where it is refused."""
+    model = ggm.fit_cca(frame, **options).solution.model
+    variants = {
+        "t": replace(model, plan=Plan()),
+        "default": model,
+        "permutations": replace(model, settings=replace(model.settings, permutations=PERMUTATIONS)),
+    }
+    found = np.full((len(tests), 2), np.nan)
+    for row, name in enumerate(tests):
+        with suppress(ggm.InputError):
+            check_permutations(variants[name])
+            found[row] = assess_components(variants[name]).components["p_value"][:2]
+    return found
 
-    Refused data sets are left out; if they are the majority, there are no rates.
+
+def rejection_rates(cell, n_sets, tests=TESTS):
+    """For each test, the shares of false first, false second and true first components.
+
+    Refused data sets are left out; a test that refuses most of them has no rates.
     """
     shares = []
     for strength in (0.0, cell.strength):
-        generator, found = np.random.default_rng(1 + bool(strength)), []
+        generator = np.random.default_rng([zlib.crc32(cell.name.encode()), bool(strength)])
+        found = np.full((n_sets, len(tests), 2), np.nan)
         for seed in range(n_sets):
-            frame, chosen = draw_frame(cell, strength, generator)
-            try:
-                result = ggm.fit_cca(frame, **chosen | options, seed=seed)
-            except ggm.InputError:
-                continue
-            found.append(result.tests["p_value"].to_numpy()[:2] <= LEVEL)
-        if 2 * len(found) < n_sets:
-            return None
-        shares.append(np.mean(found, axis=0))
-    return shares[0][0], shares[1][1], shares[1][0]
+            frame, options = draw_frame(cell, strength, generator)
+            with suppress(ggm.InputError):
+                found[seed] = p_values(frame, options | {"seed": seed}, tests)
+        answered = np.isfinite(found).sum(axis=0)
+        shares.append(
+            (found <= LEVEL).sum(axis=0) / np.where(2 * answered > n_sets, answered, np.nan)
+        )
+    return np.column_stack([shares[0][:, 0], shares[1][:, 1], shares[1][:, 0]])
 
 
 def _row(cell, n_sets):
-    tests = ({"test": "t", "cluster": None}, {}, {"permutations": PERMUTATIONS})
-    rates = (rejection_rates(cell, n_sets, **options) for options in tests)
     shape = " + ".join(str(size) for size in cell.sizes if size)
-    shown = ["{:.3f} / {:.3f} ({:.2f})".format(*rate) if rate else "refused" for rate in rates]
+    shown = [
+        "refused" if np.isnan(rates).any() else "{:.3f} / {:.3f} ({:.2f})".format(*rates)
+        for rates in rejection_rates(cell, n_sets)
+    ]
     return cell.name, f"{cell.n_rows} x ({shape})", cell.strength, *shown
 
 

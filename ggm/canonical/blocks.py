@@ -103,6 +103,27 @@ class Blocks:
             return (scores @ left).T @ (scores @ right)
         return left.T @ self._contributed(rows) @ right
 
+    def pooled_products(
+        self, rows: Integers, pools: Integers, left: Floats, right: Floats
+    ) -> Floats:
+        """`products` for each pool of the rows: (pools, columns of left, columns of right)."""
+        order, sizes = np.argsort(pools, kind="stable"), np.bincount(pools)
+        influence = self.correlation.influence
+        assert influence is not None
+        sums = np.zeros((len(sizes), left.shape[1], right.shape[1]))
+        if isinstance(influence, Products):
+            starts = sizes.cumsum() - sizes
+            for size in np.unique(sizes):
+                chosen = np.flatnonzero(sizes == size)
+                scores = influence.scores[rows[order[starts[chosen, None] + np.arange(size)]]]
+                sums[chosen] = (scores @ left).transpose(0, 2, 1) @ (scores @ right)
+            return sums
+        for part in blocks(len(rows), self.correlation.matrix.size):
+            chosen, starts = np.unique(pools[order[part]], return_index=True)
+            contributions = np.add.reduceat(influence.contributions(rows[order[part]]), starts)
+            sums[chosen] += left.T @ contributions @ right
+        return sums
+
     def on_all_variables(self, sample: Sample, weights: Weights) -> Weights:
         """Weights for every variable of the matrix, which also subtract the controls."""
 
@@ -135,8 +156,11 @@ class Blocks:
 
     def _controlled(self, root: Floats) -> Sample:
         both, controls = root[:, self.x + self.y], root[:, self.given]
-        slopes = np.linalg.pinv(controls, rcond=np.sqrt(NO_VARIANCE)) @ both
-        residuals = both - controls @ slopes
+        slopes, residuals = np.zeros((0, both.shape[1])), both
+        if self.given:
+            # Controls that repeat one another do no harm: only their span matters.
+            slopes = np.linalg.pinv(controls, rcond=np.sqrt(NO_VARIANCE)) @ both
+            residuals = both - controls @ slopes
         spread = lengths(residuals)
         residuals /= spread
         return Sample(residuals[:, : len(self.x)], residuals[:, len(self.x) :], slopes, spread)

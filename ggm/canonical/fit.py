@@ -18,6 +18,7 @@ from ggm.progress import stage
 from ggm.settings import Settings
 
 _NUDGE = 1e-8
+_FEWEST_ROWS_TO_INSPECT = 50
 
 
 def fit_blocks(table: Table, settings: Settings) -> CCAResult:
@@ -34,10 +35,17 @@ def with_plan(model: Model, plan: Plan | None = None) -> Model:
     """Check `model`, and settle what its tests allow for unless a `plan` says so."""
     check_model(model)
     plan = plan or _choose_plan(model)
+    if model.settings.test == "auto" and not plan.sandwich and _too_few_to_inspect(model.blocks):
+        plan = plan.allowing_for("heavy tails, which so few rows cannot rule out", sandwich=True)
     # A matrix has no rows to be robust with; classical CCA of it needs none.
     model = replace(model, plan=plan if model.has_rows else Plan(notes=plan.notes))
     check_permutations(model)
     return model
+
+
+def _too_few_to_inspect(blocks: Blocks) -> bool:
+    """Wilks' test pools many correlations, so it suffers from tails that a small sample hides."""
+    return blocks.n_free < max(_FEWEST_ROWS_TO_INSPECT, 3 * (len(blocks.x) + len(blocks.y)))
 
 
 def _choose_plan(model: Model) -> Plan:

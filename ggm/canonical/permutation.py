@@ -6,10 +6,9 @@ without being independent, and a plain statistic would take that for a link.
 """
 
 import numpy as np
-from scipy import linalg
 
 from ggm.arrays import Floats, blocks
-from ggm.canonical.robust import agreements
+from ggm.canonical.robust import agreements, from_each
 from ggm.canonical.variates import Variates
 from ggm.progress import stage
 
@@ -18,15 +17,13 @@ _TIE = 1e-9
 
 
 def shuffled_tests(variates: Variates, draws: int, rng: np.random.Generator) -> dict[str, Floats]:
-    """Shuffle the rows of one block against the other. Rows must be complete and independent."""
+    """Shuffle the rows of one block against the other. The rows must be exchangeable."""
     u, v = variates.scores
-    if variates.model.blocks.given:
-        u, v = np.hsplit(_exchangeable(np.hstack([u, v]), variates.controls), [u.shape[1]])
     size = min(variates.shape)
-    u_sizes, v_sizes = (_from_each(block**2, axis=1)[:, :size] for block in (u, v))
+    u_sizes, v_sizes = (from_each(block**2, axis=1)[:, :size] for block in (u, v))
 
     def statistics(orders: np.ndarray) -> Floats:
-        squares = _from_each(_from_each((u.T @ v.take(orders, axis=0)) ** 2, axis=1), axis=2)
+        squares = from_each(from_each((u.T @ v.take(orders, axis=0)) ** 2, axis=1), axis=2)
         own = v_sizes.take(orders, axis=0)
         own *= u_sizes
         chance = np.ones(len(u)) @ own
@@ -56,17 +53,3 @@ def flipped_tests(variates: Variates, draws: int, rng: np.random.Generator) -> d
                 as_large[-k] += np.sum(np.einsum("dc,dc->d", signs @ terms, signs) >= threshold)
             advance(1)
     return {"p_value": (1 + as_large) / (1 + draws)}
-
-
-def _exchangeable(residuals: Floats, controls: Floats) -> Floats:
-    """Theil's residuals: one row fewer for each control, and uncorrelated between rows."""
-    order = linalg.qr(controls.T, mode="r", pivoting=True)[1]
-    dropped, kept = np.split(order, [controls.shape[1]])
-    left, cosines, right = np.linalg.svd(controls[dropped])
-    shift = (right.T / (1 + cosines)) @ left.T @ residuals[dropped]
-    return residuals[kept] - controls[kept] @ shift
-
-
-def _from_each(values: Floats, axis: int) -> Floats:
-    """The sum from each position to the end."""
-    return np.flip(np.flip(values, axis).cumsum(axis), axis)

@@ -15,10 +15,9 @@ from scipy import special
 
 from ggm.arrays import Floats, Integers
 from ggm.canonical.variates import Variates
-from ggm.inference.dependence import autocorrelations
 
-# Units are pooled into at most this many, which bounds the cost and loses 1/256 of the evidence.
-_MOST_UNITS = 256
+# Units are pooled into at most this many, which bounds the cost and loses 1/128 of the evidence.
+_MOST_UNITS = 128
 _FEWEST_POOLED_UNITS = 32
 _MOST_CELLS = 2**24
 _MOST_LEVERAGE = 0.9
@@ -26,11 +25,15 @@ _MOST_LEVERAGE = 0.9
 
 @dataclass(frozen=True, eq=False)
 class Agreement:
-    """How far the units agree on a link: their `total`, which by chance would be the sum of
-    `terms` with each unit's sign drawn at random. `df` counts the correlations tested."""
+    """How far the units agree on a link: the `total` of G, less what it would be by `chance`.
+
+    With no link that is like the sum of `terms` with each unit's sign drawn at random. `df`
+    counts the correlations tested.
+    """
 
     total: float
     terms: Floats
+    chance: float
     df: int
 
 
@@ -48,20 +51,18 @@ def agreements(variates: Variates) -> Iterator[Agreement]:
     sums = _contributions(variates, units % n_pools)
     pools = np.arange(n_units) % n_pools
     leverage = np.bincount(pools, _leverage(variates.controls, units)) / np.bincount(pools)
-    serial = _SerialInflation(variates) if variates.model.units.serial else None
+    spillover = _spillover(variates)
     products = np.zeros((n_pools, n_pools))
     for k in reversed(range(min(n_x, n_y))):
         border = np.hstack([sums[:, k, k:], sums[:, k + 1 :, k]])
         products += border @ border.T
-        inflation, unevenness = serial.from_component(k) if serial else (1.0, 1.0)
         # A strong earlier component is in effect one more control.
-        taken = inflation * (leverage + np.sum(variates.correlations[:k] ** 2) / n_units)
+        taken = leverage + np.sum(variates.correlations[:k] ** 2) / n_units
         stretch = 1 / np.sqrt(1 - np.minimum(taken, _MOST_LEVERAGE))
         terms = products * np.outer(stretch, stretch)
-        total = products.sum() / inflation - terms.trace()
+        chance = terms.trace() + spillover[k]
         np.fill_diagonal(terms, 0.0)
-        df = max(1, round((n_x - k) * (n_y - k) / unevenness))
-        yield Agreement(total / np.sqrt(unevenness), terms, df)
+        yield Agreement(products.sum() - chance, terms, chance, (n_x - k) * (n_y - k))
 
 
 def _chi_square(agreement: Agreement) -> tuple[float, float]:
@@ -79,12 +80,32 @@ def _chi_square(agreement: Agreement) -> tuple[float, float]:
 def _contributions(variates: Variates, pools: Integers) -> Floats:
     """Each pool's part of the correlations between the x and y variates."""
     blocks, wide, sizes = variates.model.blocks, variates.wide, np.bincount(pools)
-    members = np.split(variates.rows[np.argsort(pools, kind="stable")], sizes.cumsum()[:-1])
-    sums = np.array([blocks.products(rows, wide.x, wide.y) for rows in members])
+    sums = blocks.pooled_products(variates.rows, pools, wide.x, wide.y)
     # Some of the rows are centred on the mean of all, so their sum is a little off.
-    missed = np.eye(*variates.shape) * len(pools)
-    missed[np.diag_indices(min(variates.shape))] *= variates.correlations
-    return sums + (sizes / len(pools))[:, None, None] * (missed - sums.sum(axis=0))
+    missed = variates.cross_correlations - sums.sum(axis=0) / len(pools)
+    sums += sizes[:, None, None] * missed
+    return sums
+
+
+def _spillover(variates: Variates) -> Floats:
+    """For each component, what rows with both a large variance and a large leverage add by chance.
+
+    Removing the controls spreads such a row's residual over the others, which then seem to agree.
+    A row's variance is estimated as (e² - h (1 - h) s̄) / (1 - h)², where s̄ is the mean variance.
+    """
+    size = min(variates.shape)
+    if not variates.model.blocks.given or variates.model.units.clustered:
+        return np.zeros(size)
+    leverage = np.minimum(np.sum(variates.controls**2, axis=1), _MOST_LEVERAGE)
+    kept = 1 - leverage
+    u, v = (from_each(block**2, axis=1)[:, :size] for block in variates.scores)
+    u_mean, v_mean = ((leverage / kept) @ squares / leverage.sum() for squares in (u, v))
+    return (leverage / kept**2) @ (u * v - kept[:, None] * (u_mean * v + v_mean * u) / 2)
+
+
+def from_each(values: Floats, axis: int) -> Floats:
+    """The sum from each position to the end."""
+    return np.flip(np.flip(values, axis).cumsum(axis), axis)
 
 
 def _leverage(controls: Floats, units: Integers) -> Floats:
@@ -93,23 +114,3 @@ def _leverage(controls: Floats, units: Integers) -> Floats:
     of_rows = np.bincount(units, np.einsum("ij,ij->i", controls, controls))
     of_mean = sum(np.bincount(units, column) ** 2 for column in controls.T)
     return np.maximum(of_rows, of_mean) / sizes
-
-
-class _SerialInflation:
-    """Bartlett's factor on the variance of each correlation between two autocorrelated series."""
-
-    def __init__(self, variates: Variates) -> None:
-        self._scores = variates.scores
-
-    def from_component(self, k: int) -> tuple[float, float]:
-        """The mean factor, and the mean square of the factors over that mean."""
-        u, v = (_by_persistence(block[:, k:]) for block in self._scores)
-        lagged = autocorrelations(np.hstack([u, v]))
-        factors = np.maximum(1 + 2 * lagged[:, : u.shape[1]].T @ lagged[:, u.shape[1] :], 1.0)
-        return factors.mean(), np.mean(factors**2) / factors.mean() ** 2
-
-
-def _by_persistence(series: Floats) -> Floats:
-    """Rotate uncorrelated series so that each follows its own past and not the others'."""
-    lagged = series[1:].T @ series[:-1]
-    return series @ np.linalg.eigh(lagged + lagged.T)[1]

@@ -10,8 +10,9 @@ from ggm.arrays import Floats
 from ggm.canonical.model import Model
 from ggm.canonical.permutation import flipped_tests, shuffled_tests
 from ggm.canonical.robust import robust_tests
+from ggm.canonical.serial import serial_tests
 from ggm.canonical.textbook import overall_tests, wilks_tests
-from ggm.canonical.variates import Variates, all_variates, held_out_variates
+from ggm.canonical.variates import Variates, all_variates, held_out_variates, steadied
 from ggm.estimate.correlation.base import Products
 from ggm.inference.plan import Plan
 from ggm.progress import stage
@@ -45,10 +46,13 @@ def _choose(model: Model, plan: Plan) -> tuple[Test, str]:
     if not draws and not plan.robust:
         return _textbook, "Wilks' lambda (Rao's F), which assumes independent Gaussian rows"
     if not draws:
-        reasons = f" that allows for {' and '.join(plan.reasons)}" if plan.reasons else ""
+        reasons = f", allowing for {'; '.join(plan.reasons)}" if plan.reasons else ""
+        if plan.serial:
+            return serial_tests, f"Wilks' lambda with an effective sample size{reasons}"
         return robust_tests, f"a robust score test of Pillai's trace{reasons}"
     options = {"draws": draws, "rng": np.random.default_rng(model.settings.seed)}
-    if isinstance(model.blocks.correlation.influence, Products) and not model.units.clustered:
+    complete = isinstance(model.blocks.correlation.influence, Products)
+    if complete and not model.units.clustered and not model.blocks.given:
         test, moves = shuffled_tests, "permutations of the rows"
     else:
         test = flipped_tests
@@ -65,7 +69,7 @@ def _in_all_rows(model: Model, test: Test, name: str) -> ComponentTests:
     components = _textbook(variates)
     overall = overall_tests(variates.correlations, *variates.shape, variates.n_free)
     if test is not _textbook:
-        components = {"statistic": components["statistic"], **test(variates)}
+        components = {"statistic": components["statistic"], **_least_evidence(test, variates)}
         components["p_value"] = np.maximum.accumulate(components["p_value"])
         # The three statistics agree to first order under the hypothesis, so they share one test.
         overall = {"statistic": overall["statistic"], "p_value": components["p_value"][[0, 0, 0]]}
@@ -73,10 +77,22 @@ def _in_all_rows(model: Model, test: Test, name: str) -> ComponentTests:
     return ComponentTests(components, overall, sentence)
 
 
+def _least_evidence(test: Test, variates: Variates) -> dict[str, Floats]:
+    """An outlier can pose as an early component and push a real one down the order. So a later
+    component must also hold up once the earlier ones are found with outliers weighted down."""
+    columns, plan = test(variates), variates.model.plan
+    if not (plan and plan.sandwich) or min(variates.shape) == 1:
+        return columns
+    other = test(steadied(variates))
+    weaker = other["p_value"] > columns["p_value"]
+    weaker[0] = False  # with nothing set aside, both test the same thing
+    return {name: np.where(weaker, other[name], columns[name]) for name in columns}
+
+
 def _in_held_out_rows(model: Model, test: Test, name: str) -> ComponentTests:
     p_values = np.full(model.n_components, np.nan)
     for k, variates in enumerate(held_out_variates(model)):
-        p_values[k] = test(variates)["p_value"][-1]
+        p_values[k] = _least_evidence(test, variates)["p_value"][-1]
     sentence = (
         "Weights and penalty were chosen again on half of the rows, and each component was tested "
         f"in the other half by {name}."

@@ -38,8 +38,11 @@ def penalty_merits(model: Model) -> Floats:
 
 
 def best_penalty(model: Model, merits: Floats) -> float:
-    """The penalty with the highest merit; the simplest model wins a tie."""
-    return float(model.penalties[np.nan_to_num(merits, nan=-1.0).round(9).argmax()])
+    """The simplest model whose merit is within half a standard error of the best."""
+    merits = np.nan_to_num(merits, nan=-1.0)
+    best = merits.max()
+    good_enough = merits >= best - 0.5 * (1 - best**2) / np.sqrt(model.blocks.n_free)
+    return float(model.penalties[good_enough.argmax()])
 
 
 def train(model: Model, rows: Integers, rng: np.random.Generator) -> tuple[Sample, Weights]:

@@ -12,6 +12,11 @@ from ggm.canonical.model import Model
 from ggm.canonical.ridge import ridge_weights
 from ggm.canonical.validation import train
 
+_REWEIGHTINGS = 3
+_NUDGE = 1e-9
+# Even a perfect correlation must have a finite test statistic.
+ALMOST_ONE = 1 - 1e-14
+
 
 @dataclass(frozen=True, eq=False)
 class Variates:
@@ -37,11 +42,14 @@ class Variates:
         return share * blocks.correlation.n_samples - len(blocks.given)
 
     @cached_property
+    def cross_correlations(self) -> Floats:
+        """The correlation of every x variate with every y variate."""
+        cross = (self.sample.x @ self.weights.x).T @ (self.sample.y @ self.weights.y)
+        return np.clip(cross, -ALMOST_ONE, ALMOST_ONE)
+
+    @property
     def correlations(self) -> Floats:
-        paired = slice(min(self.shape))
-        return self.sample.correlations(
-            Weights(self.weights.x[:, paired], self.weights.y[:, paired])
-        )
+        return self.cross_correlations.diagonal()
 
     @cached_property
     def wide(self) -> Weights:
@@ -90,6 +98,26 @@ def held_out_variates(model: Model) -> Iterator[Variates]:
             if variates.n_free < 2 * size + 2:
                 return
             yield variates
+
+
+def steadied(variates: Variates) -> Variates:
+    """The same variates, turned into the order that they have when far-out rows count for less."""
+    n_x = variates.shape[0]
+    rows = np.hstack(variates.scores)
+    weighted = rows
+    for _ in range(_REWEIGHTINGS):
+        scatter = weighted.T @ weighted / len(rows) + _NUDGE * np.eye(rows.shape[1])
+        distances = np.einsum("ij,ij->i", rows @ np.linalg.inv(scatter), rows)
+        weighted = (
+            rows / np.sqrt(np.maximum(distances / max(np.median(distances), _NUDGE), 1))[:, None]
+        )
+    weighted /= np.sqrt(len(rows))
+    inner = _canonical(replace(variates.sample, x=weighted[:, :n_x], y=weighted[:, n_x:]))
+    # Orthogonalising from the last variate keeps the span of the variates from each one on.
+    x_turn, y_turn = (np.linalg.qr(block[:, ::-1])[0][:, ::-1] for block in (inner.x, inner.y))
+    return replace(
+        variates, weights=Weights(variates.weights.x @ x_turn, variates.weights.y @ y_turn)
+    )
 
 
 def _canonical(sample: Sample) -> Weights:

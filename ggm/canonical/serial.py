@@ -1,0 +1,47 @@
+"""Wilks' test with an effective sample size, for rows that depend on their neighbours."""
+
+import numpy as np
+from scipy import special
+
+from ggm.arrays import Floats
+from ggm.canonical.robust import agreements
+from ggm.canonical.textbook import wilks_tests
+from ggm.canonical.variates import ALMOST_ONE, Variates
+from ggm.inference.dependence import autocorrelations
+
+
+def serial_tests(variates: Variates) -> dict[str, Floats]:
+    """For each component, the test that it and all later ones are absent."""
+    size, plan = min(variates.shape), variates.model.plan
+    noise = np.ones(size)
+    if plan and plan.sandwich:
+        chance = np.array([part.chance / part.df for part in agreements(variates)][::-1])
+        noise = np.maximum(chance * variates.n_free / len(variates.rows) ** 2, 1.0)
+    rows, p_values = np.array([_test(variates, k, noise[k]) for k in range(size)]).T
+    return {"effective_rows": rows, "p_value": p_values}
+
+
+def _test(variates: Variates, k: int, noise: float) -> tuple[float, float]:
+    u, v = (_by_persistence(block[:, k:]) for block in variates.scores)
+    n_x, n_y = u.shape[1], v.shape[1]
+    lagged = autocorrelations(np.hstack([u, v]))
+    # Bartlett's factor on the variance of each correlation.
+    factors = np.maximum(1 + 2 * lagged[:, :n_x].T @ lagged[:, n_x:], 1.0)
+    # Removing persistent controls hides some of the variates' persistence. The power of 3 is
+    # what simulations of autoregressive rows call for.
+    taken = len(variates.model.blocks.given) * (factors.mean() - 1) / len(u)
+    rows = 1 + (variates.n_free - 1) * max(1 - taken, 0.0) ** 3 / (factors.mean() * noise)
+    if rows < n_x + n_y + 1:
+        return rows, 1.0
+    correlations = np.linalg.svd(variates.cross_correlations[k:, k:], compute_uv=False)
+    p_value = wilks_tests(np.minimum(correlations, ALMOST_ONE), n_x, n_y, rows)["p_value"][0]
+    # Unequal factors leave fewer degrees of freedom (Satterthwaite).
+    unevenness = np.mean(factors**2) / factors.mean() ** 2
+    chi_square = special.chdtri(n_x * n_y, p_value)
+    return rows, special.chdtrc(n_x * n_y / unevenness, chi_square / unevenness)
+
+
+def _by_persistence(series: Floats) -> Floats:
+    """Rotate uncorrelated series so that each follows its own past and not the others'."""
+    lagged = series[1:].T @ series[:-1]
+    return series @ np.linalg.eigh(lagged + lagged.T)[1]
