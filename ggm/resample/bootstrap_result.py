@@ -117,7 +117,7 @@ class BootstrapResult(Result):
     @cached_property
     def edge_differences(self) -> pd.DataFrame:
         """Every two of the strongest edges. `differs` is not corrected for their number."""
-        n_edges = np.count_nonzero(self.network.fit.kept)
+        n_edges = int(np.count_nonzero(self.network.fit.kept))
         return self._compare_edges(np.arange(min(n_edges, MOST_COMPARED)))
 
     @cached_property

@@ -20,7 +20,7 @@ from ggm.progress import stage
 from ggm.resample.comparison_result import ComparisonResult
 from ggm.resample.contrast import Side, contrast_edges
 from ggm.resample.groups import Group, fit_groups, group_rows
-from ggm.resample.model import Failure, Model, failure_notes
+from ggm.resample.model import Failure, Model, failure_notes, scores_of
 from ggm.resample.permutation import PermutationJob, Pool, p_values, pool_of, statistics
 from ggm.resample.relabel import Relabelling
 from ggm.resample.units import block_length
@@ -95,7 +95,7 @@ def _pair_up(table: Table, first: Group, second: Group, plan: Plan) -> _Pairing:
         units = cluster_codes(table.take(rows), plan)
         permuted = f"whole clusters of '{plan.cluster}'"
     elif plan.serial:
-        length = max(block_length(group.tested.correlation.scores) for group in (first, second))
+        length = max(block_length(scores_of(group.tested.correlation)) for group in (first, second))
         units = np.arange(len(rows)) // length
         permuted = "blocks of consecutive rows"
     assert units is not None
@@ -185,7 +185,7 @@ def _notes(
     table: Table, groups: Sequence[Group], pairings: Sequence[_Pairing], settings: Settings
 ) -> Iterator[Note]:
     assert table.by is not None and settings.permutations is not None
-    if blank := np.count_nonzero(table.by.codes < 0):
+    if blank := int(np.count_nonzero(table.by.codes < 0)):
         message = f"Left out {count(blank, 'row')} with no value of '{table.by.name}'."
         yield Note("rows_without_group", message, (table.by.name,))
     for group in groups:
@@ -201,11 +201,12 @@ def _notes(
         yield Note("few_permutations", message, serious=True)
     for pairing in pairings:
         if pairing.sizes_drift:
-            untested = "Global strength is" if pairing.first.network.fit.tests else "Both are"
+            untested = "global strength is"
+            if pairing.first.network.fit.tests is None:
+                untested = "structure and global strength are"
             message = (
                 f"Clusters are much larger in one of '{pairing.first.name}' and "
-                f"'{pairing.second.name}', so permuted groups differ from the real ones in size. "
-                f"Of structure and global strength, {untested.lower()} therefore not tested. The "
-                "tests of single edges hold."
+                f"'{pairing.second.name}', so permuted groups would differ from the real ones in "
+                f"size, and {untested} not tested. The tests of single edges hold."
             )
             yield Note("unequal_clusters", message, serious=True)

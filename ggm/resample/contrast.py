@@ -8,6 +8,7 @@ from scipy import sparse, special
 from ggm.arrays import Floats, Integers, blocks, pair_ends, to_pairs
 from ggm.estimate.precision import partial_correlations
 from ggm.network.fit import Fit
+from ggm.resample.model import scores_of
 
 _LARGEST_CORRELATION = 1 - 1e-12
 
@@ -85,7 +86,7 @@ class _Pull:
 
     def __init__(self, side: Side, n_units: int) -> None:
         precision, n_rows = side.fit.precision.matrix, len(side.units)
-        residuals = side.fit.correlation.scores @ precision
+        residuals = scores_of(side.fit.correlation) @ precision
         self._residuals = residuals / residuals.std(axis=0)
         self._partial = to_pairs(partial_correlations(precision))
         self._mean_by_unit = sparse.csr_array(

@@ -15,6 +15,7 @@ from ggm.estimate.methods import resolve_method
 from ggm.inference.plan import Plan, choose_test
 from ggm.network.fit import Fit, fit_table
 from ggm.network.result import NetworkResult
+from ggm.resample.model import scores_of
 from ggm.settings import Settings
 
 MOST_GROUPS = 10
@@ -92,7 +93,11 @@ def fit_groups(
             correlations[name] = estimate_correlation(part, settings)
     settings = resolve_method(min(correlations.values(), key=lambda c: c.n_samples), settings)
     used = {name: _rows_used(table, rows[name], correlations[name]) for name in rows}
-    plan = _common_plan(table, list(used.values()), list(correlations.values()), settings)
+    plans = _plan_across(table, list(used.values()), list(correlations.values()), settings)
+    for name, correlation in correlations.items():
+        with _blaming(name, table):
+            plans.append(choose_test(correlation, settings))
+    plan = _strictest(plans)
     groups = []
     for name, part in tables.items():
         with _blaming(name, table):
@@ -109,30 +114,37 @@ def _rows_used(table: Table, rows: Integers, correlation: Correlation) -> Intege
     return np.sort(rows[np.argsort(blanks, kind="stable")[: int(correlation.table.n_rows)]])
 
 
-def _common_plan(
+def _plan_across(
     table: Table, rows: Sequence[Integers], correlations: Sequence[Correlation], settings: Settings
-) -> Plan:
-    # Only the groups together show subjects who have one row in each.
+) -> list[Plan]:
+    """Dependence that shows only in the groups together, as of subjects with a row in each."""
     together = np.concatenate(rows)
     order = np.argsort(together)
-    scores = np.concatenate([correlation.scores for correlation in correlations])[order]
+    scores = np.concatenate([scores_of(correlation) for correlation in correlations])[order]
     pooled = replace(table.take(together[order]), values=scores, by=None)
     plain = replace(settings, correlation="pearson", missing="listwise")
-    across = choose_test(estimate_correlation(pooled, plain), plain)
-    plans = [choose_test(correlation, settings) for correlation in correlations]
-    if across.cluster or across.serial:
-        plans.append(across)
-    strictest = max(plans, key=lambda plan: (plan.cluster is not None, plan.serial, plan.robust))
-    if strictest.cluster:
-        # A plan's reasons count its own clusters, which would be untrue of the other groups.
-        reasons = [reason for reason in strictest.reasons if f"'{strictest.cluster}'" not in reason]
-        strictest = replace(
-            strictest, reasons=(*reasons, f"rows clustered by '{strictest.cluster}'")
+    plan = choose_test(estimate_correlation(pooled, plain), plain)
+    notes = tuple(note for note in plan.notes if note.serious)
+    return [replace(plan, reasons=(), notes=notes)] if plan.cluster or plan.serial else []
+
+
+def _strictest(plans: Sequence[Plan]) -> Plan:
+    plan = max(plans, key=lambda plan: (plan.cluster is not None, plan.serial, plan.robust))
+    # Reasons that concern dependence are worded anew, since they count one group's clusters.
+    reasons = [
+        reason
+        for other in plans
+        for reason in other.reasons[: -1 if other.cluster or other.serial else None]
+    ]
+    if plan.cluster or plan.serial:
+        reasons.append(
+            f"rows clustered by '{plan.cluster}'" if plan.cluster else "serially dependent rows"
         )
     return replace(
-        strictest,
-        sandwich=any(plan.sandwich for plan in plans),
-        few_rows=any(plan.few_rows for plan in plans),
+        plan,
+        sandwich=any(other.sandwich for other in plans),
+        few_rows=any(other.few_rows for other in plans),
+        reasons=tuple(dict.fromkeys(reasons)),
     )
 
 

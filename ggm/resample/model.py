@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ggm.arrays import Integers
+from ggm.arrays import Floats, Integers
 from ggm.data.table import Key, Source, Table
 from ggm.errors import InputError, count
+from ggm.estimate.correlation.base import Correlation
 from ggm.inference.plan import Plan
 from ggm.network.fit import Fit, fit_table
 from ggm.notes import Note
@@ -64,6 +65,12 @@ class Model:
         if not np.isfinite(fit.estimate).all():
             return Failure("Some partial correlations were undefined.")
         return fit
+
+
+def scores_of(correlation: Correlation) -> Floats:
+    """The standardised rows. Matrix input, which has none, is refused before any resampling."""
+    assert correlation.scores is not None
+    return correlation.scores
 
 
 def generator_for(seed: int, *position: int) -> np.random.Generator:

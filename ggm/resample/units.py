@@ -11,6 +11,7 @@ from ggm.arrays import Floats, Integers
 from ggm.estimate.correlation.base import Correlation
 from ggm.inference.dependence import autocorrelations, cluster_codes
 from ggm.inference.plan import Plan
+from ggm.resample.model import scores_of
 
 # Row numbers, and the cluster of each of those rows where there are clusters.
 Sample = tuple[Integers, Integers | None]
@@ -140,8 +141,7 @@ def units_for(correlation: Correlation, plan: Plan) -> Units:
         assert codes is not None
         return Clusters(codes, plan.cluster)
     if plan.serial:
-        assert correlation.scores is not None
-        return Blocks(n_rows, block_length(correlation.scores))
+        return Blocks(n_rows, block_length(scores_of(correlation)))
     return Rows(n_rows)
 
 

@@ -13,6 +13,7 @@ from typing import Any
 import scipy.linalg  # noqa: F401  (SciPy's own BLAS can be limited only once it is loaded)
 from threadpoolctl import threadpool_limits
 
+from ggm.errors import InputError
 from ggm.progress import stage
 from ggm.settings import Settings
 
@@ -40,6 +41,7 @@ def run_draws(
 
 def _on_cores(job: Job, total: int, jobs: int) -> Outcomes:
     from joblib import Parallel, cpu_count, delayed, parallel_config
+    from joblib.externals.loky.process_executor import TerminatedWorkerError
 
     # More processes than cores would only cost memory.
     workers = min(jobs, cpu_count()) if jobs > 0 else cpu_count()
@@ -48,4 +50,10 @@ def _on_cores(job: Job, total: int, jobs: int) -> Outcomes:
     with parallel_config("loky", inner_max_num_threads=1, **deaf), warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*adjusting the input task iterator")
         parallel = Parallel(workers, return_as="generator")
-        yield from parallel(delayed(job)(number) for number in range(total))
+        try:
+            yield from parallel(delayed(job)(number) for number in range(total))
+        except TerminatedWorkerError as error:
+            raise InputError(
+                "A worker process was ended from outside, which usually means that memory ran "
+                "out. Use fewer --jobs."
+            ) from error
