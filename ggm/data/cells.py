@@ -13,9 +13,11 @@ from ggm.arrays import Floats, Integers
 
 # What statistics programs write for a missing value.
 BLANKS = ("", "NA", "N/A", "n/a", "na", "NaN", "nan", "NAN", "NULL", "null", "None", "<NA>", "#N/A")
+DASHES = ("-", "--", "–", "—")
 # Also read as blanks, but with a note, since they could be slips or failed formulas.
 PLACEHOLDERS = (
-    *(".", "..", "-", "--", "–", "—", "?", "n.a.", "N.A.", "missing", "Missing", "\\N"),
+    *DASHES,
+    *(".", "..", "?", "n.a.", "N.A.", "missing", "Missing", "\\N"),
     *("#NULL!", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?", "#NV"),
 )
 NO_VALUE = frozenset(BLANKS + PLACEHOLDERS)
@@ -32,7 +34,7 @@ def _grammar(decimal: str) -> str:
     unit = rf"(?:[{_CURRENCY}][{_SPACES}]?)?"
     after = rf"(?:[{_SPACES}]?[%{_CURRENCY}])?"
     plain = rf"{digits}(?:[eE][-+−]?[0-9]+)?{after}"
-    return rf"(?:[-+−–]?{unit}{plain}|{unit}[-−–]{plain}|{unit}\({unit}{plain}\))"
+    return rf"(?:[-+−–]?{unit}{plain}|{unit}[-−–]{plain}|{unit}\({unit}{plain}\)|{digits}-)"
 
 
 _GRAMMARS = {decimal: _grammar(decimal) for decimal in ".,"}
@@ -97,12 +99,15 @@ def parse_numbers(text: pa.Array, decimal: str, missing: Collection[str] = ()) -
 
 
 def _spelled_numbers(cells: pa.Array, decimal: str) -> Floats:
+    full_width = pc.match_substring_regex(cells, "[０-９]")
+    cells = pc.if_else(full_width, pc.utf8_normalize(cells, "NFKC"), cells)
     lower = pc.utf8_lower(cells)
     truth = pc.index_in(lower, pa.array(["false", "true", "falsch", "wahr", "faux", "vrai"]))
     if truth.null_count < len(cells) and not any(map(is_number, cells[:20].to_pylist())):
         return _floats(truth) % 2
     valid = pc.match_substring_regex(cells, rf"^(?:{_GRAMMARS[decimal]}|[-+]?(?i:inf|infinity))$")
     plain = pc.replace_substring_regex(pc.if_else(valid, lower, None), "[−–(]", "-")
+    plain = pc.replace_substring_regex(plain, "^(.+)-$", r"-\1")
     plain = pc.replace_substring_regex(plain, f"[^-0-9a-z{decimal}]", "")
     numbers = _floats(pc.replace_substring(plain, ",", ".")).copy()
     # 12% beside 0.12 could be on either scale, so the rarer spelling is not taken for a number.

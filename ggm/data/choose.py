@@ -143,7 +143,7 @@ def choose_columns(finder: ColumnFinder, settings: Settings, command: str) -> Ch
     if settings.columns is None:
         pool = [name for name in finder.names if name not in excluded and name not in keys.values()]
     if command == "pair" and settings.given is None:
-        given = {name: False for name in pool if name not in x and name not in y}
+        given = dict.fromkeys((name for name in pool if name not in x and name not in y), False)
     variables = [*x, *y, *given] if command in ("cca", "pair") else [*pool, *x, *y]
     return Choice(
         variables=tuple(dict.fromkeys(variables)),
@@ -170,7 +170,7 @@ def _find_role(
     else:
         found = finder.find(wanted, flag(role))
     if role in ("x", "y"):
-        taken = {name: "--exclude" for name in excluded} | {keys[key]: flag(key) for key in keys}
+        taken = dict.fromkeys(excluded, "--exclude") | {keys[key]: flag(key) for key in keys}
         for name in found:
             if found[name] and name in taken:
                 raise InputError(

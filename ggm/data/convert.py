@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ggm.arrays import Floats, blocks
 from ggm.data.cells import Parsed, as_text, decimal_mark, is_number, parse_numbers
@@ -95,7 +96,7 @@ def _find_decimal(texts: Mapping[int, pa.Array], names: list[str], separator: st
     """The table's decimal mark, where its first rows left that open."""
     doubt = None
     for slot, text in texts.items():
-        marked = text.filter(pa.compute.match_substring_regex(text, "[.,]"))
+        marked = text.filter(pc.match_substring_regex(text, "[.,]"))
         cells = list(filter(is_number, marked[:_CELLS_SEEN].to_pylist()))
         if 2 * len(cells) <= min(len(marked), _CELLS_SEEN):
             continue
@@ -139,11 +140,14 @@ def _read_texts(
 def _is_text(name: str, text: pa.Array, parsed: Parsed) -> bool:
     """Words, as against numbers with slips. A few words repeated, such as <LOD, are slips."""
     numbers = parsed.numbers[~np.isnan(parsed.numbers)]
-    if is_identifier_name(name) or not len(numbers):
+    if is_identifier_name(name):
         return True
     if len(numbers) >= len(parsed.stray):
         return False
-    return len(text.take(parsed.stray).unique()) >= len(np.unique(numbers))
+    words = text.take(parsed.stray).unique()
+    if all(map(is_number, words[:_CELLS_SEEN].to_pylist())):
+        return False
+    return len(words) >= len(np.unique(numbers))
 
 
 def _stray_message(stray: Mapping[str, tuple[list[int], list[str]]], decimal: str) -> str:
@@ -167,7 +171,7 @@ def _blank_declared(names: list[str], missing: Declared, result: Converted) -> N
         cells = missing.matches(name, column)
         if cells.any():
             column[cells] = np.nan
-            blanked[name] = count(np.count_nonzero(cells), "cell")
+            blanked[name] = count(int(cells.sum()), "cell")
     if blanked:
         places = some([f"'{name}' ({cells})" for name, cells in blanked.items()])
         message = f"The declared missing codes are read as blanks in {places}."

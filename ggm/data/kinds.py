@@ -34,7 +34,7 @@ _DATE = re.compile(
 _DATE_RANGES = ((1e4, 6e4), (19e6, 21e6), (1e8, 4e9), (1e11, 4e12))
 _SHORTEST_COUNT = 12
 
-_KEEP = "Name a numeric column by itself in --columns to use it anyway."
+_KEEP = "A numeric column is kept if --columns names it."
 _REASONS = {
     "empty": ("has no values", "have no values", ""),
     "constant": ("is constant", "are constant", ""),
@@ -60,8 +60,8 @@ def unusable_numbers(
     """Why numeric columns cannot be variables. One that the user `named` is taken at its word."""
     # 0.1 + 0.2 and 0.3 are one value.
     constant = high - low <= 4 * np.spacing(np.abs(high))
-    reasons = {names[j]: "constant" for j in np.flatnonzero(constant)}
-    reasons |= {names[j]: "empty" for j in np.flatnonzero(np.isnan(low))}
+    reasons = {names[j]: "constant" for j in np.flatnonzero(constant).tolist()}
+    reasons |= {names[j]: "empty" for j in np.flatnonzero(np.isnan(low)).tolist()}
     n_rows = values.shape[1]
     # A count of the rows, perhaps with gaps where some were removed.
     could_count = (low % 1 == 0) & (high - low >= n_rows / 2) & (high - low < 2 * n_rows)
@@ -87,7 +87,7 @@ def _is_named_identifier(name: str, column: Floats) -> bool:
         # With two values, "patient" tells patients from controls.
         return levels > 2
     in_order = bool((np.diff(column) > 0).all())
-    return levels == len(column) > 5 and (in_order or np.ptp(column) < 2 * levels)
+    return levels == len(column) > 5 and (in_order or bool(np.ptp(column) < 2 * levels))
 
 
 def _counts_rows(values: Floats, position: int) -> bool:

@@ -44,7 +44,11 @@ def refuse_missing_codes(columns: Columns, real: Declared) -> None:
         for position in np.flatnonzero(_is_code(ends))
         for suspect in _suspects(columns, int(position), sign, real)
     ]
-    sure = [suspect for suspect in suspects if _is_sure(suspect, suspects, columns)]
+    low, high = columns.low.copy(), columns.high.copy()
+    for suspect in suspects:
+        if suspect.log_chance < _LIKELY:
+            low[suspect.position], high[suspect.position] = suspect.others
+    sure = [suspect for suspect in suspects if _is_sure(suspect, low, high)]
     # A code that is beyond doubt in one column needs less evidence in the others.
     known = {code for suspect in sure for code in suspect.codes}
     found = [s for s in suspects if s.log_chance < _LIKELY and known.issuperset(s.codes)]
@@ -78,7 +82,7 @@ def _suspects(columns: Columns, position: int, sign: int, real: Declared) -> Ite
 
 def _stand_apart(codes: tuple[float, ...], cells: int, low: float, high: float) -> bool:
     inner = codes[-1]
-    if _USUAL.isdisjoint(codes) and (cells < 2 or -7 < inner < 10):
+    if _USUAL.isdisjoint(codes) and (cells < 3 or -7 < inner < 10):
         return False
     if low == high:
         return abs(inner) > 60
@@ -111,20 +115,22 @@ def _log_chance(levels: Floats, counts: np.ndarray, size: int) -> float:
     return orders + n_coded * on_a_code + n_real * below_the_gap
 
 
-def _is_sure(suspect: _Suspect, suspects: list[_Suspect], columns: Columns) -> bool:
-    if suspect.log_chance < _BEYOND_DOUBT:
-        return True
-    if suspect.log_chance > _LIKELY or suspect.others[0] not in (0, 1) or suspect.others[1] > 10:
-        return False
-    # Items that share a rating scale show where it ends.
-    low, high = columns.low.copy(), columns.high.copy()
-    for other in suspects:
-        low[other.position], high[other.position] = other.others
+def _is_sure(suspect: _Suspect, low: Floats, high: Floats) -> bool:
+    """Weigh the evidence of one column against the ranges, less codes, of all the columns."""
     bottom, top = suspect.others
-    same_scale = np.count_nonzero((low == bottom) & (high == top))
     code = suspect.codes[-1]
-    between = (high > top) & (high <= min(code, 10)) | (low < bottom) & (low >= code)
-    return bool(same_scale >= (4 if bottom else 6) and not between.any())
+    gap = max(code - top, bottom - code)
+    ends_in_gap = ((high > top) & (high <= min(code, 10))) | ((low < bottom) & (low >= code))
+    on_scale = bottom % 1 == top % 1 == 0 and bottom >= 0 and top <= 10
+    if on_scale and gap <= 2 and ends_in_gap.any():
+        return False
+    # One value a little way out is an outlier as often as a code.
+    is_lone = suspect.cells == 1 and gap < 2 * (top - bottom) and not code < 0 <= bottom
+    if suspect.log_chance < _BEYOND_DOUBT and not is_lone:
+        return True
+    same_scale = np.count_nonzero((low == bottom) & (high == top))
+    is_shared = on_scale and same_scale >= (4 if bottom else 6) and not ends_in_gap.any()
+    return bool(is_shared and suspect.log_chance < _LIKELY)
 
 
 def _message(found: list[_Suspect], columns: Columns) -> str:

@@ -136,9 +136,9 @@ def _refusal(relations: Sequence[Relation], columns: Columns) -> str:
     findings = []
     for relation in relations:
         finding = _finding(relation, columns)
-        if relation.kind == "shares":
-            sums = columns.values[list(relation.members)].sum(axis=0)
-            finding += f" (they add up to {np.median(np.append(sums[~np.isnan(sums)], [])):.3g})"
+        sums = columns.values[list(relation.members)].sum(axis=0)
+        if relation.kind == "shares" and not np.isnan(sums).all():
+            finding += f" (they add up to {np.nanmedian(sums):.3g})"
         findings.append(finding)
     computed = [_culprit(r, columns) for r in relations if r.kind != "shares"]
     message = f"{some(findings)}."

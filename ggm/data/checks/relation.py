@@ -8,13 +8,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import lapack
 
 from ggm.arrays import Floats
 from ggm.data.checks.columns import standardised
 from ggm.data.checks.rounding import rounding_step
 
-# Added to a diagonal, so that an exact dependency has an inverse to read it from.
-JITTER = 1e-11
+_JITTER = 1e-11
 EXACT = 1e-9
 _WEAKEST_T = 3.5
 _LOG_ODDS = math.log(1000)
@@ -69,7 +69,7 @@ def _completed(block: Floats) -> Iterator[Floats]:
     them, with the first column as the score."""
     complete = ~np.isnan(block).any(axis=0)
     yield block[:, complete]
-    if len(block) > 3 and complete.sum() < min(len(complete), 2 * len(block) + 30):
+    if len(block) > 3 and complete.sum() < min(block.shape[1], 2 * len(block) + 30):
         block = block[:, ~np.isnan(block[0]) & ~np.isnan(block[1:]).all(axis=0)]
         for filling in (np.nanmean(block[1:], axis=0), 0):
             yield np.where(np.isnan(block), filling, block)
@@ -84,7 +84,7 @@ def _regress(block: Floats, members: list[int]) -> _Fit | None:
     correlation = scores @ scores.T
     kept = np.flatnonzero(np.diag(correlation) > 0)
     while len(kept) > 1:
-        precision = _inverse(correlation[np.ix_(kept, kept)])
+        precision = jittered_inverse(correlation[np.ix_(kept, kept)])
         diagonal = np.diag(precision)
         target = int(np.argmax(diagonal * (1 + 1e-3 * np.array(members)[kept] / max(members))))
         squares = np.minimum(precision[target] ** 2 / (diagonal[target] * diagonal), 1)
@@ -97,7 +97,7 @@ def _regress(block: Floats, members: list[int]) -> _Fit | None:
     others = np.delete(kept, target)
     spread = block[kept].std(axis=1)
     weights = np.delete(-precision[target] / diagonal[target] * spread[target] / spread, target)
-    own = np.median(1 / np.diag(_inverse(correlation[np.ix_(others, others)])))
+    own = np.median(1 / np.diag(jittered_inverse(correlation[np.ix_(others, others)])))
     return _Fit(
         members=[members[j] for j in (kept[target], *others)],
         target=block[kept[target]],
@@ -108,8 +108,14 @@ def _regress(block: Floats, members: list[int]) -> _Fit | None:
     )
 
 
-def _inverse(correlation: Floats) -> Floats:
-    return np.linalg.inv(correlation + JITTER * np.eye(len(correlation)))
+def jittered_inverse(correlation: Floats) -> Floats:
+    """The inverse, in which an exact dependency shows as huge entries and not as an error."""
+    matrix = correlation.copy()
+    np.fill_diagonal(matrix, 1 + _JITTER * max(1, len(matrix) / 100))
+    factor, _ = lapack.dpotrf(matrix.T, overwrite_a=True)
+    upper, _ = lapack.dpotri(factor, overwrite_c=True)
+    inverse: Floats = upper + np.triu(upper, 1).T
+    return inverse
 
 
 def _judge(fit: _Fit, n_variables: int) -> Relation | None:

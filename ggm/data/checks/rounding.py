@@ -16,9 +16,9 @@ def rounding_step(values: Floats) -> float:
     single = largest < 1e30 and bool((levels.astype(np.float32) == levels).all())
     noise = np.abs(levels) * (1.2e-7 if single else 1e-15)
 
-    def fit(steps: Floats) -> np.ndarray:
+    def fit(steps: np.ndarray) -> np.ndarray:
         error = np.abs(np.rint(levels / steps) * steps - levels)
-        return (error <= np.minimum(noise + 1e-9 * steps, 0.01 * steps)).all(axis=1)
+        return np.asarray((error <= np.minimum(noise + 1e-9 * steps, 0.01 * steps)).all(axis=1))
 
     if largest == 0:
         return 1.0

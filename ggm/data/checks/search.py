@@ -7,7 +7,7 @@ import numpy as np
 
 from ggm.arrays import Floats, Integers, blocks
 from ggm.data.checks.columns import spread_rows, standardised
-from ggm.data.checks.relation import EXACT, JITTER
+from ggm.data.checks.relation import EXACT, jittered_inverse
 
 SCORE_NAME = re.compile(r"tot|sum|mean|avg|average|score|overall|diff|change|总|均", re.I)
 _MOST_UNEXPLAINED = 0.25
@@ -25,10 +25,8 @@ def by_inversion(scores: Floats, removed: Collection[int], filled: bool) -> Iter
     """
     kept = np.delete(np.arange(len(scores)), list(removed))
     scores = scores[kept] if removed else scores
-    correlation = scores @ scores.T
-    np.fill_diagonal(correlation, 1 + JITTER)
-    precision = np.linalg.inv(correlation)
-    diagonal = np.abs(np.diag(precision))
+    precision = jittered_inverse(scores @ scores.T)
+    diagonal = np.diag(precision)
     spare = scores.shape[1] - len(kept)
     unexplained = (scores.shape[1] - 1) / spare / diagonal
     for rank, j in enumerate(np.argsort(unexplained)[:_MOST_PROPOSALS]):

@@ -83,16 +83,16 @@ def _symmetric(entries: Floats, names: tuple[str, ...]) -> Floats:
 
 
 def _complete_diagonal(entries: Floats, names: tuple[str, ...], printed: bool) -> str:
-    """Put ones where correlations have dashes or reliabilities, and say what kind of matrix it is."""
+    """Put ones where correlations have dashes or reliabilities, and name the kind of matrix."""
     diagonal = np.diag(entries)
     unit = np.isnan(diagonal) | (np.abs(diagonal - 1) < 1e-6)
     bounded = np.nanmax(np.abs(entries)) <= 1 + 1e-6
     if unit.all() or (bounded and (printed or np.isnan(diagonal).any() or not diagonal.any())):
         np.fill_diagonal(entries, 1)
         return "correlation"
-    if not (diagonal > 0).all():
+    if faulty := [name for name, size in zip(names, diagonal, strict=True) if not size > 0]:
         raise InputError(
-            f"The diagonal has no positive variance for {name_list(np.compress(~(diagonal > 0), names))}. "
+            f"The diagonal has no positive variance for {name_list(faulty)}. "
             "Correct it, or leave the variable out with --exclude."
         )
     return "covariance"

@@ -5,15 +5,17 @@ import zipfile
 from dataclasses import replace
 from typing import Any
 
-from ggm.data.cells import is_number
+from ggm.data.cells import decimal_mark, is_number
 from ggm.data.limits import check_shape
 from ggm.data.read.grid import collect_rows, make_sheet
-from ggm.data.read.layout import Row, find_layout
+from ggm.data.read.layout import find_layout
 from ggm.data.read.sheet import Sheet
 from ggm.data.read.stream import Stream, refusing_damage
 from ggm.errors import InputError, name_list, suggestion
 from ggm.notes import Note
 from ggm.settings import Settings
+
+_ROWS_SEEN = 300
 
 
 def read_workbook(stream: Stream, settings: Settings) -> Sheet:
@@ -25,20 +27,26 @@ def read_workbook(stream: Stream, settings: Settings) -> Sheet:
         book = CalamineWorkbook.from_filelike(stream.file)
         names = book.sheet_names
         if settings.sheet is None:
-            name = next((name for name in names if _holds_numbers(_rows(book, name, 50))), names[0])
+            with_data = (name for name in names if len(names) == 1 or _holds_numbers(book, name))
+            name = next(with_data, names[0])
         else:
             name = _find_sheet(settings.sheet, names)
-        rows = _rows(book, name)
-    layout = find_layout(rows[:300])
+        cells = book.get_sheet_by_name(name).to_python()
+    # Numbers that were typed as text set the decimal mark, and true numbers are spelt to match.
+    top = [cell for row in cells[:_ROWS_SEEN] for cell in row[:100]]
+    decimal = settings.decimal or decimal_mark(c.strip() for c in top if isinstance(c, str))
+    if decimal is None and any(isinstance(cell, float) and cell % 1 for cell in top):
+        decimal = "."
+    rows = [[_text(cell, decimal or ".") for cell in row] for row in cells]
+    del cells
+    layout = find_layout(rows[:_ROWS_SEEN])
     body, short = collect_rows(rows[layout.first_row :], layout)
     sheet = make_sheet(body, layout, rows, short)
     notes = sheet.notes
     if settings.sheet is None and len(names) > 1:
         others = name_list(other for other in names if other != name)
         notes += (Note("sheet", f"Read the sheet '{name}'. Use --sheet for {others}."),)
-    # Cells that Excel holds as numbers are written with a point here, whatever the locale.
-    has_points = any("." in cell and is_number(cell) for row in rows[:300] for cell in row[:100])
-    return replace(sheet, decimal="." if has_points else None, source=stream.source, notes=notes)
+    return replace(sheet, decimal=decimal, source=stream.source, notes=notes)
 
 
 def _check_extents(stream: Stream) -> None:
@@ -65,13 +73,13 @@ def _find_sheet(wanted: str | int, names: list[str]) -> str:
     )
 
 
-def _rows(book: Any, name: str, most: int | None = None) -> list[Row]:
-    return [list(map(_text, row)) for row in book.get_sheet_by_name(name).to_python(nrows=most)]
+def _text(cell: Any, decimal: str) -> str:
+    if isinstance(cell, float):
+        return repr(cell).removesuffix(".0").replace(".", decimal)
+    return str(cell)
 
 
-def _text(cell: Any) -> str:
-    return repr(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
-
-
-def _holds_numbers(rows: list[Row]) -> bool:
-    return sum(sum(map(is_number, row[:100])) > 1 for row in rows) > 1
+def _holds_numbers(book: Any, name: str) -> bool:
+    """Whether a sheet is data, as against a cover or a codebook."""
+    rows = book.get_sheet_by_name(name).to_python(nrows=50)
+    return sum(sum(is_number(str(cell)) for cell in row[:100]) > 1 for row in rows) > 1

@@ -7,7 +7,7 @@ from itertools import islice
 import pandas as pd
 import pyarrow as pa
 
-from ggm.data.cells import NO_VALUE, is_number
+from ggm.data.cells import DASHES, NO_VALUE, is_number
 from ggm.data.limits import check_shape
 from ggm.data.read.layout import Layout, Row, filled_length
 from ggm.data.read.sheet import Sheet
@@ -95,7 +95,9 @@ def _footer_length(body: pa.Table, layout: Layout) -> int:
         filled = [cell for cell in row if cell not in NO_VALUE]
         is_remark = not any(map(is_number, filled)) and 2 * len(filled) <= len(row)
         is_summary = _SUMMARY.fullmatch(label) and labels.count(label) == 1
-        if filled and (label in layout.header or not (is_remark or is_summary)):
+        # The last row of an upper triangle has a label and at most a dash.
+        is_variable = label in layout.header or row[-1] in DASHES or re.match(r"\d+\. ", label)
+        if filled and (is_variable or not (is_remark or is_summary)):
             break
         length += 1
     return length

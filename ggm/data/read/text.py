@@ -54,9 +54,10 @@ def read_text(stream: Stream, settings: Settings) -> Sheet:
         skipped, examples = ends[layout.first_row], rows[layout.first_row :]
         cells = (cell.strip() for row in examples[:50] for cell in row[:100])
         decimal = settings.decimal or decimal_mark(cells)
-        body, short = None, ()
+        body = None
         if stream.size > _BULK_BYTES:
             body = _read_in_bulk(stream, encoding, separator, decimal, skipped, examples, layout)
+    short: tuple[int, ...] = ()
     if body is None:
         with _lines(stream, encoding) as lines:
             body, short = collect_rows(_rows(lines, separator, skipped, layout), layout)

@@ -1,0 +1,148 @@
+"""How often the data checks raise a false alarm, and how often they catch a planted fault.
+
+python -m benchmarks.calibration.checks [--sets N]
+"""
+
+import argparse
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.harness import one_thread, print_table
+from ggm.arrays import Floats
+from ggm.data.prepare import prepare_table
+from ggm.errors import InputError
+from ggm.settings import Settings
+
+Generator = np.random.Generator
+
+
+def latent(rng: Generator, n_rows: int, size: int, strongest: float = 0.9) -> Floats:
+    """Standard normal columns that form a chain or share a factor."""
+    tie = rng.uniform(0, strongest)
+    values = rng.normal(size=(n_rows, size))
+    if rng.random() < 0.5:
+        return np.sqrt(tie) * rng.normal(size=(n_rows, 1)) + np.sqrt(1 - tie) * values
+    for j in range(1, size):
+        values[:, j] = tie * values[:, j - 1] + np.sqrt(1 - tie**2) * values[:, j]
+    return values
+
+
+def likert(rng: Generator, values: Floats, top: int = 5) -> Floats:
+    centres = (top + 1) / 2 + rng.uniform(-0.15, 0.15, values.shape[1]) * top
+    return np.clip(np.rint(centres + values * top / 4), 1, top)
+
+
+MARGINS: dict[str, Callable[[Generator, Floats], Floats]] = {
+    "normal": lambda rng, z: z * 10.0 ** rng.integers(-3, 4, z.shape[1]),
+    "rounded": lambda rng, z: np.round(z * rng.choice([1, 3, 10]), rng.integers(1, 4)),
+    "Likert": lambda rng, z: likert(rng, z, rng.choice([4, 5, 7, 9, 10])),
+    "marks": lambda rng, z: np.clip(np.rint(rng.uniform(50, 80) + 15 * z), 0, 100),
+    "counts": lambda rng, z: rng.poisson(rng.choice([1, 3, 8, 40]) * np.exp(0.3 * z)) * 1.0,
+    "skewed counts": lambda rng, z: rng.poisson(rng.choice([1, 4, 20]) * np.exp(z)) * 1.0,
+    "skewed": lambda rng, z: np.round(np.exp(z * rng.uniform(0.5, 1.5)), 3),
+    "heavy tails": lambda rng, z: np.round(z / np.sqrt(rng.chisquare(3, (len(z), 1)) / 3), 2),
+}
+
+
+def clean_table(seed: int) -> tuple[str, pd.DataFrame]:
+    """A table with nothing wrong, and the name of its margins."""
+    rng = np.random.default_rng(seed)
+    margin = list(MARGINS)[seed % len(MARGINS)]
+    n_rows = int(rng.choice([10, 15, 20, 30, 50, 100, 300, 1500]))
+    size = int(rng.choice([2, 3, 5, 8, 12, 20, 40, 80]))
+    values = MARGINS[margin](rng, latent(rng, n_rows, size, 0.9 if n_rows > 30 else 0.6))
+    if rng.random() < 0.3:
+        values = values[np.argsort(values[:, rng.integers(size)])]
+    if rng.random() < 0.25:
+        values[rng.random(values.shape) < rng.choice([0.01, 0.1])] = np.nan
+    frame = pd.DataFrame(values, columns=[f"x{j + 1}" for j in range(size)])
+    # A column that came out constant is rightly left out, so draw again.
+    return (margin, frame) if (frame.nunique() > 1).all() else clean_table(seed + 8_000_000)
+
+
+def _first(items: pd.DataFrame) -> pd.DataFrame:
+    return items.iloc[:, 1:7]
+
+
+def _with_code(code: float, share: float) -> Callable[[pd.DataFrame], pd.Series]:
+    def column(items: pd.DataFrame) -> pd.Series:
+        return items.pop("x1").mask(items.index < max(1, share * len(items)), code)
+
+    return column
+
+
+def _percentages(items: pd.DataFrame) -> pd.Series:
+    parts = np.exp(items.iloc[:, -5:] / 2)
+    items.iloc[:, -5:] = np.round(100 * parts.div(parts.sum(axis=1), axis=0))
+    return items.pop(items.columns[-1])
+
+
+# Each makes one faulty column from a table of 1-5 items.
+FAULTS: dict[str, Callable[[pd.DataFrame], pd.Series]] = {
+    "copy": lambda items: items.x2,
+    "reversed copy": lambda items: 6 - items.x2,
+    "standard score": lambda items: ((items.x2 - items.x2.mean()) / items.x2.std()).round(2),
+    "total": lambda items: _first(items).sum(axis=1, skipna=False),
+    "total, two reversed": lambda items: _first(items) @ np.array([1, -1, 1, 1, -1, 1]) + 12,
+    "total of scattered items": lambda items: items.iloc[:, :9:2].sum(axis=1),
+    "total, 3% edited": lambda items: _first(items).sum(axis=1) + 2 * (items.index % 33 == 5),
+    "mean, two decimals": lambda items: _first(items).mean(axis=1).round(2),
+    "mean, one decimal": lambda items: _first(items).mean(axis=1).round(1),
+    "mean, whole number": lambda items: _first(items).mean(axis=1).round(),
+    "weighted score": lambda items: (_first(items) @ np.linspace(0.2, 0.9, 6)).round(2),
+    "whole percentages": _percentages,
+    "9 in 3% of rows": _with_code(9, 0.03),
+    "one 99": _with_code(99, 0),
+    "-1 in 5% of rows": _with_code(-1, 0.05),
+}
+# Rows, columns and the share of blanks.
+SHAPES = [(200, 10, 0.0), (2000, 30, 0.0), (40, 10, 0.0), (300, 60, 0.05), (60, 100, 0.0)]
+
+
+def faulty_table(fault: str, shape: tuple[int, int, float], seed: int) -> pd.DataFrame:
+    rng = np.random.default_rng(seed)
+    n_rows, size, blanks = shape
+    values = likert(rng, latent(rng, n_rows, size, 0.6))
+    values[rng.random(values.shape) < blanks] = np.nan
+    items = pd.DataFrame(values, columns=[f"x{j + 1}" for j in range(size)])
+    column = FAULTS[fault](items)
+    return items.assign(planted=column)
+
+
+def refusal(frame: pd.DataFrame) -> str:
+    """What the checks object to, or nothing if they keep every column."""
+    try:
+        table = prepare_table(frame, Settings(), "network")
+    except InputError as error:
+        return str(error)
+    return "" if len(table.variables) == frame.shape[1] else "left out a column"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sets", type=int, default=4000, help="clean tables; 1%% of it per fault")
+    sets = parser.parse_args().sets
+    one_thread()
+    alarms: dict[str, list[bool]] = {margin: [] for margin in MARGINS}
+    for margin, frame in map(clean_table, range(sets)):
+        alarms[margin].append(bool(refusal(frame)))
+    print_table(
+        ["Clean tables", "Tried", "False alarms"],
+        [(margin, len(found), sum(found)) for margin, found in alarms.items()],
+    )
+
+    def caught(fault: str, shape: tuple[int, int, float]) -> str:
+        frames = (faulty_table(fault, shape, seed) for seed in range(max(1, sets // 100)))
+        return f"{np.mean(['planted' in refusal(frame) for frame in frames]):.0%}"
+
+    shapes = [f"{n:,} x {p}" + f", {blanks:.0%} blank" * (blanks > 0) for n, p, blanks in SHAPES]
+    print_table(
+        ["Fault caught", *shapes],
+        ((fault, *(caught(fault, shape) for shape in SHAPES)) for fault in FAULTS),
+    )
+
+
+if __name__ == "__main__":
+    main()
