@@ -27,8 +27,10 @@ def check_model(model: Model) -> None:
 def overfitting_notes(solution: Solution) -> tuple[Note, ...]:
     """A note if unrelated blocks of this shape would correlate strongly by chance."""
     model, blocks = solution.model, solution.model.blocks
+    if model.plan is None:
+        return ()
     chance = chance_correlation(len(blocks.x), len(blocks.y), blocks.n_free)
-    if chance < _NOTABLE_CHANCE or model.plan is None:
+    if chance < _NOTABLE_CHANCE:
         return ()
     evidence = "the tests and the cross-validated correlations" if model.has_rows else "the tests"
     if model.penalised:

@@ -10,7 +10,7 @@ import pandas as pd
 from ggm.arrays import Floats
 from ggm.canonical.blocks import Blocks, Weights, unit_columns
 from ggm.canonical.model import Solution
-from ggm.canonical.scores import new_scores
+from ggm.canonical.scores import fitted_scores, new_scores
 from ggm.canonical.significance import ComponentTests, assess_components
 from ggm.canonical.summary import summarise
 from ggm.canonical.validation import cross_validate
@@ -163,19 +163,19 @@ class CCAResult(Result):
 
     @cached_property
     def x_scores(self) -> pd.DataFrame | None:
-        """The variates in each row used; None for matrix input."""
-        return self._scores(self._wide.x)
+        """The variates in each row used, with variance 1; None for matrix input."""
+        return self._scores(self._scoring.x)
 
     @cached_property
     def y_scores(self) -> pd.DataFrame | None:
-        return self._scores(self._wide.y)
+        return self._scores(self._scoring.y)
 
     def transform(self, data: Any) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """The x and y scores of new rows: a DataFrame, or an array with the columns of the fit.
+        """The x and y scores of new rows: a DataFrame, array or file with the fit's columns.
 
         A row with a blank, or a table without one of the blocks, gets NaN for that block.
         """
-        x_scores, y_scores = new_scores(self._blocks, self._wide, data)
+        x_scores, y_scores = new_scores(self._blocks, self._scoring, data, self.settings)
         return (
             x_scores.set_axis(self.component_names, axis="columns"),
             y_scores.set_axis(self.component_names, axis="columns"),
@@ -214,13 +214,15 @@ class CCAResult(Result):
         return Weights(unit_columns(sample.x @ weights.x), unit_columns(sample.y @ weights.y))
 
     @cached_property
-    def _wide(self) -> Weights:
-        return self._blocks.on_all_variables(self._blocks.sample, self.solution.weights)
+    def _scoring(self) -> Weights:
+        sample = self._blocks.sample
+        return self._blocks.on_all_variables(sample, sample.unit_variance(self.solution.weights))
 
     @property
     def _raw(self) -> Weights:
+        wide = self._blocks.on_all_variables(self._blocks.sample, self.solution.weights)
         scale = self._blocks.correlation.scale[:, None]
-        return Weights(self._wide.x / scale, self._wide.y / scale)
+        return Weights(wide.x / scale, wide.y / scale)
 
     def _labelled(self, matrix: Floats, names: list[str]) -> pd.DataFrame:
         index = pd.Index(names, name="variable")
@@ -230,11 +232,9 @@ class CCAResult(Result):
         return self._labelled(np.clip(block.T @ variates, -1.0, 1.0), names)
 
     def _scores(self, weights: Floats) -> pd.DataFrame | None:
-        scores = self._blocks.correlation.scores
-        if scores is None:
+        if not self.solution.model.has_rows:
             return None
-        variates = scores @ (weights * np.sqrt(1 - 1 / len(scores)))
-        return pd.DataFrame(variates, columns=self.component_names)
+        return fitted_scores(self._blocks, weights).set_axis(self.component_names, axis="columns")
 
     def _of_both_blocks(self, fields: tuple[str, ...]) -> dict[str, Floats]:
         names = [f"{block}_{field}" for field in fields for block in "xy"]

@@ -1,5 +1,6 @@
-"""Canonical scores for rows that were not fitted."""
+"""Canonical scores for the rows that were fitted, and for new ones."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -7,52 +8,58 @@ import pandas as pd
 
 from ggm.arrays import Floats
 from ggm.canonical.blocks import Blocks, Weights
-from ggm.errors import InputError, count, name_list
+from ggm.data.choose import ColumnFinder
+from ggm.data.convert import convert
+from ggm.data.declared import read_declared
+from ggm.data.read import read_sheet
+from ggm.data.read.sheet import distinct_names
+from ggm.errors import InputError, name_list
+from ggm.settings import Settings
 
 
-def new_scores(blocks: Blocks, weights: Weights, data: Any) -> tuple[pd.DataFrame, pd.DataFrame]:
+def fitted_scores(blocks: Blocks, weights: Floats) -> pd.DataFrame:
+    """One block's variates in the rows used, indexed by their position in the data."""
+    numbers = blocks.correlation.table.row_numbers
+    index = None if numbers is None else pd.Index(numbers - 1, name="row")
+    return pd.DataFrame(blocks.scores @ _with_unbiased_variance(blocks, weights), index=index)
+
+
+def new_scores(
+    blocks: Blocks, weights: Weights, data: Any, settings: Settings
+) -> list[pd.DataFrame]:
     """Both blocks' variates in `data`, from `weights` on all variables."""
-    correlation = blocks.correlation
-    fitted = correlation.table.rows("Scoring new rows")
-    frame = _as_frame(data, correlation.table.variables)
+    table = blocks.correlation.table
+    fitted = table.rows("Scoring new rows")
+    sheet = read_sheet(data, replace(settings, sheet=None))
+    finder = ColumnFinder(distinct_names(sheet.header), table.groups)
     needed = [blocks.x + blocks.given, blocks.y + blocks.given]
-    absent = [[name for name in blocks.names(part) if name not in frame] for part in needed]
+    absent = [
+        [name for name in blocks.names(part) if name not in finder.position] for part in needed
+    ]
     if all(absent):
-        names = dict.fromkeys(absent[0] + absent[1])
-        raise InputError(f"The new rows lack {name_list(names)}. Give every column of a block.")
-    scores = np.full((len(frame), fitted.shape[1]), np.nan)
-    for column, name in enumerate(correlation.table.variables):
-        if name in frame:
-            new = _numbers(frame, name)
-            scores[:, column] = _on_scale(new, fitted[:, column], blocks.scores[:, column])
-    scores *= np.sqrt(1 - 1 / len(fitted))
-    x_scores, y_scores = (
-        pd.DataFrame(scores[:, part] @ block[part], index=frame.index)
-        for part, block in zip(needed, (weights.x, weights.y), strict=True)
-    )
-    return x_scores, y_scores
-
-
-def _as_frame(data: Any, variables: tuple[str, ...]) -> pd.DataFrame:
-    if isinstance(data, pd.DataFrame):
-        return data.rename(columns=str)
-    values = np.atleast_2d(data)
-    if values.ndim != 2 or values.shape[1] != len(variables):
         raise InputError(
-            f"New rows must be a DataFrame, or an array with {count(len(variables), 'column')} "
-            f"in the order {name_list(variables)}."
+            f"The new rows lack {name_list(dict.fromkeys(absent[0] + absent[1]))}. Give a table "
+            "with the column names of the fit; an array's columns are named V1, V2, ..."
         )
-    return pd.DataFrame(values, columns=list(variables))
+    positions = {name: finder.position[name] for name in table.variables if name in finder.position}
+    missing = read_declared(settings.na_values, finder, "--na-values")
+    converted = convert(sheet, positions, missing, settings.decimal)
+    if converted.left_out:
+        raise InputError(f"The new rows have no numbers in {name_list(converted.left_out)}.")
+    scores = np.full((len(sheet.frame), len(table.variables)), np.nan)
+    for column, new in zip(table.positions(list(positions)), converted.values, strict=True):
+        finite = np.where(np.isfinite(new), new, np.nan)
+        scores[:, column] = _on_scale(finite, fitted[:, column], blocks.scores[:, column])
+    index = data.index if isinstance(data, pd.DataFrame) else None
+    return [
+        pd.DataFrame(scores[:, part] @ _with_unbiased_variance(blocks, block[part]), index=index)
+        for part, block in zip(needed, (weights.x, weights.y), strict=True)
+    ]
 
 
-def _numbers(frame: pd.DataFrame, name: str) -> Floats:
-    try:
-        values: Floats = frame[name].to_numpy(dtype=float, na_value=np.nan)
-    except (TypeError, ValueError):
-        raise InputError(f"'{name}' holds text in the new rows. Give it as numbers.") from None
-    if values.ndim > 1:
-        raise InputError(f"The new rows have more than one column named '{name}'. Keep one.")
-    return np.where(np.isfinite(values), values, np.nan)
+def _with_unbiased_variance(blocks: Blocks, weights: Floats) -> Floats:
+    """Scores are standardised with divisor n, and variates with n - 1."""
+    return weights * np.sqrt(1 - 1 / len(blocks.scores))
 
 
 def _on_scale(new: Floats, values: Floats, scores: Floats) -> Floats:

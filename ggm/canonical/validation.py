@@ -7,9 +7,7 @@ from ggm.canonical.blocks import Blocks, Sample, Weights
 from ggm.canonical.model import Model
 from ggm.progress import stage
 
-_FOLDS = 10
-# Folds within folds multiply the fits, so there are fewer.
-_NESTED_FOLDS = 5
+_FOLDS = 5
 # A small sample is split afresh until about this many rows have been held out.
 _ROWS_WANTED = 150
 _MOST_REPEATS = 3
@@ -20,8 +18,7 @@ def cross_validate(model: Model) -> Floats:
     if not model.has_rows:
         return np.full(model.n_components, np.nan)
     rng = np.random.default_rng(model.settings.seed)
-    n_folds = _FOLDS if len(model.penalties) == 1 else _NESTED_FOLDS
-    splits = _repeated_splits(model, n_folds, rng)
+    splits = _repeated_splits(model, rng)
     sums = np.zeros((3, model.n_components))
     with stage("Cross-validating", len(splits)) as advance:
         for training, held_out in splits:
@@ -34,7 +31,7 @@ def penalty_merits(model: Model) -> Floats:
     """The first held-out correlation at each of the model's penalties."""
     rng = np.random.default_rng(model.settings.seed)
     with stage("Choosing the penalty"):
-        return _merits(model, _repeated_splits(model, _NESTED_FOLDS, rng))
+        return _merits(model, _repeated_splits(model, rng))
 
 
 def best_penalty(model: Model, merits: Floats) -> float:
@@ -49,18 +46,16 @@ def train(model: Model, rows: Integers, rng: np.random.Generator) -> tuple[Sampl
     """Run the whole procedure, the choice of penalty included, on `rows` alone."""
     penalty = model.penalties[0]
     if len(model.penalties) > 1:
-        splits = list(model.units.splits(rows, _NESTED_FOLDS, rng))
+        splits = list(model.units.splits(rows, _FOLDS, rng))
         penalty = best_penalty(model, _merits(model, splits))
     sample = model.blocks.sample_of(rows)
     return sample, model.method.solve_fold(sample, np.array([penalty]), model.n_components)[0]
 
 
-def _repeated_splits(
-    model: Model, n_folds: int, rng: np.random.Generator
-) -> list[tuple[Integers, Integers]]:
+def _repeated_splits(model: Model, rng: np.random.Generator) -> list[tuple[Integers, Integers]]:
     rows = np.arange(len(model.blocks.scores))
     repeats = 1 if model.units.serial else min(-(-_ROWS_WANTED // len(rows)), _MOST_REPEATS)
-    return [split for _ in range(repeats) for split in model.units.splits(rows, n_folds, rng)]
+    return [split for _ in range(repeats) for split in model.units.splits(rows, _FOLDS, rng)]
 
 
 def _merits(model: Model, splits: list[tuple[Integers, Integers]]) -> Floats:

@@ -6,6 +6,7 @@ factorisation, so a step costs one row of the matrix per pair, and many pairs go
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -17,6 +18,9 @@ _NO_VARIANCE = 1e-10
 _MOST_OF_THE_CHANGE = 0.75
 # if there are at most this many.
 _MOST_NAMED = 3
+_MANY = "many variables together"
+# One correlation is a mere trace of another when it is this small a share of it.
+_TRACE = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,51 +96,63 @@ def describe_paths(
     `estimates` are the partial correlations given all controls. `present` and `marginal_present`
     say whether those, and the marginal correlations, can be told from zero.
     """
-    change = estimates - paths.marginal
-    moved = (paths.correlations - paths.marginal[:, None]) * np.sign(change)[:, None]
-    enough = (moved >= _MOST_OF_THE_CHANGE * np.abs(change)[:, None])[:, :_MOST_NAMED]
-    rows = zip(
-        *(part.tolist() for part in (paths.marginal, estimates, present, marginal_present)),
-        paths.controls[:, :_MOST_NAMED].tolist(),
-        enough.tolist(),
-        strict=True,
-    )
-    return [
-        _sentence(before, after, is_there, was_there, _movers(names, controls, done))
-        for before, after, is_there, was_there, controls, done in rows
-    ]
+    first = slice(_MOST_NAMED)
+    direction = np.sign(estimates - paths.marginal)[:, None]
+    moved = (paths.correlations[:, first] - paths.marginal[:, None]) * direction
+    enough = moved >= _MOST_OF_THE_CHANGE * np.abs(estimates - paths.marginal)[:, None]
+    helps = np.diff(moved, axis=1, prepend=0.0) > 0
+    steps = (part.tolist() for part in (paths.controls[:, first], helps, enough))
+    movers = (_movers(names, *path) for path in zip(*steps, strict=True))
+    facts = (part.tolist() for part in (paths.marginal, estimates, present, marginal_present))
+    return [_sentence(*pair) for pair in zip(*facts, movers, strict=True)]
 
 
-def _movers(names: Sequence[str], controls: list[int], enough: list[bool]) -> list[str]:
+def _movers(
+    names: Sequence[str], controls: list[int], helps: list[bool], enough: list[bool]
+) -> list[str]:
     """The controls that make most of the change, or the first of them and "others"."""
-    movers = [names[control] for control in controls if control >= 0]
-    if True in enough:
-        return movers[: enough.index(True) + 1]
-    return [*movers[:2], "others"] if movers else []
+    if not controls:
+        return []
+    stop = enough.index(True) + 1 if True in enough else _MOST_NAMED - 1
+    movers = [names[control] for control in compress(controls[:stop], helps)]
+    if True not in enough:
+        movers.append("others")
+    return movers if movers and movers != ["others"] else [_MANY]
 
 
 def _sentence(
     before: float, after: float, present: bool, was_present: bool, movers: list[str]
 ) -> str:
-    if not movers:
-        verdict = "differs" if present else "cannot be told"
-        return f"With nothing controlled, the correlation of {before:+.2f} {verdict} from zero."
-    who = " and ".join(filter(None, [", ".join(movers[:-1]), movers[-1]]))
-    once = f"once {who} {'is' if len(movers) == 1 else 'are'} controlled"
-    figures = f"({before:+.2f} alone, {after:+.2f} with all controls)"
-    same_sign = before * after > 0
+    figures = (
+        f"({before:+.2f} alone, {after:+.2f} with all controls)" if movers else f"({after:+.2f})"
+    )
     if not present and not was_present:
-        return f"No linear association is found, with or without the controls {figures}."
-    if not present and abs(after) <= abs(before) / 2:
-        return f"The correlation is explained by {who} {figures}."
+        return f"No linear association is found {figures}; a curved one would not show."
+    if not movers:
+        return f"The two are correlated {figures}, and nothing is controlled."
+    who = " and ".join(filter(None, [", ".join(movers[:-1]), movers[-1]]))
+    single = len(movers) == 1 and movers != [_MANY]
+    once = f"once {who} {'is' if single else 'are'} controlled"
+    return f"{_finding(before, after, present, was_present, who, once)} {figures}."
+
+
+def _finding(
+    before: float, after: float, present: bool, was_present: bool, who: str, once: str
+) -> str:
+    flips, old, new = before * after < 0, abs(before), abs(after)
+    if not present and new <= old / 2:
+        return f"The correlation is explained by {who}"
     if not present:
-        return f"The correlation can no longer be told from zero, but is not ruled out {figures}."
-    if was_present and not same_sign:
-        return f"The correlation changes sign {once} {figures}."
-    if not was_present and (abs(before) <= abs(after) / 2 or not same_sign):
-        return f"The association appears only {once} {figures}."
-    if abs(after - before) <= max(0.02, 0.2 * abs(before)):
-        return f"The correlation is hardly changed by the controls {figures}."
-    if abs(after) < abs(before):
-        return f"The correlation is partly explained by {who}, and the rest remains {figures}."
-    return f"The correlation grows stronger {once} {figures}."
+        return "The correlation can no longer be told from zero, but is not ruled out"
+    # In a large sample even a trace is significant, and the sentence should not turn on it.
+    if new <= _TRACE * old:
+        return f"The correlation is almost wholly explained by {who}"
+    if old <= _TRACE * new or (not was_present and (flips or old <= new / 2)):
+        return f"The association appears only {once}"
+    if flips:
+        return f"The correlation changes sign {once}"
+    if abs(new - old) <= max(0.02, 0.2 * old):
+        return "The correlation is hardly changed by the controls"
+    if new < old:
+        return f"The correlation is partly explained by {who}, and the rest remains"
+    return f"The correlation grows stronger {once}"

@@ -9,8 +9,9 @@ import pandas as pd
 from ggm.data.table import Table
 from ggm.errors import InputError, count, name_list
 from ggm.inference.edges import EdgeTests
-from ggm.network.control_path import control_paths, describe_paths
+from ggm.network.control_path import ControlPaths, control_paths, describe_paths
 from ggm.network.fit import Fit, fit_table
+from ggm.progress import stage
 from ggm.result import Result
 from ggm.settings import Settings
 
@@ -91,17 +92,10 @@ def fit_pair(table: Table, settings: Settings) -> PairResult:
         )
     fit = fit_table(table.select(names), replace(settings, method="inverse", correction="none"))
     tests, matrix = _tests(fit), fit.correlation.matrix
-    paths = control_paths(matrix, np.array([0]), np.array([1]), most_steps=len(table.given))
+    with stage("Adding controls one at a time"):
+        paths = control_paths(matrix, np.array([0]), np.array([1]), most_steps=len(table.given))
     present = tests.p_value[:1] <= settings.level
-    was_present = _marginal_p_value(fit) <= settings.level
-    taken = paths.controls[0] >= 0
-    correlations = paths.correlations[0, taken]
-    path = {
-        "step": np.arange(1, len(correlations) + 1),
-        "control": [names[control] for control in paths.controls[0, taken]],
-        "partial_correlation": correlations,
-        "change": np.diff(correlations, prepend=paths.marginal),
-    }
+    was_present = _marginal_p_value(fit) <= settings.level if table.given else present
     # The share of x's variance that the controls leave is 1 / (K_xx (1 - r²)).
     x_left = 1 / (fit.precision.matrix[0, 0] * (1 - tests.estimate[0] ** 2))
     steps = (table, fit.correlation, fit.plan, tests)
@@ -120,9 +114,22 @@ def fit_pair(table: Table, settings: Settings) -> PairResult:
         ci_low=float(tests.ci_low[0]),
         ci_high=float(tests.ci_high[0]),
         p_value=float(tests.p_value[0]),
-        path=pd.DataFrame(path),
+        path=_path_table(paths, names),
         sentence=describe_paths(paths, names, tests.estimate[:1], present, was_present)[0],
-        test_description=tests.sentence,
+        test_description=tests.sentence.replace("Each ", "The ", 1),
+    )
+
+
+def _path_table(paths: ControlPaths, names: tuple[str, ...]) -> pd.DataFrame:
+    taken = paths.controls[0] >= 0
+    correlations = paths.correlations[0, taken]
+    return pd.DataFrame(
+        {
+            "step": np.arange(1, len(correlations) + 1),
+            "control": [names[control] for control in paths.controls[0, taken]],
+            "partial_correlation": correlations,
+            "change": np.diff(correlations, prepend=paths.marginal),
+        }
     )
 
 

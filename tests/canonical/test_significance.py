@@ -1,0 +1,69 @@
+"""Error rates on a small scale; benchmarks/calibration/cca.py measures them closely."""
+
+import numpy as np
+import pytest
+
+import ggm
+from benchmarks.calibration.cca import CELLS, draw_frame, rejection_rates
+from ggm.canonical.units import Units
+
+BY_NAME = {cell.name: cell for cell in CELLS}
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "multivariate t, 5 df",
+        "multivariate t, 5 df, many controls",
+        "15 clusters of 12",
+        "AR(1) rows, 0.5",
+    ],
+)
+def test_tests_hold_where_wilks_fails(name):
+    textbook, *valid = rejection_rates(BY_NAME[name], 60)
+    assert textbook[0] > 0.17
+    for first, second, power in (rates for rates in valid if np.isfinite(rates).all()):
+        assert first + second < 0.22
+        assert power > 0.8
+
+
+def test_permutations_agree_with_wilks_on_gaussian_rows(linked):
+    frame = linked(loading=0.3)
+    textbook = ggm.fit_cca(frame, x="x*", y="y*", test="t")
+    permuted = ggm.fit_cca(frame, x="x*", y="y*", permutations=2000)
+    expected = np.maximum.accumulate(textbook.tests["p_value"].to_numpy())
+    assert permuted.tests["p_value"].to_numpy() == pytest.approx(expected, abs=0.05)
+
+
+def test_permutations_follow_the_seed_and_never_give_zero(linked):
+    first, again, other = (
+        list(ggm.fit_cca(linked(), x="x*", y="y*", permutations=199, seed=seed).tests["p_value"])
+        for seed in (1, 1, 2)
+    )
+    assert first == again != other
+    assert first[0] == 1 / 200
+
+
+def test_serial_rows_are_not_permuted():
+    frame, options = draw_frame(BY_NAME["AR(1) rows, 0.9"], 0.0, np.random.default_rng(0))
+    with pytest.raises(ggm.InputError, match="Leave out --permutations"):
+        ggm.fit_cca(frame, **options, permutations=99)
+
+
+@pytest.mark.parametrize("name", ["15 clusters of 12", "AR(1) rows, 0.9", "20% blank, EM"])
+def test_nothing_leaks_into_held_out_rows(name):
+    generator, held_out = np.random.default_rng(0), []
+    for _ in range(20):
+        frame, options = draw_frame(BY_NAME[name], 0.0, generator)
+        held_out.append(ggm.fit_cca(frame, **options).cross_validated[0])
+    assert np.mean(held_out) < 0.09
+
+
+def test_folds_keep_clusters_whole_and_stretches_apart():
+    rows, generator = np.arange(100), np.random.default_rng(0)
+    splits = list(Units(rows % 17, clustered=True).splits(rows, 5, generator))
+    assert sorted(np.concatenate([held_out for _, held_out in splits])) == list(rows)
+    for training, held_out in splits:
+        assert not set(training % 17) & set(held_out % 17)
+    for training, held_out in Units(rows, serial=True, reach=4).splits(rows, 5, generator):
+        assert np.abs(training[:, None] - held_out).min() == 5
