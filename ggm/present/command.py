@@ -22,18 +22,22 @@ _LISTS = ("COLS", "CODES", "A,B")
 class Command:
     """A quoted shell command, and what must be in place for it to run."""
 
-    line: str
+    words: tuple[str, ...]
     advice: tuple[str, ...] = ()
+
+    @property
+    def line(self) -> str:
+        return " ".join(self.words)
 
 
 def reproduce(result: Result, layout: Any = None, show_rows: bool = False) -> Command:
     """Every choice that is not a default is spelt out, each `auto` as what it became."""
     shown = [*_layout_flag(layout), *["--show-rows"] * show_rows]
     if result.source.sha256 is None and result.source.name.startswith("demo"):
-        return Command(shlex.join(["ggm", "demo", *shown]))
+        return Command(tuple(map(_quoted, ["ggm", "demo", *shown])))
     settings, advice = _settings(result), []
     data = result.source.name
-    if result.source.sha256 is None or not result.source.paths:
+    if data not in {Path(path).name for path in result.source.paths}:
         data = "data.csv"
         advice.append("The data did not come from a file: first save them as data.csv.")
     if not isinstance(settings.get("groups"), str | None):
@@ -46,7 +50,7 @@ def reproduce(result: Result, layout: Any = None, show_rows: bool = False) -> Co
     arguments = [data, *pair]
     dashed = any(word.startswith("-") for word in arguments)
     words = [*flags, "--", *arguments] if dashed else [*arguments, *flags]
-    return Command(" ".join(map(_quoted, ["ggm", result.command, *words])), tuple(advice))
+    return Command(tuple(map(_quoted, ["ggm", result.command, *words])), tuple(advice))
 
 
 def _settings(result: Any) -> dict[str, Any]:

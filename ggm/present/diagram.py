@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ggm.arrays import Floats, Integers, pair_ends
+from ggm.network.communities import NO_COMMUNITY
 
 if TYPE_CHECKING:
     from ggm.network.result import NetworkResult
@@ -62,12 +63,12 @@ def network_diagram(network: "NetworkResult") -> Diagram:
     table, nodes = network.table, network.nodes
     edges = strongest_edges(network, most=max(20_000, 10 * len(table.variables)))
     first, second = pair_ends(edges, len(table.variables))
-    community = pd.factorize(nodes["community"], sort=True, use_na_sentinel=False)[0]
+    community = nodes["community"].to_numpy()
     if table.groups:
         group, levels = pd.factorize(pd.Series([table.groups.get(n) for n in table.variables]))
         group_names, grouping = tuple(map(str, levels)), "Groups"
     else:
-        group, group_names = _shared_communities(nodes["community"])
+        group, group_names = _community_groups(nodes["community"])
         grouping = "Communities"
     blocks = (table.positions(table.x), table.positions(table.y)) if table.x else None
     if blocks is None and table.groups and len(group_names) == 2:
@@ -88,8 +89,7 @@ def network_diagram(network: "NetworkResult") -> Diagram:
     )
 
 
-def _shared_communities(community: pd.Series) -> tuple[Integers, tuple[str, ...]]:
-    """Communities as groups. A node that is alone in its community has none."""
-    shared = community.where(community.duplicated(keep=False))
-    group, levels = pd.factorize(shared, sort=True)
+def _community_groups(community: pd.Series) -> tuple[Integers, tuple[str, ...]]:
+    """Communities as groups. A node with no edge has none."""
+    group, levels = pd.factorize(community.where(community != NO_COMMUNITY), sort=True)
     return group, tuple(f"Community {level:.0f}" for level in levels)

@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from ggm.errors import count
 from ggm.inference.corrections import CORRECTIONS
 from ggm.inference.plan import Plan
@@ -54,9 +56,8 @@ def data_sentences(result: Result, table: "Table") -> list[str]:
         return [f"The input was a correlation or covariance matrix of {sample}."]
     settings = result.settings
     sentences = [f"We analysed {sample}, using {_CORRELATIONS[settings.correlation]}."]
-    if settings.missing != "listwise" or result.n_samples < table.n_rows:
-        has_blanks = (table.values != table.values).any()
-        sentences += [_BLANKS[settings.missing]] if has_blanks else []
+    if np.isnan(table.values.sum()) or any(note.kind == "blanks" for note in result.notes):
+        sentences.append(_BLANKS[settings.missing])
     return sentences
 
 

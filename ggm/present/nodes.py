@@ -15,7 +15,6 @@ from ggm.present.text import text_width, wrap
 _ALL_LABELLED = 60
 _ROOM_FOR_LABELS = 220_000
 _SMALLEST_RINGED = 7.0
-_LABEL_WIDTH = 132.0
 LABEL_GAP = 3.0
 
 
@@ -69,7 +68,7 @@ def node_style(diagram: Diagram, enlarge: float = 1.0) -> NodeStyle:
     inside = count <= _ALL_LABELLED and widest <= 2.05 * radius
     if inside:
         radius *= 1.4
-    lines = [wrap(label, font_size, enlarge * _LABEL_WIDTH) for label in diagram.labels]
+    lines = [_label_lines(label, font_size) for label in diagram.labels]
     sizes = [
         (max(text_width(line, font_size) for line in label), len(label) * font_size * LINE_HEIGHT)
         for label in lines
@@ -86,3 +85,8 @@ def node_style(diagram: Diagram, enlarge: float = 1.0) -> NodeStyle:
         lines=lines,
         half_sizes=np.array(sizes) / 2,
     )
+
+
+def _label_lines(label: str, size: float) -> list[str]:
+    """A compact block: the longer the label, the longer its lines."""
+    return wrap(label, size, max(6.5 * size, (3.4 * size * text_width(label, size)) ** 0.5))

@@ -33,10 +33,11 @@ _COLUMNS = {
 
 @dataclass(frozen=True)
 class Options:
-    """What the user asked of the presentation."""
+    """What the user asked of the presentation, and the node `fills` that figures keep to."""
 
     layout: Any = None
     show_rows: bool = False
+    fills: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

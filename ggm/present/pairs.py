@@ -7,10 +7,12 @@ every pair of the heatmap, to three decimals. A small network has all of its pai
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from scipy import special
 
 from ggm.arrays import Floats, Integers, pair_ends, to_pairs
 from ggm.inference.corrections import CORRECTIONS, adjust
 from ggm.inference.edges import STATUSES, EdgeTests
+from ggm.network.communities import NO_COMMUNITY
 from ggm.network.control_path import control_paths, describe_paths
 from ggm.present.diagram import Diagram, largest, strongest_edges
 from ggm.present.scene import MOST_DRAWN
@@ -42,7 +44,7 @@ def listed_positions(network: "NetworkResult") -> Integers:
 def listed_arrays(network: "NetworkResult", positions: Integers) -> Arrays:
     fit = network.fit
     first, second = pair_ends(positions, len(network.variables))
-    arrays = {
+    arrays: Arrays = {
         "first": first.astype(np.int32),
         "second": second.astype(np.int32),
         "partial": fit.estimate[positions],
@@ -99,7 +101,7 @@ def path_arrays(network: "NetworkResult", positions: Integers) -> Arrays:
 def grid_nodes(diagram: Diagram) -> Integers:
     """The heatmap's nodes, community by community. Past its limit, the strongest ones."""
     nodes = np.sort(largest(diagram.strength, MOST_IN_GRID))
-    alone = np.bincount(diagram.community)[diagram.community[nodes]] == 1
+    alone = diagram.community[nodes] == NO_COMMUNITY
     return nodes[np.lexsort((diagram.group[nodes], diagram.community[nodes], alone))]
 
 
@@ -134,8 +136,6 @@ def _would_pass(
     marginal: Floats, tests: EdgeTests, positions: Integers, level: float
 ) -> np.ndarray:
     """Whether a correlation of this size would be an edge, given each pair's own precision."""
-    from scipy import special
-
     passed = tests.p_value[tests.p_adjusted <= level]
     critical = -special.ndtri(passed.max(initial=level / len(tests.p_value)) / 2)
     error = tests.standard_error[positions] / np.maximum(1 - tests.estimate[positions] ** 2, 1e-12)

@@ -60,15 +60,17 @@ class Scene:
         """A scale for `weights`. Weak networks are not inflated to look strong."""
         share = np.linspace(0, 1, _GRADES)
         radius = self.style.radius
-        widest = float(np.clip(0.52 * radius, 1.7, 10.0))
+        widest = float(np.clip(0.8 + 0.5 * radius, 1.7, 10.0))
         thinnest = float(np.clip(0.05 * radius, 0.35, 0.7))
         faintest = float(
-            np.interp(min(len(weights), MOST_DRAWN), [15, 120, 2000], [0.5, 0.14, 0.1])
+            np.interp(min(len(weights), MOST_DRAWN), [15, 120, 2000], [0.55, 0.16, 0.12])
         )
         return Strokes(
             largest=float(np.abs(weights).max(initial=0.3)),
             widths=tuple(np.round(thinnest + (widest - thinnest) * share**1.2, 2)),
-            opacities=tuple(np.round(faintest + (0.95 - faintest) * np.minimum(1.6 * share, 1), 2)),
+            opacities=tuple(
+                np.round(faintest + (0.95 - faintest) * np.minimum(1.8 * share, 1) ** 1.5, 2)
+            ),
         )
 
     def placements(self) -> dict[str, Placement]:
@@ -94,7 +96,7 @@ def build_scene(diagram: Diagram, layout: Any = None, enlarge: float = 1.0) -> S
 
 def _named_placement(name: str, diagram: Diagram, style: NodeStyle) -> Placement:
     layout = LAYOUTS[name]
-    outward = layout.labels_outward or not len(diagram.weight)
+    outward = layout.labels_outward or (style.all_labelled and not len(diagram.weight))
     compact = layout.place(diagram, style)
     for growth in 1.1 ** np.arange(20):
         points = compact * growth

@@ -78,7 +78,7 @@ def chart(description: str, size: Range, x_range: Range, y_range: Range, left: f
 
 
 def row_chart(description: str, names: Sequence[str], x_range: Range, width: float = 300) -> Axes:
-    """A chart with one named row at each y = 0, 1, ... from the top. `width` is without the names."""
+    """One named row at each y = 0, 1, ... from the top. `width` is without the names."""
     labels = [wrap(name, 12, 230) for name in names]
     left = 14 + max(text_width(line, 12) for lines in labels for line in lines)
     pitch = 7 + 14 * max(map(len, labels))

@@ -1,5 +1,6 @@
 """Two blocks, their variates and the bridge between them."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -16,6 +17,7 @@ from ggm.present.palette import (
     ON_NODE,
     PAPER,
     RING,
+    UNGROUPED,
     group_colours,
     sign_colour,
 )
@@ -25,7 +27,7 @@ if TYPE_CHECKING:
     from ggm.canonical.result import CCAResult
 
 MOST_SHOWN = 14
-_FAN, _BRIDGE, _VARIATE = 215.0, 220.0, 30.0
+_FAN, _BRIDGE, _VARIATE = 250.0, 250.0, 32.0
 
 
 def shown_loadings(cca: "CCAResult", component: int) -> tuple[pd.Series, pd.Series]:
@@ -44,7 +46,7 @@ def block_title(cca: "CCAResult", names: list[str], letter: str) -> str:
     return (groups.pop() if len(groups) == 1 else None) or f"Block {letter}"
 
 
-def bridge_chart(cca: "CCAResult", component: int) -> Drawing:
+def bridge_chart(cca: "CCAResult", component: int, fills: Mapping[str, str]) -> Drawing:
     """Variables at the sides, loadings as links, and the canonical correlation as the bridge."""
     sides = shown_loadings(cca, component)
     labels = [[wrap(_label(cca, name), 13, 170) for name in side.index] for side in sides]
@@ -52,7 +54,7 @@ def bridge_chart(cca: "CCAResult", component: int) -> Drawing:
     margin = 28 + max(text_width(line, 13) for side in labels for lines in side for line in lines)
     margin = max(margin, *(text_width(title, 13.5) + 6 for title in titles))
     pitch = max(
-        15 + 15 * max(len(lines) for side in labels for lines in side), 40 - max(map(len, sides))
+        15 + 15 * max(len(lines) for side in labels for lines in side), 46 - max(map(len, sides))
     )
     height = max(190, pitch * max(map(len, sides))) + 64
     description = f"Loadings and canonical correlation of component {component + 1}"
@@ -61,12 +63,12 @@ def bridge_chart(cca: "CCAResult", component: int) -> Drawing:
     _bridge(drawing, cca.components.iloc[component], middle)
     for side, direction in enumerate((-1, 1)):
         variate = (middle[0] + direction * _BRIDGE / 2, middle[1])
-        x, colour = variate[0] + direction * _FAN, group_colours(2)[side]
+        x, colour = variate[0] + direction * _FAN, _block_colour(cca, side, fills)
         anchor = "end" if direction < 0 else "start"
         drawing.add(Text((x - direction * 8, 14), titles[side], 13.5, INK, anchor, bold=True))
         for row, (name, loading) in enumerate(sides[side].items()):
             node = (x, middle[1] + pitch * (row - (len(sides[side]) - 1) / 2))
-            _loading(drawing, node, variate, str(name), loading, colour)
+            _loading(drawing, node, variate, str(name), loading, fills.get(name, colour))
             lines = labels[side][row]
             for line, y in zip(lines, line_centres(node[1], len(lines), 13), strict=True):
                 drawing.add(Text((x + direction * 15, y), line, 13, INK, anchor))
@@ -79,23 +81,28 @@ def bridge_chart(cca: "CCAResult", component: int) -> Drawing:
     return drawing
 
 
-def loadings_chart(cca: "CCAResult", component: int) -> Drawing:
+def loadings_chart(cca: "CCAResult", component: int, fills: Mapping[str, str]) -> Drawing:
     """A bar for each loading, and a dot for each cross-loading."""
     x, y = shown_loadings(cca, component)
     loadings = pd.concat([x, y])
     across = pd.concat([cca.x_cross_loadings, cca.y_cross_loadings]).iloc[:, component].fillna(0)
     names = [_label(cca, name) for name in loadings.index]
-    axes = row_chart("Loadings and cross-loadings", names, (-1, 1), width=320)
+    axes = row_chart("Loadings and cross-loadings", names, (-1, 1), width=400)
     axes.x_axis("Correlation with the variate")
     axes.vertical(0)
     axes.horizontal(len(x) - 0.5, FAINT)
     for row, (name, loading) in enumerate(loadings.items()):
         (zero, height), (end, _) = axes.at(0, row), axes.at(loading, row)
-        key, colour = node_key(str(name)), group_colours(2)[row >= len(x)]
+        key, colour = node_key(str(name)), fills.get(name, group_colours(2)[row >= len(x)])
         tip = f"{name}: loading {decimal(loading)}, cross-loading {decimal(across[name])}"
         axes.drawing.add(Area(rectangle(zero, height - 6, end, height + 6), colour, 1, key, tip))
         axes.drawing.add(Disc(axes.at(across[name], row), 3.4, INK, PAPER, 1, key, tip))
     return axes.drawing
+
+
+def _block_colour(cca: "CCAResult", side: int, fills: Mapping[str, str]) -> str:
+    colours = {fills.get(name, group_colours(2)[side]) for name in (cca.x, cca.y)[side]}
+    return colours.pop() if len(colours) == 1 else UNGROUPED
 
 
 def _label(cca: "CCAResult", name: str) -> str:

@@ -1,9 +1,12 @@
 """Two standardised scores against each other, without giving any row away."""
 
+from collections.abc import Iterator
+from itertools import groupby
+
 import numpy as np
 
 from ggm.arrays import Floats
-from ggm.present.charts.axes import chart
+from ggm.present.charts.axes import Axes, chart, round_ticks
 from ggm.present.drawing import Area, Disc, Drawing, Line, rectangle
 from ggm.present.palette import INK, POSITIVE
 
@@ -20,25 +23,30 @@ def density_chart(x: Floats, y: Floats, titles: tuple[str, str], show_rows: bool
     x, y = ((part - part.mean()) / (part.std() or 1.0) for part in (x, y))
     limit = max(_LIMIT, 1.05 * np.abs([x, y]).max()) if show_rows else _LIMIT
     span = (-limit, limit)
-    axes = chart(f"{titles[1]} against {titles[0]}", (360, 350), span, span, left=52)
-    axes.x_axis(titles[0])
+    axes = chart(f"{titles[1]} against {titles[0]}", (348, 338), span, span, left=52)
+    axes.x_axis(titles[0], ticks=round_ticks(*span))
     axes.y_axis(titles[1])
     if show_rows:
         rows = np.random.default_rng(0).permutation(len(x))[:MOST_POINTS]
         opacity = float(np.interp(len(rows), [50, 2000], [0.75, 0.25]))
         axes.drawing.add(*(Disc(axes.at(x[r], y[r]), 2.4, POSITIVE, None, opacity) for r in rows))
     else:
-        shades, edges = _shades(x, y), np.linspace(*span, _BINS + 1)
-        for column, row in zip(*np.nonzero(shades), strict=True):
-            corners = (
-                *axes.at(edges[column], edges[row]),
-                *axes.at(edges[column + 1], edges[row + 1]),
-            )
-            opacity = 0.92 * (shades[column, row] / _SHADES) ** 1.15
-            axes.drawing.add(Area(rectangle(*corners), POSITIVE, opacity))
+        axes.drawing.add(*_cells(axes, _shades(x, y)))
     slope = float(np.mean(x * y))
     axes.drawing.add(Line([axes.at(end, slope * end) for end in span], INK, 1.2, 0.7))
     return axes.drawing
+
+
+def _cells(axes: Axes, shades: np.ndarray) -> Iterator[Area]:
+    """One rectangle for each run of equal shades in a column."""
+    edges = np.linspace(-_LIMIT, _LIMIT, _BINS + 1).tolist()
+    for column, cells in enumerate(shades.tolist()):
+        for shade, run in groupby(range(_BINS), cells.__getitem__):
+            rows = list(run)
+            start = axes.at(edges[column], edges[rows[0]])
+            end = axes.at(edges[column + 1], edges[rows[-1] + 1])
+            if shade:
+                yield Area(rectangle(*start, *end), POSITIVE, 0.92 * (shade / _SHADES) ** 1.15)
 
 
 def _shades(x: Floats, y: Floats) -> np.ndarray:

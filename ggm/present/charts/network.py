@@ -1,6 +1,7 @@
 """The network as a still figure, and its legend."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from ggm.errors import count
 from ggm.present.drawing import Disc, Drawing, Line, Mark, Point, Text, line_centres, side_by_side
 from ggm.present.keys import node_key, pair_key
 from ggm.present.palette import (
+    FAINT,
     INK,
     MUTED,
     NEGATIVE,
@@ -43,7 +45,8 @@ def network_drawing(scene: Scene, edges: Edges, strokes: Strokes, linked: bool =
     """`edges`, strongest first, on the scene's nodes. `linked` marks can be selected in a page."""
     left, top, right, bottom = scene.placement.box
     points = [(point.real - left, point.imag - top) for point in scene.placement.points.tolist()]
-    first, second, weights = (part[:MOST_DRAWN][::-1] for part in edges)
+    first, second = (ends[:MOST_DRAWN][::-1] for ends in edges[:2])
+    weights = edges[2][:MOST_DRAWN][::-1]
     names = scene.diagram.names
     description = f"Network of {count(len(names), 'variable')} and {count(len(weights), 'edge')}"
     drawing = Drawing(right - left, bottom - top, description)
@@ -56,6 +59,14 @@ def network_drawing(scene: Scene, edges: Edges, strokes: Strokes, linked: bool =
         drawing.add(line)
     drawing.add(*_nodes(scene, points, linked), *_labels(scene, points))
     return drawing
+
+
+def faint_lines(scene: Scene, edges: Edges, strokes: Strokes) -> list[Line]:
+    """Grey edges, to lie beneath those of a `network_drawing`."""
+    lines = [
+        mark for mark in network_drawing(scene, edges, strokes, True).marks if type(mark) is Line
+    ]
+    return [replace(line, colour=FAINT, opacity=0.45) for line in lines if line.key]
 
 
 def legend(scene: Scene, strokes: Strokes, title: str, remark: str = "") -> Drawing:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ggm.arrays import Floats, Integers
+from ggm.arrays import Flags, Floats, Integers
 from ggm.present.diagram import Diagram
-from ggm.present.layout.force import Points, force_points
+from ggm.present.layout.force import SMALL, Points, force_points
 from ggm.present.layout.spacing import canvas, centred, fitted, off_edges, spread
 from ggm.present.nodes import NodeStyle
 
@@ -29,12 +29,8 @@ def by_force(diagram: Diagram, style: NodeStyle) -> Points:
         left_over = max(height / 2, height - points.imag.max())
         # A few linked nodes among many are not flung to the corners.
         most = (90 + 2 * room[:, 0].mean()) * linked.sum() ** 0.5
-        free = fitted(free, min(width, 1.4 * most), min(left_over, most), stretch=1.35)
-        drop, strong = 1j * style.drop[linked], slice(2 * len(free))
-        for _ in range(12 if style.all_labelled else 0):
-            free = off_edges(free, first[strong], second[strong], 1.35 * style.radius)
-            free = spread(free + drop, room[linked], style.labels_take_room) - drop
-        points[linked] = centred(spread(free + drop, room[linked], style.labels_take_room) - drop)
+        box = min(width, 1.4 * most), min(left_over, most)
+        points[linked] = _settled(free, box, (first, second), style, linked)
         points[alone] += 1j * (points[linked].imag + 2 * room[linked, 1] + 8).max()
     return points
 
@@ -79,6 +75,30 @@ def by_blocks(diagram: Diagram, style: NodeStyle) -> Points:
         rest = fitted(rest, 0.6 * width * share, 0.4 * height * share, stretch=2.2)
         points[_in_group_order(diagram, others)] = rest + 1j * (0.6 * tall + 0.2 * height * share)
     return points
+
+
+def _settled(
+    points: Points,
+    box: tuple[float, float],
+    ends: tuple[Integers, Integers],
+    style: NodeStyle,
+    linked: Flags,
+) -> Points:
+    """Fill the box, with nodes and their labels clear of each other and of the strong edges."""
+    room, drop = style.room()[linked], 1j * style.drop[linked]
+    first, second = (end[: 2 * len(points)] for end in ends)
+
+    def apart(points: Points) -> Points:
+        return spread(points + drop, room, style.labels_take_room) - drop
+
+    points = apart(fitted(points, *box, stretch=1.35))
+    # A crowd that has spread out of the box is pressed back, and so flows into the free corners.
+    for _ in range(8 if len(points) <= SMALL else 0):
+        if np.ptp(points.imag) > 1.03 * box[1]:
+            points = apart(fitted(points, *box, stretch=1.2))
+    for _ in range(12 if style.all_labelled else 0):
+        points = apart(off_edges(points, first, second, 1.35 * style.radius))
+    return centred(points)
 
 
 def _in_group_order(diagram: Diagram, nodes: Integers) -> Integers:

@@ -24,20 +24,31 @@ def force_points(first: Integers, second: Integers, size: Floats, community: Int
     """Positions, in no particular unit, for a graph whose edges have the given `size`."""
     count = len(community)
     random = np.random.default_rng(0)
-    if count <= SMALL:
-        return _best_of_starts(_pull_matrix(first, second, size**1.6, count), random)
-    community = np.unique(community, return_inverse=True)[1]
-    pull = size * count / size.sum()
     # Springs inside a community count for more, or a few stray edges would blur the clusters.
-    pull *= np.where(community[first] == community[second], 6.0, 1.0)
+    inside = community[first] == community[second]
+    if count <= SMALL:
+        pull = _pull_matrix(first, second, size**1.7 * (1 + 1.5 * inside), count)
+        return _evened(_best_of_starts(pull, random))
+    community = np.unique(community, return_inverse=True)[1]
+    pull = size * count / size.sum() * (1 + 5 * inside)
     start = _community_centres(first, second, size, community, random)[community]
     start *= np.sqrt(count / np.mean(np.abs(start) ** 2 + 1e-9))
     start += _scatter(random, count) * np.sqrt(np.bincount(community))[community] / 2
     return _relax_on_mesh(start, first, second, pull)
 
 
+def _evened(points: Points) -> Points:
+    """Draw in the outliers of a crowd, which would leave its core little of the picture."""
+    points = points - points.mean()
+    radius = np.hypot(points.real, _FLATTENING * points.imag) + 1e-9
+    even = np.sqrt((np.argsort(np.argsort(radius)) + 0.5) / len(points))
+    share = np.interp(len(points), [20, 80], [0, 0.7])
+    evened: Points = points * (1 - share + share * even / even.mean() * radius.mean() / radius)
+    return evened
+
+
 def _scatter(random: np.random.Generator, *shape: int) -> Points:
-    return random.normal(size=shape) + 1j * random.normal(size=shape)
+    return random.normal(size=(*shape, 2)).view(complex)[..., 0]
 
 
 def _pull_matrix(first: Integers, second: Integers, size: Floats, count: int) -> Floats:
@@ -66,7 +77,7 @@ def _best_of_starts(pull: Floats, random: np.random.Generator) -> Points:
     pull = (1.6 * pull / np.outer(totals, totals)).astype(np.float32)
     stiffness = 1 + 4 * pull.sum(axis=0)
 
-    def offsets(points: Points) -> tuple[Points, Floats]:
+    def offsets(points: Points) -> tuple[np.ndarray, np.ndarray]:
         single = points.astype(np.complex64)
         offset = single[:, :, None] - single[:, None, :]
         return offset, np.abs(offset) + np.float32(1e-3)

@@ -27,13 +27,17 @@ def label_offsets(points: Points, diagram: Diagram, style: NodeStyle, outward: b
     offsets: Points = options[np.arange(count), cost.argmin(axis=1)]
     if count > SMALL:
         return offsets
+    cost += 1.5 * (np.abs(_SIDES) > 1) * (not outward)
     cost += _edges_covered(points[:, None] + options, half, points, diagram)
     for node in [*range(count)] * 2:
         places = points[node] + options[node]
         others = np.arange(count) != node
         clashes = _overlaps(places, half[node], (points + offsets)[others], half[others])
         clashes |= _overlaps(places, half[node], points[others], np.full(2, style.radius))
-        offsets[node] = options[node, np.argmin(cost[node] + 1000 * clashes.sum(axis=1))]
+        # A label that lies close to another node could be taken for that node's.
+        near = _overlaps(places, half[node], points[others], np.full(2, 1.9 * style.radius))
+        total = cost[node] + 1000 * clashes.sum(axis=1) + 8 * near.any(axis=1)
+        offsets[node] = options[node, np.argmin(total)]
     return offsets
 
 
@@ -66,7 +70,7 @@ def label_zooms(points: Points, offsets: Points, diagram: Diagram, style: NodeSt
     )
     zooms = np.empty(count)
     for rows in blocks(count, count):
-        needed, touching = np.float32(_DEEPEST_ZOOM), np.True_
+        needed, touching = np.array(_DEEPEST_ZOOM, np.float32), np.array(True)
         for axis in (0, 1):
             apart = places[axis, rows, None] - places[axis, : rows.stop]
             shift = shifts[axis, rows, None] - shifts[axis, : rows.stop]

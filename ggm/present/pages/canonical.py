@@ -48,7 +48,7 @@ _GUIDE = [
 
 
 def figure(cca: "CCAResult", options: Options) -> Drawing:
-    return bridge_chart(cca, 0)
+    return bridge_chart(cca, 0, options.fills)
 
 
 def page(cca: "CCAResult", options: Options) -> Page:
@@ -74,7 +74,7 @@ def page(cca: "CCAResult", options: Options) -> Page:
 def findings(cca: "CCAResult") -> Iterator[str]:
     held_out = cca.cross_validated[0]
     check = f", and at {decimal(held_out)} in rows held out" if np.isfinite(held_out) else ""
-    yield f"The best summaries of the two blocks correlate at {decimal(cca.correlations[0])}{check}."
+    yield f"The two blocks' best summaries correlate at {decimal(cca.correlations[0])}{check}."
     if cca.tests["p_value"].notna().any():
         found = cca.n_significant
         yield (
@@ -102,13 +102,13 @@ def _component(cca: "CCAResult", at: int, name: str, options: Options) -> list[B
     if max(len(cca.x), len(cca.y)) > MOST_SHOWN:
         caption += f" A wide block shows its {MOST_SHOWN} largest loadings."
     bars = "Bars are loadings. Dots are cross-loadings, on the other block's variate."
-    details = [Figure(f"{name}-loadings", loadings_chart(cca, at), bars)]
+    details = [Figure(f"{name}-loadings", loadings_chart(cca, at, options.fills), bars)]
     if cca.x_scores is not None and cca.y_scores is not None:
         x, y = (part.iloc[:, at].to_numpy() for part in (cca.x_scores, cca.y_scores))
         titles = f"Variate X{at + 1}", f"Variate Y{at + 1}"
         drawing = density_chart(x, y, titles, options.show_rows)
         details.append(Figure(f"{name}-variates", drawing, density_caption(cca.n_samples, options)))
-    return [Figure(name, bridge_chart(cca, at), caption), Row(details)]
+    return [Figure(name, bridge_chart(cca, at, options.fills), caption), Row(details)]
 
 
 def density_caption(rows: float, options: Options) -> str:

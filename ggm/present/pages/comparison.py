@@ -10,7 +10,7 @@ import pandas as pd
 from ggm.arrays import Floats, pair_ends
 from ggm.errors import count, name_list
 from ggm.present import methods
-from ggm.present.charts.network import UNTESTED, Edges, legend, network_drawing
+from ggm.present.charts.network import UNTESTED, Edges, faint_lines, legend, network_drawing
 from ggm.present.diagram import largest, network_diagram
 from ggm.present.drawing import Drawing, Text, side_by_side, stacked
 from ggm.present.page import (
@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from ggm.resample.comparison import ComparisonResult
 
 _MOST_DRAWN_PAIRINGS = 10
-_ENLARGED = 1.25
+_ENLARGED = 1.4
 _GUIDE = (
     "Two pictures can differ by chance.",
     "An edge that is drawn in one group and not in the other need not differ between them. Only "
@@ -89,12 +89,19 @@ def _lede(comparison: "ComparisonResult") -> Iterator[str]:
 
 
 def _methods(comparison: "ComparisonResult") -> Iterator[str]:
-    for name, network in comparison.networks.items():
-        said = [*methods.data_sentences(network, network.table), methods.model_sentence(network)]
-        yield f"Group {name}: {' '.join(said)}"
-    yield from methods.edge_sentences(network)
+    networks = comparison.networks
+    first = next(iter(networks.values()))
+    yield from methods.data_sentences(comparison, first.table)
+    sizes = "; ".join(f"{name}: n = {network.n_samples:,.0f}" for name, network in networks.items())
+    yield f"Each group of '{comparison.by}' was fitted separately ({sizes})."
+    models = {name: methods.model_sentence(network) for name, network in networks.items()}
+    if len(set(models.values())) == 1:
+        yield methods.model_sentence(first)
+    else:
+        yield from (f"Group {name}: {sentence}" for name, sentence in models.items())
+    yield from methods.edge_sentences(first)
     permuted = "van Borkulo et al., 2023" if comparison.n_permutations else None
-    yield cited(f"The groups of '{comparison.by}' were then compared.", permuted)
+    yield cited("The groups were then compared.", permuted)
     yield comparison.test_description
 
 
@@ -106,7 +113,7 @@ def _pairings(comparison: "ComparisonResult") -> list[Any]:
 def _scene(comparison: "ComparisonResult", options: Options) -> Scene:
     """One layout for all groups, from the mean size of each edge."""
     networks = list(comparison.networks.values())
-    sizes = sum(np.abs(network.fit.weights) for network in networks) / len(networks)
+    sizes = np.mean([np.abs(network.fit.weights) for network in networks], axis=0)
     first, second, weight = _strongest(sizes, len(comparison.variables))
     diagram = network_diagram(max(networks, key=lambda network: network.n_samples))
     shared = replace(diagram, first=first, second=second, weight=weight, rings=None)
@@ -116,9 +123,9 @@ def _scene(comparison: "ComparisonResult", options: Options) -> Scene:
     return build_scene(shared, options.layout, enlarge=_ENLARGED)
 
 
-def _strongest(weights: Floats, size: int) -> Edges:
+def _strongest(weights: Floats, size: int, most: int = MOST_DRAWN) -> Edges:
     kept = np.flatnonzero(weights)
-    kept = kept[largest(np.abs(weights[kept]), MOST_DRAWN)]
+    kept = kept[largest(np.abs(weights[kept]), most)]
     return (*pair_ends(kept, size), weights[kept])
 
 
@@ -130,20 +137,25 @@ def _networks(comparison: "ComparisonResult", scene: Scene, test: Any) -> Drawin
     networks = [comparison.networks[name] for name in names]
     weights = [network.fit.weights for network in networks]
     weights.append(rows["difference"].where(rows["differs"], 0).to_numpy())
-    edges = [_strongest(part, len(scene.diagram)) for part in weights]
+    size = len(scene.diagram)
+    edges = [_strongest(part, size) for part in weights]
     strokes = scene.strokes(np.concatenate([part[2] for part in edges]))
     titles = [
         f"{comparison.by} = {name} ({count(network.n_samples, 'row')})"
         for name, network in zip(names, networks, strict=True)
     ]
     found = count(rows["differs"].sum(), "pair differs", "pairs differ")
-    titles.append(f"{names[0]} minus {names[1]} ({found})")
+    titles.append(f"Difference, {names[0]} minus {names[1]} ({found})")
+    pictures = [network_drawing(scene, part, strokes, linked=True) for part in edges]
+    unproven = _strongest(rows["difference"].mask(rows["differs"], 0).to_numpy(), size, most=size)
+    pictures[2].marks[:0] = faint_lines(scene, unproven, strokes)
     first, second, difference = (
-        stacked([_title(title), network_drawing(scene, part, strokes, linked=True)], gap=0)
-        for title, part in zip(titles, edges, strict=True)
+        stacked([_title(title), picture], gap=0)
+        for title, picture in zip(titles, pictures, strict=True)
     )
-    remark = "" if networks[0].fit.tests else UNTESTED
-    key = legend(scene, strokes, "Partial correlation, or difference", remark).scaled(1.5)
+    remark = "Grey: the largest differences that chance could explain. "
+    remark += "" if networks[0].fit.tests else UNTESTED
+    key = legend(scene, strokes, "Partial correlation, or difference", remark).scaled(1.7)
     key.width = max(key.width, second.width - 60)
     return stacked([side_by_side([first, second], 60), side_by_side([difference, key], 120)], 30)
 
@@ -166,8 +178,8 @@ def _panel(comparison: "ComparisonResult", scene: Scene, test: Any) -> list[Bloc
         (strengths, f"global strength, {strength}"),
     ]
     caption = (
-        "All three share one layout and one scale. The third shows only the differences that pass "
-        "their corrected test. Click a line or a node to follow it through all three."
+        "All three share one layout and one scale. In the third, only the coloured differences "
+        "pass their corrected test. Click a line or a node to follow it through all three."
     )
     return [Facts(facts), Figure("networks", _networks(comparison, scene, test), caption)]
 

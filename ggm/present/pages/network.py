@@ -1,6 +1,7 @@
 """The report of a network."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -32,6 +33,9 @@ def figure(network: "NetworkResult", options: Options) -> Drawing:
 
 def page(network: "NetworkResult", options: Options) -> Page:
     scene = build_scene(network_diagram(network), options.layout)
+    if scene.diagram.group_names:
+        fills = dict(zip(scene.diagram.names, scene.style.fills, strict=True))
+        options = replace(options, fills=fills)
     absence = guide.UNDECIDED if network.fit.tests else guide.SELECTED
     return Page(
         kind="Partial-correlation network",
@@ -62,6 +66,8 @@ def _lede(network: "NetworkResult", diagram: Diagram) -> Iterator[str]:
     if edges:
         ends = " and ".join(diagram.labels[end[0]] for end in (diagram.first, diagram.second))
         yield f"The strongest link is between {ends} ({decimal(diagram.weight[0])})."
+    elif network.detectable is not None and network.detectable > 0.95:
+        yield "These data say too little to reveal any but an almost perfect link."
     elif network.detectable is not None:
         yield f"Links smaller than about {network.detectable:.2f} could well have been missed."
 
@@ -107,8 +113,8 @@ def _nodes(network: "NetworkResult") -> Section:
     nodes = network.nodes
     nodes = nodes.assign(community=nodes["community"].where(nodes["community"] > 0))
     text = (
-        "Strength sums the sizes of a variable's edges, and expected influence sums them with their "
-        "signs. Bridge measures count only edges to other groups. All are of the analysis as run. "
+        "Strength sums the sizes of a variable's edges, and expected influence sums them with "
+        "their signs. Bridge measures count only edges to other groups. All are as run. "
     )
     if network.stability is None:
         text += "Their order can change from sample to sample: --bootstrap shows how much."

@@ -1,7 +1,7 @@
 // The network on screen. vis-network holds the nodes and the camera, and handles drags and pinches.
 
 const UNIT = net.vis.unitsPerPixel;
-const LARGEST_FIT = 1.3;
+const LARGEST_FIT = 1.25;
 const SMALLEST_FONT = 9;
 
 const stage = find("#network");

@@ -22,7 +22,8 @@ function keyUnder({ x, y }) {
     const along = Math.max(0, Math.min(1, -(x1 * dx + y1 * dy) / (dx * dx + dy * dy)));
     return Math.hypot(x1 + along * dx, y1 + along * dy);
   };
-  const at = nearest(lit?.edges ?? view.get().edges.slice(0, net.mostDrawn), fromEdge, 6);
+  const drawn = view.get().edges.slice(0, net.mostDrawn);
+  const at = nearest(lit?.edges ?? [], fromEdge, 6) ?? nearest(drawn, fromEdge, lit ? 2 : 6);
   return at === undefined ? null : keyAt(at);
 }
 

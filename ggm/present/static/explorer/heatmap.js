@@ -11,7 +11,7 @@ const heatLimit = Math.ceil(Math.max(largestOf(pairs.gridMarginal), largestOf(pa
 // One pixel for each cell.
 function cellImage(colours) {
   const size = net.gridNodes.length;
-  const [paper, positive, negative, rule] = ["paper", "positive", "negative", "rule"].map((name) =>
+  const [paper, positive, negative, faint] = ["paper", "positive", "negative", "faint"].map((name) =>
     channels(colours[name]),
   );
   const image = new ImageData(size, size);
@@ -29,7 +29,7 @@ function cellImage(colours) {
       paintValue(row, column, pairs.gridMarginal[cell]);
       paintValue(column, row, pairs.gridPartial[cell]);
     }
-    paint(row, row, rule, 1);
+    paint(row, row, faint, 1);
   }
   const canvas = el("canvas", { width: size, height: size });
   canvas.getContext("2d").putImageData(image, 0, 0);
@@ -76,7 +76,7 @@ function communityRuns() {
     if (place && net.community[node] === net.community[net.gridNodes[place - 1]]) runs.at(-1)[1]++;
     else runs.push([place, place + 1]);
   });
-  return runs.filter(([start, end]) => end - start > 1);
+  return runs.filter(([start, end]) => end - start > 1 && net.community[net.gridNodes[start]]);
 }
 
 function paintHeatMarks(context, { cell, size }, colours) {

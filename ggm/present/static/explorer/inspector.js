@@ -109,7 +109,6 @@ function drawDetail() {
   const parts = picked.length ? [close, ...(picked.length === 1 ? nodeDetail : pairDetail)(...picked)] : [];
   detail.replaceChildren(...present(parts));
   detail.hidden = !picked.length;
-  find("#overview").hidden = picked.length > 0;
   if (hadFocus) (picked.length ? detail : stage).focus({ preventScroll: true });
 }
 

@@ -3,8 +3,8 @@
 // A frame maps the scene to the pen: positions by `scale`, `left` and `top`, the sizes of marks by
 // `mark`, and labels beside nodes by `font`.
 
-const FADED_NODE = 0.22;
-const FADED_EDGE = 0.13;
+const FADED_NODE = 0.3;
+const FADED_EDGE = 0.24;
 const MOST_NAMED_NEIGHBOURS = 40;
 
 const placement = {};
@@ -85,7 +85,7 @@ function paintLabels(pen, frame, lit) {
   const zoom = frame.scale / frame.font + 1e-6;
   for (let node = 0; node < nodeCount; node++) {
     if (placement.labelZoom[node] > zoom || named.has(node) || !frame.shows(node)) continue;
-    paintLabel(pen, frame, node, !lit || lit.nodes.has(node) ? 1 : 0.35);
+    paintLabel(pen, frame, node, !lit || lit.nodes.has(node) ? 1 : 0.5);
   }
   [...named].reverse().forEach((node) => paintLabel(pen, frame, node, 1));
 }
