@@ -10,13 +10,15 @@ from functools import cached_property
 import numpy as np
 
 from ggm.arrays import Floats, Integers
-from ggm.estimate.lasso.path import FINE, N_PENALTIES, ROUGH, Solver, penalty_grid
+from ggm.estimate.lasso.path import FINE, N_PENALTIES, ROUGH, SCOUTING, Solver, penalty_grid
 from ggm.progress import stage
 
 # Up to this many variables, a penalty is left out only if it provably loses.
-_PROVEN_SIZE = 30
-# Above this many, the path is tried at intervals, which are then halved around the best.
-_COARSE_SIZE = 400
+PROVEN_SIZE = 30
+# Above this many, the path is scouted in strides and then searched around its lowest point.
+SCOUTED_SIZE = 400
+# Variables times edges is the cost of a sweep. Above this, that point is only interpolated.
+MOST_WORK = 1e8
 _STRIDE = 8
 
 
@@ -27,105 +29,119 @@ class EbicSearch:
         self._solver, self._sample, self._n_samples = solver, sample, n_samples
         self._size = len(sample)
         self._cost = np.log(n_samples) + 4 * gamma * np.log(self._size)
-        self.penalties = penalty_grid(solver.largest_penalty)
-        self.losses, self.edges = np.full((2, N_PENALTIES), np.nan)
-        # Below this, chance correlations start to enter, and the edge count to grow for good.
+        # Below this, chance correlations enter, and the edge count starts to grow for good.
         self._noise_level = np.sqrt(self._cost / n_samples)
+        self._losses, self._edges, self._ebic = np.full((3, N_PENALTIES), np.nan)
+        self._trusted = np.zeros(N_PENALTIES, bool)
+        self.penalties = penalty_grid(solver.largest_penalty)
+        self.interpolated = False
 
-    @property
-    def ebic(self) -> Floats:
-        return self._n_samples * self.losses + self._cost * self.edges
-
-    def run(self) -> int:
-        """The position of the best penalty."""
+    def best_penalty(self) -> float:
+        """Run the search."""
+        scouted = self._size > SCOUTED_SIZE
         with stage("Choosing the penalty by EBIC", N_PENALTIES) as advance:
             reached = 0
-            for batch in self._batches():
-                self._try(batch, ROUGH)
+            for batch in self._first_pass(scouted):
+                self._try(batch, SCOUTING if scouted and batch[0] else ROUGH)
                 advance(int(batch[-1]) - reached)
                 reached = int(batch[-1])
-                if self._size > _PROVEN_SIZE and self._rest_is_hopeless():
+                if self._size > PROVEN_SIZE and self._rest_is_hopeless():
                     break
-            while len(batch := self._open_gaps()):
+            if scouted:
+                self._search_valley()
+            elif len(batch := self._not_ruled_out()):
                 self._try(batch, ROUGH)
-            if len(batch := self._close_calls()) > 1:
+            if len(batch := self._close_calls()) > 1 and not self.interpolated:
                 self._try(batch, FINE)
             advance(N_PENALTIES - reached)
-        # As in qgraph, a tie goes to the smaller penalty.
-        return int(batch[::-1][self.ebic[batch][::-1].argmin()])
+        rising = batch[::-1]  # as in qgraph, a tie goes to the smaller penalty
+        return float(self.penalties[rising[self._ebic[rising].argmin()]])
 
     def path(self) -> dict[str, np.ndarray]:
         """The penalties that were tried, smallest first, with their edge counts and EBIC."""
         tried = self._tried()[::-1]
-        edges = self.edges[tried].astype(int)
-        return {"penalty": self.penalties[tried], "edges": edges, "ebic": self.ebic[tried]}
+        edges = self._edges[tried].astype(int)
+        return {"penalty": self.penalties[tried], "edges": edges, "ebic": self._ebic[tried]}
 
     def _try(self, positions: Integers, accuracy: float) -> None:
-        found = self._solver.trace(self.penalties[positions], accuracy)
-        self.losses[positions], self.edges[positions] = found
+        losses, edges = self._solver.trace(self.penalties[positions], accuracy)
+        self._losses[positions], self._edges[positions] = losses, edges
+        self._ebic[positions] = self._n_samples * losses + self._cost * edges
+        self._trusted[positions] = accuracy <= ROUGH
 
     def _tried(self) -> Integers:
-        return np.flatnonzero(self.edges >= 0)
+        return np.flatnonzero(self._edges >= 0)
 
-    def _batches(self) -> list[Integers]:
-        """The first pass: long strides while the penalty is likely to be too large."""
-        positions = np.arange(N_PENALTIES)
-        likely = (self.penalties <= 1.5 * self._noise_level) & (self._size <= _COARSE_SIZE)
-        chosen = positions[likely | (positions % _STRIDE == 0) | (positions == N_PENALTIES - 1)]
-        length = N_PENALTIES if self._size <= _PROVEN_SIZE else max(1, 200 // self._size)
-        return [chosen[start : start + length] for start in range(0, len(chosen), length)]
+    def _first_pass(self, scouted: bool) -> list[Integers]:
+        """Batches of positions, in strides while the penalty is likely to be too large."""
+        chosen = (self.penalties <= 1.5 * self._noise_level) & (not scouted)
+        chosen[::_STRIDE] = chosen[-1] = True
+        positions = np.flatnonzero(chosen)
+        length = N_PENALTIES if self._size <= PROVEN_SIZE else max(1, 200 // self._size)
+        return [positions[start : start + length] for start in range(0, len(positions), length)]
 
     def _rest_is_hopeless(self) -> bool:
-        """Whether every smaller penalty loses, if edges keep coming and the fit improves at most."""
+        """Whether all smaller penalties lose, given that edges keep coming as fast as now."""
         tried = self._tried()
         last = tried[-1]
         before = tried[max(0, np.searchsorted(tried, last - 3, "right") - 1)]
-        edges, step = self.edges[last], np.log(self.penalties[before] / self.penalties[last])
-        if self.penalties[last] > self._noise_level or edges <= self.edges[before]:
+        edges = self._edges[last]
+        if self.penalties[last] > self._noise_level or edges <= self._edges[before]:
             return False
+        # Rates are per unit of -log(penalty). In the long run the loss falls by at most p.
+        step = np.log(self.penalties[before] / self.penalties[last])
         ahead = np.log(self.penalties[last] / self.penalties[last + 1 :])
         saturated = max(edges, self._size * min(self._size, self._n_samples) / 4)
-        fewest = np.minimum(edges + ahead * (edges - self.edges[before]) / step, saturated)
-        rate = (self.losses[before] - self.losses[last]) / step
-        fastest = max(rate, min(self._size, 2 * rate + self._size / 4))
-        lowest = np.maximum(self.losses[last] - ahead * fastest, self._lowest_loss)
-        floor = self._n_samples * lowest + self._cost * (fewest - self._miscount(edges))
-        return bool((floor > self.ebic[tried].min()).all())
+        fewest = np.minimum(edges + ahead * (edges - self._edges[before]) / step, saturated)
+        fall = (self._losses[before] - self._losses[last]) / step
+        fastest = max(fall, min(self._size, 2 * fall + self._size / 4))
+        lowest = np.maximum(self._losses[last] - ahead * fastest, self._unpenalised_loss)
+        floor = self._n_samples * lowest + self._cost * fewest - self._margin(edges)
+        return bool((floor > self._ebic[tried].min()).all())
 
     @cached_property
-    def _lowest_loss(self) -> float:
-        """The loss with no penalty."""
+    def _unpenalised_loss(self) -> float:
         if self._n_samples <= self._size:
             return -np.inf
         sign, log_determinant = np.linalg.slogdet(self._sample)
         return float(log_determinant + self._size) if sign > 0 else -np.inf
 
-    def _open_gaps(self) -> Integers:
-        """Penalties that were stepped over and might yet win."""
+    def _not_ruled_out(self) -> Integers:
+        """The skipped penalties that might win, given that the loss rises with the penalty."""
         tried = self._tried()
-        ebic = self.ebic[tried]
-        if self._size <= _COARSE_SIZE:
-            # The loss can only rise with the penalty, so the next one tried bounds it from below.
-            skipped = np.flatnonzero(np.isnan(self.edges[: tried[-1]]))
-            below = tried[np.searchsorted(tried, skipped)]
-            floor = self._n_samples * self.losses[below]
-            return skipped[floor <= ebic.min() + self._margin(self.edges[below])]
-        jitter = self._cost * (3 + 2 * np.sqrt(np.abs(np.diff(self.edges[tried]))))
-        floor = np.where(np.diff(tried) > 1, np.minimum(ebic[:-1], ebic[1:]) - jitter, np.inf)
-        gap = np.argsort(floor)[:1]
-        gap = gap[floor[gap] <= ebic.min()]
-        return (tried[gap] + tried[gap + 1]) // 2
+        skipped = np.flatnonzero(np.isnan(self._edges[: tried[-1]]))
+        below = tried[np.searchsorted(tried, skipped)]
+        floor = self._n_samples * self._losses[below] - self._margin(self._edges[below])
+        return skipped[floor <= self._ebic[tried].min()]
+
+    def _search_valley(self) -> None:
+        """Start where a parabola through the lowest scouted points is lowest, and walk from there."""
+        tried = self._tried()
+        around = tried[max(0, self._ebic[tried].argmin() - 1) :][:3]
+        between = np.arange(around[0], around[-1] + 1)
+        parabola = np.polyfit(around, self._ebic[around], len(around) - 1)
+        start = between[np.polyval(parabola, between).argmin()]
+        self._try(np.array([start]), ROUGH)
+        self.interpolated = bool(self._size * self._edges[start] > MOST_WORK)
+        while not self.interpolated and len(batch := self._next_to_best()):
+            self._try(batch[:1], ROUGH)
+
+    def _next_to_best(self) -> Integers:
+        """Untrusted positions at or beside an EBIC that is within a step's jitter of the best."""
+        tried = self._tried()
+        growth = np.abs(np.gradient(self._edges[tried], tried))
+        lowest = self._ebic[tried] - self._cost * (2 + 2 * np.sqrt(growth))
+        near = tried[lowest <= self._ebic[self._trusted].min()]
+        near = near[np.argsort(self._ebic[near])]
+        beside = np.clip(near[:, None] + [0, 1, -1], 0, N_PENALTIES - 1).ravel()
+        return beside[~self._trusted[beside]]
 
     def _close_calls(self) -> Integers:
         """The penalties whose rough EBIC is too near the best to tell."""
-        tried = self._tried()
-        ebic, margin = self.ebic[tried], self._margin(self.edges[tried])
-        return tried[ebic - margin <= (ebic + margin).min()]
+        trusted = np.flatnonzero(self._trusted)
+        ebic, margin = self._ebic[trusted], self._margin(self._edges[trusted])
+        return trusted[ebic - margin <= (ebic + margin).min()]
 
     def _margin(self, edges: Floats) -> Floats:
-        """How far a rough EBIC may be out."""
-        return self._cost * self._miscount(edges) + 2e-5 * self._n_samples * self._size
-
-    @staticmethod
-    def _miscount(edges: Floats) -> Floats:
-        return 1 + 0.002 * edges
+        """How far a rough EBIC may be out: by a few edges, and by a little of the loss."""
+        return self._cost * (1 + 0.001 * edges) + 2e-5 * self._n_samples * self._size

@@ -53,8 +53,9 @@ def fit_glasso(correlation: Correlation, settings: Settings) -> Precision:
 
 def _by_ebic(solver: Solver, correlation: Correlation, settings: Settings) -> _Choice:
     search = EbicSearch(solver, correlation.matrix, correlation.n_samples, settings.gamma)
-    penalty = float(search.penalties[search.run()])
-    return _Choice(penalty, f", chosen by EBIC (γ = {settings.gamma:g})", search.path())
+    penalty = search.best_penalty()
+    verb = "interpolated from a coarse path" if search.interpolated else "chosen"
+    return _Choice(penalty, f", {verb} by EBIC (γ = {settings.gamma:g})", search.path())
 
 
 def _by_cross_validation(solver: Solver, correlation: Correlation, settings: Settings) -> _Choice:

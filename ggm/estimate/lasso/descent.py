@@ -5,16 +5,16 @@ import numpy as np
 from ggm.arrays import Floats
 from ggm.compiled import inner_loop, kernel
 from ggm.estimate.lasso.blocks import block_end
-from ggm.estimate.lasso.state import Course, Estimate, Regression, recall, remember, span
 from ggm.estimate.lasso.lanes import absolute, load, maximum, minimum, repeat, steps, store, total
-from ggm.estimate.lasso.sweep import FAILED, admit_violators, sweep
+from ggm.estimate.lasso.state import Course, Estimate, Regression, recall, remember, span
+from ggm.estimate.lasso.sweep import FAILED, admit_violators, drop_zeros, sweep
 
 _MOST_SWEEPS = 2000
 # As shares of the change that a sweep is expected to make: how exactly each regression is solved,
 # and how far a variable may break its bound before the regression is repeated with it.
 _INNER_TOLERANCE = 0.01
 _SLACK = 0.2
-_MOST_MOMENTUM = 0.65
+_MOST_MOMENTUM = 0.6
 _STALLED_SWEEPS = 4
 
 
@@ -31,18 +31,16 @@ def descend(
 
     A bold first guess saves sweeps but may be indefinite. Then, or if `cautious`, a safe one is used.
     """
-    last, before, smallest = (
-        course.penalties[0],
-        course.penalties[1],
-        min(course.penalties[2], penalty),
-    )
+    last, before = course.penalties[0], course.penalties[1]
     reach = (penalty - last) / (last - before) if last != before else 0.0
-    reach = reach if 0 < reach < 1.5 else 0.0
+    reach = reach if 0 < reach < 1.5 and abs(penalty - last) < 0.2 * last else 0.0
     share = penalty / last if penalty < last else 1.0
     expected = max(0.3 * min(abs(penalty - last), penalty), tolerance)
     stop = np.intp(0)
     while stop < len(course.links):
-        start, stop = stop, block_end(course.links, stop, smallest)
+        start, stop = stop, block_end(course.links, stop, penalty)
+        if penalty > last:
+            _detach(estimate, work, course.earlier, start, stop)
         if stop == start + 1:
             continue
         bold = (
@@ -56,11 +54,25 @@ def descend(
                 break
             if not bold:
                 return False
-            course.sweeps[1] += 1
             bold, estimate.counts[start:stop] = False, 0
     if penalty != last:
-        course.penalties[0], course.penalties[1], course.penalties[2] = penalty, last, smallest
+        course.penalties[0], course.penalties[1] = penalty, last
     return True
+
+
+@inner_loop
+def _detach(estimate: Estimate, work: Regression, earlier: Floats, start: int, stop: int) -> None:
+    """Cut a block off from the variables that it was linked to at a smaller penalty."""
+    for variable in range(start, stop):
+        for index in span(0, len(earlier)):
+            if not start <= np.intp(index) < stop:
+                estimate.covariance[variable][index] = earlier[variable][index] = 0.0
+        size = recall(estimate, work, variable)
+        for slot in span(0, size):
+            if not start <= work.members[slot] < stop:
+                work.coefficients[slot] = 0.0
+        remember(estimate, work, variable, drop_zeros(work, size))
+        estimate.residual_variances[variable] = estimate.sample[variable, variable]
 
 
 @inner_loop
@@ -136,16 +148,15 @@ def _converge(
             _SLACK * expected,
             momentum if done else 0.0,
         )
-        course.sweeps[0] += (stop - start) / len(course.links)
         if change == FAILED or course.interrupted[0]:
             return False
-        # Over-relaxation works best when about as large as the rate of convergence, but too much
+        # Over-relaxation works best when a little below the rate of convergence, but too much
         # of it can circle for ever.
         least, stalled = min(least, change), 0 if change < least else stalled + 1
         if stalled == _STALLED_SWEEPS:
             ceiling, stalled = 0.7 * ceiling, 0
-        if done >= 2:
-            momentum += 0.5 * (min(change / last, ceiling) - momentum)
+        if done >= 1 + (momentum > 0):
+            momentum += 0.6 * (min(max(change / last - 0.07, 0.0), ceiling) - momentum)
         if change <= tolerance:
             if 2 * (stop - start) > len(course.links):
                 course.momentum[0] = momentum

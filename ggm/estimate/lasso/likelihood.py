@@ -13,7 +13,8 @@ def assemble(
 ) -> tuple[int, float]:
     """Write K, with variable j at `order[j]`. Returns its edge count and tr(other·K).
 
-    Each entry has two estimates, one from either regression. An edge needs both.
+    Each entry has two estimates, one from either regression. K has an edge where both do.
+    Until they agree, their mean count is the better guess at the final one.
     """
     for row in span(0, len(order)):
         for column in span(0, len(order)):
@@ -33,7 +34,7 @@ def assemble(
             one, two = precision[row, column], precision[column, row]
             entry = (one + two) / 2 if one * two > 0 else 0.0
             precision[row, column] = precision[column, row] = entry
-            ends += entry != 0
+            ends += estimate.coefficients[slot, variable] != 0
             trace += entry * other[variable, neighbour]
     return ends // 2, trace
 

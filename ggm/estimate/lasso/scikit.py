@@ -34,7 +34,7 @@ class ScikitSolver:
         return losses, edges
 
     def solve(self, penalty: float, tolerance: float, aim: float = np.inf) -> float:
-        for gap in _GAPS[aim < tolerance :]:
+        for gap in _GAPS[1:] if aim < tolerance else _GAPS:
             try:
                 self._precision = self._fit(penalty, gap)
             except FloatingPointError:
@@ -60,7 +60,7 @@ class ScikitSolver:
         if penalty >= self.largest_penalty:
             return np.diag(1 / self._sample.diagonal())
         model = GraphicalLasso(
-            penalty, covariance="precomputed", tol=gap, enet_tol=gap / 1000, max_iter=1000
+            penalty, covariance="precomputed", tol=gap, enet_tol=gap / 1000, max_iter=300
         )
         with warnings.catch_warnings(action="ignore"):  # the violation decides, not its warnings
             return kernel_input(model.fit(self._sample).precision_ + 0.0)

@@ -61,7 +61,7 @@ class LassoSolver:
 
     def solve(self, penalty: float, tolerance: float, aim: float = np.inf) -> float:
         """Reach a violation of at most `tolerance`, and return it. Sweeps go on down to `aim`."""
-        change, cautious = min(aim, tolerance), False
+        change, cautious = min(aim, tolerance / self._amplification(penalty)), False
         for _ in range(_ATTEMPTS):
             if not self._run(
                 descend, self._estimate, self._work, self._course, penalty, change, cautious
@@ -88,10 +88,19 @@ class LassoSolver:
     def _reordered(self, matrix: Floats) -> Floats:
         return reordered(kernel_input(matrix), self._order, padded_zeros(len(matrix)))
 
+    def _amplification(self, penalty: float) -> float:
+        """A guess at the violation per unit of a sweep's change, so that one check is enough.
+
+        Errors in K are magnified by the length of W's rows, judged here from a few of S's.
+        """
+        sample, size = self._estimate.sample, len(self._order)
+        rows = np.maximum(np.abs(sample[: size : size // 8 + 1]) - penalty / 2, 0)
+        return 0.1 + 0.15 * float(np.vdot(rows, rows) / len(rows) / sample.diagonal().max() ** 2)
+
     def _violation(self, penalty: float) -> float:
         estimate, worst = self._estimate, 0.0
         assemble(estimate, self._in_place, estimate.sample, self._scratch)
-        for start, stop in self._blocks():
+        for start, stop in self._blocks(penalty):
             block = (estimate.sample, self._scratch, estimate.covariance, penalty, start, stop)
             # Inverting is exact, and costs no more than a few sweeps unless K is large and sparse.
             if stop - start <= 150 + 15 * estimate.counts[start:stop].mean():
@@ -100,9 +109,9 @@ class LassoSolver:
                 worst = max(worst, violation_bound(*block, self._work))
         return worst
 
-    def _blocks(self) -> list[tuple[int, int]]:
+    def _blocks(self, penalty: float) -> list[tuple[int, int]]:
         links, cuts = self._course.links, [0]
-        for cut in np.flatnonzero(links <= self._course.penalties[2]).tolist():
+        for cut in np.flatnonzero(links <= penalty).tolist():
             if cut - cuts[-1] >= _SMALLEST_BLOCK:
                 cuts.append(cut)
         return list(zip(cuts, [*cuts[1:], len(links)], strict=True))

@@ -81,8 +81,8 @@ class Course(NamedTuple):
     """What a solver remembers from one penalty to the next.
 
     `links` comes from `linkage_order`. `earlier` is W at the penalty before the last; it only
-    guides a guess, so single precision will do. `penalties` holds the last penalty, the one before
-    it and the smallest so far. `momentum` and `interrupted` are single numbers that can be set.
+    guides a guess, so single precision will do. `penalties` holds the last penalty and the one
+    before it. `momentum` and `interrupted` are single numbers that can be set.
     """
 
     links: Floats
@@ -90,14 +90,11 @@ class Course(NamedTuple):
     penalties: Floats
     momentum: Floats
     interrupted: Flags
-    sweeps: Floats
 
     @classmethod
     def from_empty_graph(cls, links: Floats) -> "Course":
         earlier = np.zeros((len(links), len(links)), np.float32)
-        return cls(
-            links, earlier, np.full(3, links.max()), np.full(1, 0.2), np.zeros(1, bool), np.zeros(2)
-        )
+        return cls(links, earlier, np.full(2, links.max()), np.zeros(1), np.zeros(1, bool))
 
 
 @inner_loop

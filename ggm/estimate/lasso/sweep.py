@@ -118,7 +118,7 @@ def _solve_column(
                 )
         if not regress(estimate, work, variable, size, penalty, tolerance):
             return -1
-        current = _drop_zeros(work, size)
+        current = drop_zeros(work, size)
         combine_rows(estimate.covariance, work, current, start, stop)
         size, worst = admit_violators(
             estimate.sample[variable], work, variable, current, start, stop, penalty
@@ -129,7 +129,8 @@ def _solve_column(
 
 
 @inner_loop
-def _drop_zeros(work: Regression, size: int) -> int:
+def drop_zeros(work: Regression, size: int) -> int:
+    """Remove the members with no coefficient, and return how many are left."""
     kept = np.uintp(0)
     for slot in span(0, size):
         coefficient = work.coefficients[slot]

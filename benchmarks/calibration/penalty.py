@@ -1,0 +1,76 @@
+"""Does the EBIC search choose the penalty that solving all 100 accurately would?
+
+The rules for large problems are applied to small ones too, where the whole path is affordable.
+"""
+
+import argparse
+from unittest.mock import patch
+
+import numpy as np
+
+from benchmarks.harness import one_thread, print_table
+from benchmarks.speed import problems
+from ggm.estimate import ebic
+from ggm.estimate.lasso.path import N_PENALTIES, penalty_grid
+from ggm.estimate.lasso.solver import LassoSolver
+
+
+def random_problem(seed, sizes):
+    """A correlation matrix, its number of rows and a γ, from a wide range of each."""
+    generator = np.random.default_rng(seed)
+    size, n_rows = int(generator.integers(*sizes)), int(10 ** generator.uniform(1, 3.7))
+    count, strength = int(generator.integers(1, 12)), generator.uniform(0.1, 0.97)
+    family, options = [
+        (problems.chain, {"link": strength}),
+        (problems.random_graph, {"parents": 1 + count // 3}),
+        (problems.modules, {"count": count, "weakest": strength, "strongest": strength**0.5}),
+        (problems.factors, {"count": count, "noise": 1 / strength - 1}),
+    ][seed % 4]
+    sample = problems.correlation(family(n_rows, size, seed, **options))
+    return sample, n_rows, generator.choice([0, 0.25, 0.5, 0.5, 1])
+
+
+def whole_path(sample, n_rows, gamma):
+    """EBIC at each of the 100 penalties."""
+    solver = LassoSolver(sample)
+    losses, edges = solver.trace(penalty_grid(solver.largest_penalty), 1e-6)
+    return n_rows * losses + edges * (np.log(n_rows) + 4 * gamma * np.log(len(sample)))
+
+
+def searched(sample, n_rows, gamma, scouted_size=ebic.SCOUTED_SIZE):
+    """The position that the search chooses, and how many it tried."""
+    search = ebic.EbicSearch(LassoSolver(sample), sample, n_rows, gamma)
+    with patch.object(ebic, "SCOUTED_SIZE", scouted_size):
+        position = list(search.penalties).index(search.best_penalty())
+    return position, len(search.path()["penalty"])
+
+
+def study(sizes, n_sets, scouted_size):
+    same, tried, excess = [], [], []
+    for seed in range(n_sets):
+        problem = random_problem(seed, sizes)
+        criterion = whole_path(*problem)
+        position, n_tried = searched(*problem, scouted_size)
+        same.append(criterion[position] == criterion.min())
+        tried.append(n_tried)
+        excess.append(criterion[position] - criterion.min())
+    return f"{sizes[0]}–{sizes[1]}", n_sets, sum(same), float(max(excess)), float(np.mean(tried))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sets", type=int, default=400)
+    n_sets = parser.parse_args().sets
+    one_thread()
+    cells = [
+        ("proven", (4, ebic.PROVEN_SIZE), n_sets, ebic.SCOUTED_SIZE),
+        ("early end", (ebic.PROVEN_SIZE + 1, 90), n_sets // 2, ebic.SCOUTED_SIZE),
+        ("scouted", (101, 160), n_sets // 10, 100),
+    ]
+    header = ["Rule", "Variables", "Data sets", "Same penalty", "Worst EBIC excess"]
+    rows = ((rule, *study(*cell)) for rule, *cell in cells)
+    print_table([*header, f"Tried, of {N_PENALTIES}"], rows)
+
+
+if __name__ == "__main__":
+    main()

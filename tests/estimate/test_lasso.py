@@ -1,0 +1,155 @@
+"""The graphical lasso on arrays."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import ggm
+from benchmarks.speed import problems
+from ggm.estimate.lasso.blocks import linkage_order
+from ggm.estimate.lasso.likelihood import log_determinant
+from ggm.estimate.lasso.scikit import ScikitSolver
+from ggm.estimate.lasso.solver import LassoSolver
+from ggm.estimate.lasso.state import Regression
+
+PROBLEMS = {
+    "chain": (problems.chain(200, 30), 0.1),
+    "many components": (problems.random_graph(300, 150), 0.4),
+    "more variables than rows": (problems.factors(12, 70, count=3), 0.2),
+    "nearly collinear": (problems.factors(100, 15, count=3, noise=1e-3), 0.005),
+    "weakly joined modules": (problems.modules(400, 260, count=2, weakest=0.8), 0.12),
+    "large and sparse": (problems.random_graph(400, 450), 0.17),
+}
+
+
+@pytest.mark.parametrize("name", PROBLEMS)
+def test_the_answer_is_optimal_symmetric_and_positive_definite(name):
+    rows, penalty = PROBLEMS[name]
+    sample = problems.correlation(rows)
+    fit = ggm.graphical_lasso(sample, penalty)
+    assert problems.violation(sample, fit.precision, penalty) - 1e-11 <= fit.violation <= 1e-6
+    assert np.array_equal(fit.precision, fit.precision.T)
+    assert np.linalg.eigvalsh(fit.precision)[0] > 0
+    assert len(sample) < np.count_nonzero(fit.precision) < sample.size
+    np.testing.assert_allclose(fit.covariance, np.linalg.inv(fit.precision), rtol=0, atol=1e-6)
+
+
+@pytest.mark.parametrize("tol", [1e-2, 1e-4, 1e-10])
+def test_the_reported_violation_is_never_below_the_true_one(tol):
+    for name in ("chain", "large and sparse"):
+        rows, penalty = PROBLEMS[name]
+        sample = problems.correlation(rows)
+        fit = ggm.graphical_lasso(sample, penalty, tol=tol)
+        assert problems.violation(sample, fit.precision, penalty) - 1e-14 <= fit.violation <= tol
+
+
+def test_two_variables_have_their_covariance_shrunk_by_the_penalty():
+    fit = ggm.graphical_lasso([[4, -1], [-1, 1]], 0.25)
+    np.testing.assert_allclose(fit.covariance, [[4, -0.75], [-0.75, 1]], atol=1e-12)
+
+
+def test_the_largest_covariance_as_penalty_leaves_only_the_variances():
+    assert np.array_equal(ggm.graphical_lasso([[4, 1], [1, 2]], 1).precision, np.diag([0.25, 0.5]))
+    assert ggm.graphical_lasso([[2.0]], 0.1).precision == 0.5
+
+
+def test_no_penalty_inverts():
+    sample = problems.correlation(problems.chain(50, 6))
+    np.testing.assert_allclose(ggm.graphical_lasso(sample, 0).precision, np.linalg.inv(sample))
+
+
+@pytest.mark.parametrize("unit", [1e-10, 1.0, 1e3])
+def test_a_covariance_matrix_is_solved_in_any_units(unit):
+    sample = np.cov(problems.modules(80, 12) * np.geomspace(0.3, 5, 12), rowvar=False)
+    expected = ggm.graphical_lasso(sample, 0.3, tol=1e-10).precision
+    assert problems.violation(sample, expected, 0.3) < 1e-9
+    scaled = ggm.graphical_lasso(sample * unit, 0.3 * unit).precision
+    np.testing.assert_allclose(scaled * unit, expected, atol=1e-4)
+
+
+def test_layout_type_and_flags_change_nothing_and_compile_nothing():
+    sample = problems.correlation(problems.chain(50, 8)).astype(np.float32).astype(float)
+    frozen = sample.copy()
+    frozen.flags.writeable = False
+    expected = ggm.graphical_lasso(sample, 0.25).precision
+    forms = [frozen, np.asfortranarray(sample), sample.astype(np.float32), pd.DataFrame(sample)]
+    for form in [*forms, np.repeat(sample, 2, axis=1)[:, ::2], sample.tolist()]:
+        assert np.array_equal(ggm.graphical_lasso(form, np.float32(0.25)).precision, expected)
+    assert len(ggm.estimate.lasso.descent.descend.signatures) == 1
+    assert len(ggm.estimate.lasso.blocks._copy_in_order.signatures) == 1
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ((np.ones((3, 2)), 0.1), "square"),
+        ((np.ones((0, 0)), 0.1), "square"),
+        (([["a", "b"], ["c", "d"]], 0.1), "real numbers"),
+        ((np.eye(2) * 1j, 0.1), "real numbers"),
+        (([[1, 0.5], [0.2, 1]], 0.1), "symmetric"),
+        (([[1, np.nan], [np.nan, 1]], 0.1), "finite"),
+        (([[np.inf, 0], [0, 1]], 0.1), "finite"),
+        (([[1, 2], [2, 1]], 0.1), "beyond ±1"),
+        (([[1, 0], [0, 0]], 0.1), "Variable 1 has variance 0"),
+        ((np.ones((2, 2)), 0), "singular"),
+        ((np.eye(2), -1), "penalty"),
+        ((np.eye(2), np.nan), "penalty"),
+        ((np.eye(2), "ebic"), "penalty"),
+        ((np.eye(2), 0.1, 0), "tol"),
+    ],
+)
+def test_bad_input_is_refused(arguments, words):
+    with pytest.raises(ggm.InputError, match=words):
+        ggm.graphical_lasso(*arguments)
+
+
+def test_a_problem_with_no_solution_has_no_answer():
+    impossible = [[1, 0.9, -0.9], [0.9, 1, 0.9], [-0.9, 0.9, 1]]
+    with pytest.raises(ggm.ConvergenceError, match="semi-definite"):
+        ggm.graphical_lasso(impossible, 0.05)
+
+
+@pytest.mark.parametrize("make_solver", [LassoSolver, ScikitSolver])
+def test_an_unreachable_tolerance_has_no_answer(make_solver):
+    with pytest.raises(ggm.ConvergenceError, match="1e-20"):
+        make_solver(problems.correlation(problems.modules(50, 4))).solve(0.05, 1e-20)
+
+
+def test_the_answer_does_not_depend_on_the_penalties_before_it():
+    sample = problems.correlation(problems.modules(60, 40))
+    solver = LassoSolver(sample)
+    for penalty in [0.5, 0.02, 0.3, 0.29, 0.28, 0.6, solver.largest_penalty, 0.1]:
+        solver.solve(penalty, 1e-9)
+        warm, cold = solver.precision(), ggm.graphical_lasso(sample, penalty, 1e-9).precision
+        np.testing.assert_allclose(warm, cold, atol=1e-6)
+        assert np.array_equal(warm != 0, cold != 0)
+
+
+def test_every_penalty_cuts_the_linkage_order_into_its_components():
+    from scipy.sparse.csgraph import connected_components
+
+    sample = problems.correlation(problems.random_graph(100, 60))
+    order, links = linkage_order(sample)
+    for penalty in (0.25, 0.35, 0.45):
+        count, labels = connected_components(abs(sample) > penalty)
+        assert count == np.sum(links <= penalty)
+        assert np.array_equal(np.diff(labels[order]) != 0, links[1:] <= penalty)
+
+
+def test_the_sparse_log_determinant_matches_lapack_and_spots_an_indefinite_matrix():
+    rows, penalty = PROBLEMS["large and sparse"]
+    precision = ggm.graphical_lasso(problems.correlation(rows), penalty).precision
+    size, work = len(precision), Regression.room_for(len(precision))
+    expected = np.linalg.slogdet(precision)[1]
+    assert log_determinant(precision.copy(), work, 0, size) == pytest.approx(expected, abs=1e-9)
+    shift = 1.001 * np.linalg.eigvalsh(precision)[0]
+    assert np.isnan(log_determinant(precision - shift * np.eye(size), work, 0, size))
+
+
+@pytest.mark.parametrize("name", ["ecoli", "nutrimouse", "stocks", "marks"])
+def test_reference_answers_at_the_default_tolerance(name, shared, reference):
+    stored = reference(f"{name}.glasso")
+    sample = pd.read_csv(shared / "data" / f"{name}.csv")[stored["variables"]].corr()
+    for fit in stored["fits"]:
+        precision = ggm.graphical_lasso(sample, fit["lambda"]).precision
+        np.testing.assert_allclose(precision, fit["precision"], rtol=0, atol=1e-6)

@@ -1,0 +1,49 @@
+"""Kernels compile once, say so, and keep their code even where the package is read-only."""
+
+import os
+import subprocess
+import sys
+
+import numpy as np
+
+from ggm.compiled import kernel_input
+
+PROGRAM = """
+from contextlib import nullcontext
+from ggm.compiled import kernel
+from ggm.progress import reporting_to
+
+@kernel
+def inner(number):
+    return number + 1
+
+@kernel
+def outer(number):
+    return 2 * inner(number)
+
+with reporting_to(lambda description, total: nullcontext(print(description))):
+    print(outer(3))
+"""
+
+
+def test_only_the_first_run_compiles_even_with_nowhere_to_write_beside_the_source(tmp_path):
+    program = tmp_path / "program.py"
+    program.write_text(PROGRAM)
+    (tmp_path / "__pycache__").touch()  # a file in the way stops root too, unlike permissions
+    environment = {**os.environ, "HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path / "cache")}
+    environment.pop("NUMBA_CACHE_DIR", None)
+    first, second = (
+        subprocess.check_output([sys.executable, program], env=environment, text=True).splitlines()
+        for _ in range(2)
+    )
+    assert [line.split()[0] for line in first] == ["Compiling", "8"]
+    assert second == ["8"]
+
+
+def test_kernel_input_copies_only_what_it_must():
+    ready = np.ones((3, 3))
+    assert kernel_input(ready) is ready
+    converted = kernel_input(np.broadcast_to(np.float32(1), (3, 3)))
+    assert converted.dtype == float
+    assert converted.flags.c_contiguous
+    assert converted.flags.writeable
