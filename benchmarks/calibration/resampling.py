@@ -51,6 +51,7 @@ class Groups:
     shared: float = 0.0
     change: Callable | None = None
     options: dict = field(default_factory=dict)
+    slow: bool = False
 
 
 def _five_levels(generator, rows):
@@ -70,22 +71,19 @@ SAMPLES = [
 ]
 
 GROUPS = [
-    Groups("Gaussian", (500, 500)),
     Groups("Gaussian", (100, 600)),
-    Groups("Gaussian, EBIC lasso", (150, 600), options=_LASSO),
-    Groups("Multivariate t, 5 df", (150, 600), rows=(_HEAVY, _HEAVY)),
+    Groups("One edge differs by 0.3", (500, 500), difference=0.3),
     Groups("Only the small group has heavy tails", (150, 600), rows=(_HEAVY, simulate.gaussian)),
-    Groups("10% blank", (200, 600), 6, change=simulate.blank_completely_at_random(0.1)),
-    Groups("Five levels, polychoric", (600, 200), 6, change=_five_levels,
+    Groups("Five levels, polychoric", (600, 200), 6, change=_five_levels, slow=True,
            options={"correlation": "polychoric"}),
     Groups("Clusters of 8", (240, 480), rows=(simulate.clustered(8),) * 2, members=8),
     Groups("The same subjects twice", (200, 200), members=1, shared=0.7),
-    Groups("AR(1), 0.5", (300, 600), rows=(_SERIAL, _SERIAL)),
-    Groups("Few rows", (40, 60), 50),
-    Groups("One edge differs by 0.3", (500, 500), difference=0.3),
-    Groups("One edge differs by 0.3", (500, 500), 25, difference=0.3),
-    Groups("One edge differs by 0.3, the same subjects", (200, 200), difference=0.3, members=1,
-           shared=0.7),
+    Groups("AR(1), 0.5", (300, 600), rows=(_SERIAL, _SERIAL), slow=True),
+    Groups("Few rows", (40, 60), 50, slow=True),
+    Groups("10% blank", (200, 600), 6, change=simulate.blank_completely_at_random(0.1), slow=True),
+    Groups("Multivariate t, 5 df", (150, 600), rows=(_HEAVY, _HEAVY)),
+    Groups("Gaussian, EBIC lasso", (150, 600), options=_LASSO),
+    Groups("One edge differs by 0.3", (500, 500), 25, difference=0.3, slow=True),
 ]  # fmt: skip
 
 
@@ -172,21 +170,21 @@ def main():
             if re.search(options.only, cell.name)
         ),
     )
-    error = np.sqrt(LEVEL * (1 - LEVEL) / options.sets)
     print(
-        f"Rejections at 5%: {options.sets} data sets (standard error {error:.3f}), "
-        f"{options.permutations} permutations. Groups always differ in means and scales.\n"
+        f"Rejections at 5%, with {options.permutations} permutations. "
+        "Groups always differ in means and scales.\n"
     )
     print_table(
-        ["Data", "Rows", "p", "Structure", "Strength", "Any false edge", "The true edge"],
+        ["Data", "Rows", "p", "Sets", "Structure", "Strength", "Any false edge", "The true edge"],
         (_row(cell, options) for cell in GROUPS if re.search(options.only, cell.name)),
     )
 
 
 def _row(cell, options):
-    *rates, found = rejections(cell, options.sets, options.permutations)
+    sets = -(-options.sets // 2) if cell.slow else options.sets
+    *rates, found = rejections(cell, sets, options.permutations)
     sizes = " + ".join(map(str, cell.n_rows))
-    return cell.name, sizes, cell.size, *rates, found if cell.difference else None
+    return cell.name, sizes, cell.size, sets, *rates, found if cell.difference else None
 
 
 if __name__ == "__main__":

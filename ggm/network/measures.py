@@ -31,9 +31,9 @@ class Links:
     weights: Floats
 
     @classmethod
-    def of(cls, weights: Floats, size: int) -> "Links":
-        """From one weight per pair, zero where there is no edge."""
-        edges = np.flatnonzero(weights)
+    def of(cls, fit: Fit) -> "Links":
+        """The edges that `fit` kept."""
+        edges, size = np.flatnonzero(fit.kept), len(fit.correlation.matrix)
         first, second = pair_ends(edges, size)
         sources = np.concatenate([second, first])
         order = np.argsort(sources, kind="stable")
@@ -42,7 +42,7 @@ class Links:
             starts=np.searchsorted(sources, np.arange(size + 1)),
             sources=sources,
             targets=np.concatenate([first, second])[order],
-            weights=weights[np.concatenate([edges, edges])[order]],
+            weights=fit.estimate[np.concatenate([edges, edges])[order]],
         )
 
     @property

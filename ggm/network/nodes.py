@@ -41,7 +41,7 @@ def node_table(fit: Fit, *, every_measure: bool = False) -> pd.DataFrame:
     A very large network gets closeness and betweenness only with `every_measure`.
     """
     table = fit.correlation.table
-    links = Links.of(fit.weights, len(table.variables))
+    links = Links.of(fit)
     with stage("Measuring nodes"):
         community = find_communities(links, fit.settings.seed)
         measures = weight_sums(links, bridge_membership(table.variables, table.groups, community))

@@ -20,8 +20,15 @@ from ggm.progress import stage
 from ggm.resample.comparison_result import ComparisonResult
 from ggm.resample.contrast import Side, contrast_edges
 from ggm.resample.groups import Group, fit_groups, group_rows
+from ggm.resample.margins import pooled_values
 from ggm.resample.model import Failure, Model, failure_notes, scores_of
-from ggm.resample.permutation import PermutationJob, Pool, p_values, pool_of, statistics
+from ggm.resample.permutation import (
+    PermutationJob,
+    Pool,
+    matched_strength_difference,
+    p_values,
+    statistics,
+)
 from ggm.resample.relabel import Relabelling
 from ggm.resample.units import block_length
 from ggm.resample.workers import run_draws
@@ -151,15 +158,16 @@ def _pool(pairing: _Pairing, plan: Plan) -> Pool:
     fits = [pairing.first.network.fit, pairing.second.network.fit]
     order = np.argsort(np.concatenate([pairing.first.rows, pairing.second.rows]))
     model = Model.of(fits[0].correlation.table, fits[0].settings, plan)
-    return pool_of(fits, order, model, pairing.relabelling)
+    tables = (replace(model.table, values=v[order], n_rows=len(v)) for v in pooled_values(fits))
+    return Pool([replace(model, table=table) for table in tables], pairing.relabelling)
 
 
 def _test_table(pairings: Sequence[_Pairing], permuted: Sequence[Floats]) -> pd.DataFrame:
     records = []
     for pairing, null in zip(pairings, permuted, strict=True):
         first, second = pairing.first.network.fit, pairing.second.network.fit
-        observed = statistics(first, second)
-        structure, strength = p_values(observed, null)
+        structure, strength = p_values(statistics(first, second), null)
+        totals = [np.abs(fit.weights).sum() for fit in (first, second)]
         if pairing.sizes_drift:
             structure, strength = structure if first.tests else np.nan, np.nan
         records.append(
@@ -167,9 +175,10 @@ def _test_table(pairings: Sequence[_Pairing], permuted: Sequence[Floats]) -> pd.
                 **_names(pairing),
                 "largest_difference": np.abs(first.estimate - second.estimate).max(),
                 "structure_p_value": structure,
-                "first_strength": np.abs(first.weights).sum(),
-                "second_strength": np.abs(second.weights).sum(),
-                "strength_difference": observed[1],
+                "first_strength": totals[0],
+                "second_strength": totals[1],
+                "strength_difference": totals[0] - totals[1],
+                "matched_strength_difference": matched_strength_difference(first, second),
                 "strength_p_value": strength,
             }
         )

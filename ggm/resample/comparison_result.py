@@ -21,7 +21,9 @@ class ComparisonResult(Result):
 
     `tests` has one row for each two groups, `first_group` and `second_group`. `edges` has every
     pair of variables, in the order of `to_pairs`, for each row of `tests` in turn. Each difference
-    is the first group's value minus the second's. `permuted` says what was dealt anew.
+    is the first group's value minus the second's. The test of strength is about
+    `matched_strength_difference`, which sums both groups over the same pairs: the edges of either.
+    `permuted` says what was dealt anew.
     """
 
     command = "compare"
@@ -88,8 +90,8 @@ class ComparisonResult(Result):
                 f"{test.first_group} against {test.second_group}:",
                 f"  Structure: largest edge difference {test.largest_difference:.3f}, "
                 + _p_text(test.structure_p_adjusted),
-                f"  Global strength: difference {test.strength_difference:+.3f}, "
-                + _p_text(test.strength_p_adjusted),
+                f"  Global strength: difference {test.matched_strength_difference:+.3f} over the "
+                "edges of either group, " + _p_text(test.strength_p_adjusted),
                 *self._edge_lines(test.first_group, test.second_group),
             ]
         return "\n".join([*lines, self.test_description])

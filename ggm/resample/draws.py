@@ -54,7 +54,7 @@ class BootstrapJob:
         fit = _refit(self.resample_model, sample)
         if isinstance(fit, Failure):
             return fit
-        links = Links.of(fit.weights, len(self.membership))
+        links = Links.of(fit)
         community = find_communities(links, fit.settings.seed, repeated=True)
         estimate = fit.estimate.astype(np.float32)
         return Resample(estimate, fit.kept, self._measure(fit, links), community)
@@ -64,9 +64,8 @@ class BootstrapJob:
         fit = _refit(self.subsample_model, sample)
         if isinstance(fit, Failure):
             return fit
-        weights = fit.weights
-        measures = self._measure(fit, Links.of(weights, len(self.membership)))
-        return np.append(correlate(measures, self.node_values), correlate(weights, self.weights))
+        of_nodes = correlate(self._measure(fit, Links.of(fit)), self.node_values)
+        return np.append(of_nodes, correlate(fit.weights, self.weights))
 
     def _measure(self, fit: Fit, links: Links) -> Floats:
         found = weight_sums(links, self.membership)

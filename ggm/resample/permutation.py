@@ -1,7 +1,7 @@
 """Permutation tests of two networks' structure and global strength."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -15,31 +15,42 @@ from ggm.resample.relabel import Relabelling
 def statistics(first: Fit, second: Fit) -> tuple[float, float]:
     """The largest edge difference, and the difference in global strength.
 
-    Tested edges differ in units of their standard errors, which keeps the permutation test valid
-    when the groups differ in size and shape (Chung and Romano 2013).
+    For tested edges both are in units of their standard errors, which keeps a permutation test
+    valid when the groups differ in size and shape (Chung and Romano 2013).
     """
-    gaps = first.estimate - second.estimate
-    if first.tests:
-        (first_z, first_variance), (second_z, second_variance) = map(on_z_scale, (first, second))
-        gaps = (first_z - second_z) / np.sqrt(first_variance + second_variance)
-    strength = np.abs(first.weights).sum() - np.abs(second.weights).sum()
-    return float(np.abs(gaps).max()), float(strength)
+    strength = matched_strength_difference(first, second)
+    if first.tests is None or second.tests is None:
+        return float(np.abs(first.estimate - second.estimate).max()), strength
+    (first_z, first_variance), (second_z, second_variance) = map(on_z_scale, (first, second))
+    gaps = (first_z - second_z) / np.sqrt(first_variance + second_variance)
+    errors = np.hypot(first.tests.standard_error, second.tests.standard_error)
+    spread = float(np.linalg.norm(errors[first.kept | second.kept]))
+    return float(np.abs(gaps).max()), strength / spread if spread else 0.0
+
+
+def matched_strength_difference(first: Fit, second: Fit) -> float:
+    """The difference in summed sizes, over the pairs that are an edge in either group.
+
+    Summing each group's own edges would favour the group whose tests have more power.
+    """
+    either = first.kept | second.kept
+    return float(np.abs(first.estimate[either]).sum() - np.abs(second.estimate[either]).sum())
 
 
 @dataclass(frozen=True, eq=False)
 class Pool:
-    """The rows of two groups, each freed of its own means and scales, in `model.table`."""
+    """The rows of two groups, in one model for each group that they may be dealt to."""
 
-    model: Model
+    models: Sequence[Model]
     relabelling: Relabelling
 
     def statistics(self, in_first: Flags) -> tuple[float, float] | Failure:
         fits = []
-        for rows in (np.flatnonzero(in_first), np.flatnonzero(~in_first)):
+        for model, rows in zip(self.models, (in_first, ~in_first), strict=True):
             clusters = None
-            if self.model.plan.cluster:
+            if model.plan.cluster:
                 clusters = np.unique(self.relabelling.units[rows], return_inverse=True)[1]
-            fit = self.model.fit(self.model.table.take(rows), clusters)
+            fit = model.fit(model.table.take(rows), clusters)
             if isinstance(fit, Failure):
                 return fit
             fits.append(fit)
@@ -63,8 +74,8 @@ class PermutationJob:
 def p_values(observed: tuple[float, float], permuted: Floats) -> tuple[float, float]:
     """For structure and for strength, from `permuted` statistics of shape (permutations, 2).
 
-    A larger group keeps more edges, so differences in strength do not centre on zero. Each tail
-    is therefore counted by itself, and the smaller is doubled.
+    Between groups of unequal size, differences in strength do not centre on zero. Each tail is
+    therefore counted by itself, and the smaller is doubled.
     """
     if not len(permuted):
         return np.nan, np.nan
@@ -74,17 +85,3 @@ def p_values(observed: tuple[float, float], permuted: Floats) -> tuple[float, fl
         for side in (1, -1)
     )
     return float(at_least[0]), float(min(1, 2 * at_least[1], 2 * at_most[1]))
-
-
-def pool_of(fits: Sequence[Fit], order: np.ndarray, model: Model, relabelling: Relabelling) -> Pool:
-    """Put the rows of `fits` into `order`, so that neither group's means or scales show."""
-    values = np.concatenate([_without_margins(fit) for fit in fits])[order]
-    table = replace(model.table, values=values, n_rows=len(values))
-    return Pool(replace(model, table=table), relabelling)
-
-
-def _without_margins(fit: Fit) -> Floats:
-    correlation = fit.correlation
-    assert correlation.scores is not None
-    values = correlation.table.rows("Comparing groups")
-    return np.where(np.isnan(values), np.nan, correlation.scores)

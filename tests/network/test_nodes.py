@@ -45,7 +45,7 @@ def random_network(seed, tied=False):
 
 
 def links_of(network):
-    return Links.of(to_pairs(network), len(network))
+    return Links.of(fit_with(network))
 
 
 def test_a_path_beside_an_isolated_node():

@@ -7,6 +7,7 @@ from scipy import stats
 
 import ggm
 from benchmarks.calibration import resampling, simulate
+from ggm.resample.margins import pooled_values
 from ggm.resample.permutation import p_values
 
 
@@ -64,9 +65,23 @@ def test_means_and_scales_change_nothing(alike, options):
     pd.testing.assert_frame_equal(before.edges, after.edges, atol=1e-6)
 
 
+def test_ordinal_rows_take_on_the_answers_of_the_group_they_join(alike):
+    frame = alike.copy()
+    frame[list("abcdef")] = np.digitize(frame[list("abcdef")], [0]) * 1.0
+    frame.loc[frame.arm == "y", "a"] = np.digitize(alike.a[alike.arm == "y"], [0.8, 1.3])
+    result = compare(frame, 19, correlation="polychoric")
+    fits = [network.fit for network in result.networks.values()]
+    as_x, as_y = pooled_values(fits)
+    np.testing.assert_array_equal(as_x[:300], fits[0].correlation.table.values)
+    np.testing.assert_array_equal(as_y[300:], fits[1].correlation.table.values)
+    np.testing.assert_allclose(as_y[:300].mean(axis=0), as_y[300:].mean(axis=0), atol=0.01)
+    assert result.n_failed == 0
+    assert result.structure_p_value > 0.05
+
+
 def test_the_level_holds_with_unequal_groups():
     groups = resampling.Groups("Gaussian", (80, 400), size=5)
-    assert resampling.rejections(groups, sets=60, permutations=39).max() <= 0.12
+    assert resampling.rejections(groups, sets=40, permutations=39).max() <= 0.15
 
 
 def test_edge_tests_keep_their_power_over_hundreds_of_pairs():

@@ -91,9 +91,9 @@ def test_a_cluster_gives_the_same_result_even_if_a_worker_stops(network):
             assert_identical(expected, network.bootstrap(150, scheduler=address))
         assert len(client.nthreads()) == 1
 
-        with at_draw(3, lambda: signal.raise_signal(signal.SIGINT)):
-            with pytest.raises(KeyboardInterrupt):
-                network.bootstrap(100_000, scheduler=address)
+        ctrl_c = at_draw(3, lambda: signal.raise_signal(signal.SIGINT))
+        with ctrl_c, pytest.raises(KeyboardInterrupt):
+            network.bootstrap(100_000, scheduler=address)
         wait_until(lambda: not client.cluster.scheduler.tasks)
 
 
