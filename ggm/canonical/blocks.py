@@ -179,7 +179,7 @@ def unit_columns(columns: Floats) -> Floats:
 def _root(matrix: Floats) -> Floats:
     """F with FᵀF = `matrix`, which may be singular."""
     try:
-        return np.linalg.cholesky(matrix).T
+        return np.linalg.cholesky(matrix).T.astype(float, copy=False)
     except np.linalg.LinAlgError:
         values, vectors = np.linalg.eigh(matrix)
         kept = values > NO_VARIANCE

@@ -50,14 +50,14 @@ def _choose(model: Model, plan: Plan) -> tuple[Test, str]:
         if plan.serial:
             return serial_tests, f"Wilks' lambda with an effective sample size{reasons}"
         return robust_tests, f"a robust score test of Pillai's trace{reasons}"
-    options = {"draws": draws, "rng": np.random.default_rng(model.settings.seed)}
     complete = isinstance(model.blocks.correlation.influence, Products)
     if complete and not model.units.clustered and not model.blocks.given:
         test, moves = shuffled_tests, "permutations of the rows"
     else:
         test = flipped_tests
         moves = f"sign flips of {'whole clusters' if model.units.clustered else 'the rows'}"
-    return partial(test, **options), f"a step-down test of Pillai's trace on {draws:,} {moves}"
+    seeded = partial(test, draws=draws, rng=np.random.default_rng(model.settings.seed))
+    return seeded, f"a step-down test of Pillai's trace on {draws:,} {moves}"
 
 
 def _textbook(variates: Variates) -> dict[str, Floats]:

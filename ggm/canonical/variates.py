@@ -67,7 +67,7 @@ class Variates:
     def controls(self) -> Floats:
         """An orthonormal basis, over the rows, of a constant and the controls."""
         blocks = self.model.blocks
-        controls = blocks.scores[np.ix_(self.rows, blocks.given)]
+        controls = blocks.scores[:, blocks.given][self.rows]
         return np.linalg.qr(np.column_stack([np.ones(len(self.rows)), controls]))[0]
 
 
