@@ -62,6 +62,7 @@ APART = [(EMPTY, 50, 10), (PARTNERS, 300, 20), (PARTNERS, 5000, 10)]
 SERIES = [(EMPTY, 50, 10), (PARTNERS, 250, 12), (HUB, 1000, 10), (DENSE, 5000, 10)]
 FEW_ROWS = [(EMPTY, 100, 150), (CHAIN, 100, 150), (HUB, 100, 150), (sim.tight_chain, 100, 150)]
 FEW_ROWS += [(sim.modules, 100, 150), (sim.tight_chain, 250, 400), (sim.modules, 250, 400)]
+FEW_ROWS += [(sim.random_graph, 100, 150), (sim.one_driver, 100, 150), (sim.weak_hubs, 250, 400)]
 MCAR, MAR = sim.blank_completely_at_random(0.15), sim.blank_at_random
 ORDINAL, LOG = sim.skewed_ordinal, sim.log_normal
 POLY, NPN = {"correlation": "polychoric"}, {"correlation": "npn"}
@@ -71,7 +72,7 @@ CELLS = [
     *_cells("t, 5 df", WIDE_RANGE, T),
     *_cells("contaminated", WIDE_RANGE, sim.contaminated),
     *_cells("log-normal", APART, G, LOG, truth=_log_normal_truth),
-    *_cells("log-normal, npn", WIDE_RANGE, G, LOG, **NPN),
+    *_cells("log-normal, npn", [*WIDE_RANGE, (sim.tight_chain, 250, 10)], G, LOG, **NPN),
     *_cells("log-normal, Spearman", APART, G, LOG, truth=_spearman_truth, correlation="spearman"),
     *_cells("skewed ordinal", APART, G, ORDINAL, truth=_pearson_truth(ORDINAL)),
     *_cells("skewed ordinal, polychoric", [(EMPTY, 50, 5), *LARGER], G, ORDINAL, **POLY),
@@ -90,6 +91,7 @@ CELLS = [
     *_cells("clusters of 8", [(EMPTY, 80, 6), (PARTNERS, 800, 12)], sim.clustered(8), members=8),
     *_cells("clusters of 12", [(CHAIN, 252, 10), (DENSE, 4800, 10)], sim.clustered(12), members=12),
     *_cells("clusters of 10, undeclared", [(EMPTY, 250, 10), *ONE], sim.clustered(10)),
+    *_cells("t, npn", [(EMPTY, 50, 10), (PARTNERS, 300, 20)], T, **NPN),
     *_cells("t + AR(1)", SERIES[1:3], sim.autoregressive(0.5, innovations=T)),
     *_cells("t + clusters", ONE, sim.clustered(10, parts=T), members=10),
     *_cells("t + MCAR", ONE, T, MCAR),
@@ -100,7 +102,10 @@ CELLS = [
     *_cells("log-normal + MCAR, npn", ONE, G, LOG, MCAR, **NPN),
     *_cells("log-normal + AR(1), npn", ONE, AR1, LOG, **NPN),
     *_cells("ordinal + MCAR, polychoric", ONE, G, ORDINAL, MCAR, **POLY),
-    *_cells("ordinal + MAR, polychoric", [*ONE, (CHAIN, 5000, 10)], G, ORDINAL, MAR, **POLY),
+    *_cells("ordinal + MAR, polychoric", LARGER[1:], G, ORDINAL, MAR, **POLY),
+    *_cells("MAR, pairwise", LARGER[1:], G, MAR, missing="pairwise"),
+    *_cells("ordinal + MAR", APART[1:], G, ORDINAL, MAR, truth=_pearson_truth(ORDINAL)),
+    *_cells("log-normal + MAR, npn", ONE, G, LOG, MAR, **NPN),
     *_cells("ordinal + AR(1), polychoric", ONE, AR1, ORDINAL, **POLY),
     *_cells("ordinal + clusters, polychoric", ONE, sim.clustered(10), ORDINAL, members=10, **POLY),
     *_cells("wide Gaussian", FEW_ROWS),

@@ -5,6 +5,7 @@ the textbook one (the t test, with pairwise deletion of blanks).
 """
 
 import argparse
+import re
 import zlib
 from dataclasses import dataclass, field, replace
 
@@ -35,6 +36,7 @@ class Tally:
     any_false_edge: list = field(default_factory=list)
     false_share: list = field(default_factory=list)
     power: list = field(default_factory=list)
+    bh_power: list = field(default_factory=list)
     covered: list = field(default_factory=list)
     edges_covered: list = field(default_factory=list)
     any_false_absence: list = field(default_factory=list)
@@ -51,6 +53,7 @@ class Tally:
         self.any_false_absence.append((absent & (np.abs(truth) >= Settings.negligible)).any())
         if not null.all():
             self.power.append(holm[~null].mean())
+            self.bh_power.append(bh[~null].mean())
             self.edges_covered.append(covered[~null].mean())
 
     def failures(self, n_rows):
@@ -116,7 +119,8 @@ def table_row(cell, sets):
     sets = sets // 10 if cell.p >= cell.n else sets
     ours, textbook = run_cell(cell, sets)
     figures = [
-        *(ours.any_false_edge, ours.false_share, ours.covered, ours.edges_covered, ours.power),
+        *(ours.any_false_edge, ours.false_share, ours.covered, ours.edges_covered),
+        *(ours.power, ours.bh_power),
         *(textbook.any_false_edge, textbook.false_share, textbook.covered, textbook.power),
     ]
     remarks = [f"**fails: {name}**" for name in ours.failures(cell.n)] if ours.covered else []
@@ -128,13 +132,13 @@ def table_row(cell, sets):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sets", type=int, default=1000, help="a tenth as many when p > n")
-    parser.add_argument("--only", default="", help="run the cells whose name contains this")
+    parser.add_argument("--only", default="", help="run the cells whose name matches this")
     parser.add_argument("--jobs", type=int, default=1)
     arguments = parser.parse_args()
-    cells = [cell for cell in CELLS if arguments.only in cell.name]
+    cells = [cell for cell in CELLS if re.search(arguments.only, cell.name)]
     print(
-        "| Data | Graph | n × p | FWER | FDR | Cover | Cover, edges | Power "
-        "| t: FWER | t: FDR | t: cover | t: power | Remarks |\n" + "| --- " * 13 + "|"
+        "| Data | Graph | n × p | FWER | FDR | Cover | Cover, edges | Power | Power, BH "
+        "| t: FWER | t: FDR | t: cover | t: power | Remarks |\n" + "| --- " * 14 + "|"
     )
     rows = Parallel(arguments.jobs, return_as="generator")
     for row in rows(delayed(table_row)(cell, arguments.sets) for cell in cells):

@@ -67,6 +67,28 @@ def modules(size):
     return partial_of(0.7 * (block[:, None] == block) + 0.3 * np.eye(size))
 
 
+def random_graph(size):
+    """Three edges per two variables, of either sign, between random pairs."""
+    generator = np.random.default_rng(size)
+    signs = generator.choice([-1, 1], (size, size)) * (generator.random((size, size)) < 3 / size)
+    signs = np.triu(signs, 1) + np.triu(signs, 1).T
+    return np.eye(size) + 0.9 * signs / np.linalg.eigvalsh(signs)[-1]
+
+
+def weak_hubs(size):
+    """Stars of 25 whose spokes correlate at 0.25: hard to find, yet enough to confound."""
+    star, loading = np.arange(size) // 25, np.where(np.arange(size) % 25, 0.25, 1.0)
+    matrix = np.outer(loading, loading) * (star[:, None] == star)
+    np.fill_diagonal(matrix, 1.0)
+    return partial_of(matrix)
+
+
+def one_driver(size):
+    """Every variable correlates at 0.8 with the first, and at 0.64 with any other."""
+    loading = np.where(np.arange(size), 0.8, 1.0)
+    return partial_of(np.outer(loading, loading) + np.diag(1 - loading**2))
+
+
 def gaussian(generator, matrix, n_rows):
     return generator.standard_normal((n_rows, len(matrix))) @ np.linalg.cholesky(matrix).T
 
@@ -78,7 +100,9 @@ def multivariate_t(generator, matrix, n_rows, df=5):
 
 def contaminated(generator, matrix, n_rows):
     """3% of rows are four times too large."""
-    return gaussian(generator, matrix, n_rows) * np.where(generator.random((n_rows, 1)) < 0.03, 4, 1)
+    return gaussian(generator, matrix, n_rows) * np.where(
+        generator.random((n_rows, 1)) < 0.03, 4, 1
+    )
 
 
 def autoregressive(*coefficients, innovations=gaussian):
@@ -129,5 +153,7 @@ def blank_at_random(generator, rows):
     """Every other column is half blank where the column before it is above its median."""
     blank = np.zeros(rows.shape, dtype=bool)
     watched = rows[:, : rows.shape[1] // 2 * 2 : 2]
-    blank[:, 1::2] = (watched > np.median(watched, axis=0)) & (generator.random(watched.shape) < 0.5)
+    blank[:, 1::2] = (watched > np.median(watched, axis=0)) & (
+        generator.random(watched.shape) < 0.5
+    )
     return np.where(blank, np.nan, rows)

@@ -26,7 +26,10 @@ _VARIABLES = {
 
 @command_line("demo")
 def command(output: Output, options: dict[str, Any]) -> None:
-    """A full report on 442 diabetes patients (Efron et al. 2004), from scikit-learn."""
+    """A full report on real data from scikit-learn.
+
+    The data are 442 diabetes patients (Efron, Hastie, Johnstone and Tibshirani 2004).
+    """
     run("network", _diabetes_network, output, report_name("demo"))
 
 

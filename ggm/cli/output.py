@@ -43,7 +43,9 @@ class Output:
     layout: Annotated[
         str | None,
         typer.Option(
-            "--layout", metavar="NAME|FILE", help="force, circle, groups, blocks or saved positions."
+            "--layout",
+            metavar="NAME|FILE",
+            help="force, circle, groups, blocks or saved positions.",
         ),
     ] = None
     show_rows: Annotated[

@@ -7,6 +7,7 @@ import numpy as np
 
 from ggm.arrays import Floats, to_pairs
 from ggm.estimate.inverse import invert
+from ggm.estimate.precision import partial_correlations
 
 
 @dataclass(frozen=True, eq=False)
@@ -14,12 +15,14 @@ class Controls:
     """`scores @ weights` are the residuals, with variance 1; `weights` may be a sparse matrix.
 
     `estimate` has each pair's partial correlation and `residual_correlation` that of the two
-    residuals. A pair's test loses `spent[i] + spent[j]` degrees of freedom, and its variance is
-    `overdispersion` times what theory gives.
+    residuals. `evidence` is the correlation that is tested against zero. A pair's test loses
+    `spent[i] + spent[j]` degrees of freedom, and its variance is `overdispersion` times what
+    theory gives.
     """
 
     weights: Any
     estimate: Floats
+    evidence: Floats
     residual_correlation: Floats
     spent: Floats
     overdispersion: float = 1.0
@@ -28,8 +31,8 @@ class Controls:
 def control_for_all(matrix: Floats, variables: tuple[str, ...]) -> Controls:
     """Regress each variable on every other one."""
     weights = invert(matrix, variables)
-    scale = 1 / np.sqrt(weights.diagonal())
-    weights *= scale
-    residual_correlation = to_pairs(weights * scale[:, None])
+    estimate = to_pairs(partial_correlations(weights))
+    weights /= np.sqrt(weights.diagonal())
+    residual_correlation = 0.0 - estimate
     spent = np.full(len(matrix), len(matrix) / 2)
-    return Controls(weights, 0.0 - residual_correlation, residual_correlation, spent)
+    return Controls(weights, estimate, estimate, residual_correlation, spent)

@@ -1,5 +1,7 @@
 """Rows that are not independent: finding them, and measuring what they cost."""
 
+from collections.abc import Sequence
+from functools import reduce
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,6 +13,8 @@ from ggm.data.table import Key, Table
 if TYPE_CHECKING:
     from ggm.inference.plan import Plan
 
+# Fewer sets than this are groups to compare, not clusters to average over.
+FEWEST_CLUSTERS_FOUND = 10
 _FALSE_ALARMS = 0.004
 _LAGS_SCREENED = 3
 _MOST_AUTOREGRESSIVE_TERMS = 12
@@ -32,6 +36,11 @@ def key_codes(key: Key) -> Integers:
     return np.unique(np.where(key.codes < 0, alone, key.codes), return_inverse=True)[1]
 
 
+def cluster_totals(scores: Floats, codes: Integers) -> Floats:
+    """Each cluster's sum of each column."""
+    return np.array([np.bincount(codes, column) for column in scores.T]).T
+
+
 def clustered_columns(scores: Floats, codes: Integers) -> tuple[Flags, float]:
     """The columns whose means differ between clusters, if that matters to any pair, and about
     how many times it inflates the variance of a typical correlation."""
@@ -39,8 +48,7 @@ def clustered_columns(scores: Floats, codes: Integers) -> tuple[Flags, float]:
     between_df, within_df = len(sizes) - 1, n_rows - len(sizes)
     if min(between_df, within_df) < 1:
         return np.zeros(size, dtype=bool), 1.0
-    totals = np.array([np.bincount(codes, column) for column in scores.T])
-    between = totals**2 @ (1 / sizes)
+    between = (1 / sizes) @ cluster_totals(scores, codes) ** 2
     within = np.maximum(np.einsum("ij,ij->j", scores, scores) - between, 1e-12)
     ratio = (between / between_df) / (within / within_df)
     p_values = special.fdtrc(between_df, within_df, ratio)
@@ -52,20 +60,20 @@ def clustered_columns(scores: Floats, codes: Integers) -> tuple[Flags, float]:
     return flagged, float(1 + companions * shared.mean() ** 2)
 
 
-def serial_columns(scores: Floats, matrix: Floats) -> Flags:
+def serial_columns(scores: Floats, matrix: Floats, keys: Sequence[Key]) -> Flags:
     """The columns that depend on their previous rows, if that matters to any pair."""
-    series = _without_sort_order(scores, matrix)
+    series = _without_sort_order(scores, matrix, keys)
     lags = range(1, _LAGS_SCREENED + 1)
     if len(series) < 4 * _LAGS_SCREENED:
         return np.zeros(len(matrix), dtype=bool)
-    squares = series**2
     sums = np.array([_lagged_sum(series, lag) for lag in lags])
-    # Scaled by their own spread, so that outliers and changing variance raise no alarm.
-    spread = np.array([_lagged_sum(squares, lag) for lag in lags])
-    chi_square = np.sum(sums**2 / np.maximum(spread, len(series) / 4), axis=0)
-    strength = np.sum((sums / np.maximum(squares.sum(axis=0), len(series) / 100)) ** 2, axis=0)
+    strength = np.sum((sums / np.maximum(_lagged_sum(series, 0), len(series) / 100)) ** 2, axis=0)
     if 2 * np.sqrt(np.prod(np.sort(strength)[-2:])) < _NEGLIGIBLE_INFLATION:
         return np.zeros(len(matrix), dtype=bool)
+    # Scaled by their own spread, so that outliers and changing variance raise no alarm.
+    squares = np.square(series, out=series)
+    spread = np.array([_lagged_sum(squares, lag) for lag in lags])
+    chi_square = np.sum(sums**2 / np.maximum(spread, len(series) / 4), axis=0)
     p_values = np.clip(special.chdtrc(len(lags), chi_square), 1e-300, 1 - 1e-9)
     return _flagged(-special.ndtri(p_values), scores)
 
@@ -81,31 +89,48 @@ def _flagged(z: Floats, scores: Floats) -> Flags:
     return single if single.sum() >= 2 else np.zeros(len(z), dtype=bool)
 
 
-def _without_sort_order(scores: Floats, matrix: Floats) -> Floats:
-    """Remove the column or the sum of columns that the rows are sorted by, if there is one."""
+def _without_sort_order(scores: Floats, matrix: Floats, keys: Sequence[Key]) -> Floats:
+    """Sorting makes neighbours alike without making rows dependent. Remove the groups that the
+    rows are sorted into, and the one direction in which they best follow their order."""
     n_rows, size = scores.shape
+    for key in keys:
+        codes = key_codes(key)
+        if np.count_nonzero(np.diff(codes)) == codes.max() < FEWEST_CLUSTERS_FOUND:
+            scores = scores - (cluster_totals(scores, codes) / np.bincount(codes)[:, None])[codes]
     probes = np.diff(scores[:: max(1, n_rows // 200)], axis=0)
     # A blank stands at its expected value, so a sorted column may have a few steps back.
     backwards = np.minimum((probes > 0).mean(axis=0), (probes < 0).mean(axis=0))
-    order = np.linspace(-np.sqrt(3), np.sqrt(3), n_rows)
-    trend = order @ scores / n_rows
+    trend = np.linspace(-np.sqrt(3), np.sqrt(3), n_rows) @ scores / n_rows
     sorted_by = np.flatnonzero((backwards < 0.1) & (np.abs(trend) > 0.5))
     if len(sorted_by):
-        key = scores[:, sorted_by[np.abs(trend[sorted_by]).argmax()]]
-    elif n_rows > 3 * size and trend @ (weights := np.linalg.solve(matrix, trend)) > 0.75:
-        key = scores @ weights
+        direction = scores[:, sorted_by[np.abs(trend[sorted_by]).argmax()]]
     else:
-        return scores
-    return scores - np.outer(key, key @ scores / (key @ key))
+        direction = scores @ (np.linalg.solve(matrix, trend) if n_rows > 3 * size else trend)
+    series = np.outer(direction, direction @ scores / -(direction @ direction + 1e-300))
+    series += scores
+    return series
 
 
 def _lagged_sum(series: Floats, lag: int) -> Floats:
     return np.einsum("ij,ij->j", series[lag:], series[: len(series) - lag])
 
 
-def persistence(series: Floats) -> float:
-    """The median lag-1 autocorrelation of centred columns."""
-    return float(np.median(_lagged_sum(series, 1) / _lagged_sum(series, 0)))
+def quasi_differences(scores: Floats, like: Floats) -> Floats:
+    """`scores` with the typical short autoregression of the columns of `like` filtered out."""
+    partials = np.median(_estimated_partials(like, _LAGS_SCREENED), axis=1, keepdims=True)
+    coefficients = reduce(_next_order, partials, np.empty((0, 1)))
+    terms = len(coefficients)
+    past = (c * scores[terms - lag : -lag] for lag, c in enumerate(coefficients, start=1))
+    return scores[terms:] - sum(past)
+
+
+def _estimated_partials(series: Floats, terms: int) -> Floats:
+    """Partial autocorrelations, less their bias of order 1/n towards zero and below."""
+    sums = np.array([_lagged_sum(series, lag) for lag in range(terms + 1)])
+    partials = _partial_autocorrelations(sums / np.maximum(sums[0], 1e-300))
+    lag = np.arange(1, terms + 1)[:, None]
+    partials += (2 - lag % 2 + (lag + 3) * partials) / (len(series) - lag - 3)
+    return np.clip(partials, -_MOST_PERSISTENT, _MOST_PERSISTENT)
 
 
 def autocorrelations(series: Floats) -> Floats:
@@ -116,16 +141,22 @@ def autocorrelations(series: Floats) -> Floats:
     """
     n_rows = len(series)
     terms = int(np.clip(n_rows // 15, 2, _MOST_AUTOREGRESSIVE_TERMS))
-    sums = np.array([_lagged_sum(series, lag) for lag in range(terms + 1)])
-    partials = _partial_autocorrelations(sums / np.maximum(sums[0], 1e-300))
-    gains = np.cumsum(-n_rows * np.log1p(-(partials**2)) - np.log(n_rows), axis=0)
-    lag = np.arange(1, terms + 1)[:, None]
-    # Estimates are biased towards zero and below it, to order 1/n (Tjøstheim and Paulsen 1983).
-    partials += (1 + (lag + 3) * partials) / n_rows
-    partials = np.clip(partials, -_MOST_PERSISTENT, _MOST_PERSISTENT) * (lag <= gains.argmax(0) + 1)
+    partials = _pooled(_estimated_partials(series, terms), n_rows)
     n_lags = min(n_rows - 1, _MOST_LAGS)
     taper = np.sqrt(1 - np.arange(1, n_lags + 1) / n_rows)
     return _implied_autocorrelations(partials, n_lags) * taper[:, None]
+
+
+def _pooled(partials: Floats, n_rows: int) -> Floats:
+    """Shrink each column's noisy estimates towards the mean of all, unless it stands out; and set
+    to zero the lags at which nothing does."""
+    mean = partials.mean(axis=1, keepdims=True)
+    noise = (1 - mean**2 + 0.1) / n_rows
+    spread = partials.var(axis=1, keepdims=True)
+    own = np.maximum(1 - noise / np.maximum(spread, 1e-12), 0.0)
+    common = np.where(mean**2 * partials.shape[1] * n_rows > 4, mean, 0.0)
+    stands_out = (partials - mean) ** 2 > max(9.0, 2 * np.log(partials.shape[1]) + 3) * noise
+    return np.where(stands_out, partials, common + own * (partials - mean))
 
 
 def _next_order(coefficients: Floats, partial: Floats) -> Floats:

@@ -1,19 +1,21 @@
 """A test, an interval and a verdict for every pair."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
 
-from ggm.arrays import Floats, Integers, blocks, pair_ends, to_pairs
+from ggm.arrays import Floats, blocks, pair_ends, to_pairs
 from ggm.errors import count
 from ggm.estimate.correlation.base import Correlation
+from ggm.inference.blank_bias import squared_bias
 from ggm.inference.controls import Controls, control_for_all
 from ggm.inference.corrections import CORRECTIONS, adjust
-from ggm.inference.dependence import autocorrelations, cluster_codes, persistence
+from ggm.inference.dependence import autocorrelations, cluster_codes, clustered_columns
 from ggm.inference.plan import Plan
 from ggm.inference.sandwich import Moments, influence_moments
+from ggm.inference.serial import serial_inflation
 from ggm.inference.spread import Spread
 from ggm.inference.wording import describe_test
 from ggm.notes import Note
@@ -54,7 +56,8 @@ def assess_edges(correlation: Correlation, plan: Plan, settings: Settings) -> Ed
     hopeful, p_equivalent, typical = [], [], []
     with stage("Testing pairs", n_pairs) as advance:
         for block, spread in _spreads(correlation, controls, plan):
-            p_value[block], error[block] = spread.p_value(), spread.standard_error()
+            p_value[block] = spread.p_value(controls.evidence[block])
+            error[block] = spread.standard_error()
             low[block], high[block] = spread.interval(settings.level)
             positions, p_values = spread.equivalence(settings.negligible, settings.level)
             hopeful.append(block.start + positions)
@@ -89,7 +92,25 @@ def _controls(correlation: Correlation, plan: Plan) -> Controls:
         return control_for_all(correlation.matrix, correlation.table.variables)
     from ggm.inference.nodewise import control_for_neighbours  # loads numba
 
-    return control_for_neighbours(correlation.matrix, correlation.n_samples)
+    return control_for_neighbours(
+        correlation.matrix, correlation.n_samples, _chance_inflation(correlation, plan)
+    )
+
+
+def _chance_inflation(correlation: Correlation, plan: Plan) -> float:
+    """How many times more two independent columns like these correlate, in variance."""
+    scores, clusters = correlation.scores, cluster_codes(correlation.table, plan)
+    if scores is None:
+        return 1.0
+    inflation = 1.0
+    if plan.sandwich:
+        lengths = np.mean(scores**2, axis=1)
+        inflation *= np.mean(lengths**2) / np.mean(lengths) ** 2
+    if plan.serial:
+        inflation *= 1 + 2 * np.sum(autocorrelations(scores).mean(axis=1) ** 2)
+    if clusters is not None:
+        inflation *= clustered_columns(scores, clusters)[1]
+    return float(inflation)
 
 
 def _spreads(
@@ -102,17 +123,21 @@ def _spreads(
         moments = influence_moments(correlation, controls, clusters, plan.few_rows)
         information, n_rows = correlation.influence.information(), correlation.table.n_rows
         worth = to_pairs(information) if isinstance(information, np.ndarray) else None
-    serial = _serial_inflation(correlation, controls, plan) if plan.serial else None
-    most_df = np.inf if clusters is None else _cluster_df(clusters)
+    serial = serial_inflation(correlation.scores, controls, plan.few_rows) if plan.serial else None
+    bias = squared_bias(correlation) if plan.biased else None
+    most_df = np.inf if clusters is None else clusters.max()
     for block in blocks(len(controls.estimate), 8):
         first, second = pair_ends(np.arange(block.start, block.stop), size)
         spent = controls.spent[first] + controls.spent[second]
         inflation = np.maximum(controls.overdispersion, 1.0 if serial is None else serial[block])
-        row_df = np.maximum(n_rows - spent, 0.5) / inflation
+        row_df = np.maximum((n_rows - spent) / inflation, 0.5)
         df = row_df if worth is None else row_df * worth[block]
-        variance = moments and _variance(moments, controls, block, row_df)
-        reference_df = np.maximum(np.minimum(df, most_df), 0.5)
-        yield block, Spread(controls.estimate[block], df, reference_df, variance)
+        spread = Spread(controls.estimate[block], df, np.minimum(df, most_df))
+        if moments:
+            dominance = None if moments.dominance is None else moments.dominance[block]
+            variance = _variance(moments, controls, block, row_df)
+            spread = replace(spread, variance=variance, dominance=dominance)
+        yield block, spread if bias is None else spread.widened(bias[block])
 
 
 def _variance(
@@ -128,22 +153,6 @@ def _variance(
         alpha * beta * (mm + dd) + (alpha**2 + beta**2) * md,
         beta**2 * mm + 2 * alpha * beta * md + alpha**2 * dd,
     )
-
-
-def _cluster_df(clusters: Integers) -> float:
-    return float(clusters.max())
-
-
-def _serial_inflation(correlation: Correlation, controls: Controls, plan: Plan) -> Floats:
-    scores, weights = correlation.scores, controls.weights
-    assert scores is not None
-    if not plan.few_rows:
-        # Regression on persistent series fits their slow swings and hides them from the
-        # residuals, so take the coefficients from quasi-differences (Cochrane and Orcutt 1949).
-        changes = scores[1:] - persistence(scores @ weights) * scores[:-1]
-        weights = np.linalg.inv(changes.T @ changes / len(changes) + 1e-9 * np.eye(len(weights)))
-    acf = autocorrelations(scores @ weights)
-    return 1 + 2 * to_pairs(acf.T @ acf)
 
 
 def _detectable(

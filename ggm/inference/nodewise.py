@@ -1,8 +1,12 @@
 """Controls for more variables than rows: each variable's own few neighbours.
 
-As in Liu (2013), a pair is tested through the residuals of two sparse regressions. These are
-found by forward selection and fitted without a penalty, so strongly correlated neighbours are
-removed in full where a lasso would leave part of them in.
+As in Liu (2013), a pair is tested through two sparse regressions. These are found by forward
+selection and fitted without a penalty, so strongly correlated neighbours are removed in full
+where a lasso would leave part of them in. Where one of a pair selects the other, its controls are
+selected again without it; otherwise they would be the ones that flatter the pair. The pair's
+estimate controls for both sets (double selection; Belloni, Chernozhukov and Hansen 2014). Either
+set alone separates two variables that have no edge, and costs less power than both, so the
+test takes the mean of the two correlations given one set, held close to the estimate.
 """
 
 import numpy as np
@@ -13,32 +17,50 @@ from ggm.compiled import kernel
 from ggm.inference.controls import Controls
 from ggm.progress import stage
 
-_MOST_NEIGHBOURS = 60
-# Each regression admits about this many neighbours by chance, so that few real ones are missed.
-_CHANCE_NEIGHBOURS = 1.0
+_MOST_NEIGHBOURS = 40
+_LARGEST = 1 - 1e-9
+# Selecting again looks only at the candidates that came closest the first time.
+_SHORTLIST = 96
+# The share of regressions that admit a neighbour by chance.
+_CHANCE_NEIGHBOURS = 0.02
+# Pairs whose residuals correlate by more standard errors than this are fitted one by one.
+_WORTH_REFITTING = 2.3
+# Evidence far above the estimate means that one set lacks a control which the other has.
+_MOST_EVIDENCE_PER_ESTIMATE = 1.3
 
 
-def control_for_neighbours(matrix: Floats, n_samples: float) -> Controls:
-    """Select and fit every regression from the correlation matrix alone."""
+def control_for_neighbours(matrix: Floats, n_samples: float, inflation: float) -> Controls:
+    """Select and fit from the matrix alone. Chance correlations have `inflation` times their
+    normal-theory variance."""
     size = len(matrix)
-    matrix = np.ascontiguousarray(matrix)
+    matrix = np.require(matrix, requirements="CW")
     most = int(min(_MOST_NEIGHBOURS, n_samples // 5, size - 1))
-    df = n_samples - 2 - np.arange(most)
-    critical = special.stdtrit(df, min(_CHANCE_NEIGHBOURS / size, 0.05) / 2) ** 2
-    neighbours = np.full((size, most), -1)
+    df = (n_samples - 2 - np.arange(most)) / inflation
+    critical = special.stdtrit(df, _CHANCE_NEIGHBOURS / size / 2) ** 2
+    # selections[i, 0] are the neighbours of i; selections[i, k] are those without the k-th.
+    selections = np.full((size, most + 1, most), -1, dtype=np.int32)
     with stage("Choosing controls", size) as advance:
         for block in blocks(size, size):
-            _select_forward(matrix, critical / (critical + df), block.start, neighbours[block])
+            _select(matrix, critical / (critical + df), block.start, selections[block])
             advance(block.stop - block.start)
-    weights = _residual_weights(matrix, neighbours)
+    weights = _residual_weights(matrix, selections[:, 0])
     estimate = np.empty((size, size))
     for block in blocks(size, size):
         estimate[block] = (weights[:, block].T @ matrix) @ weights
+    np.clip(estimate, -_LARGEST, _LARGEST, out=estimate)
     residual_correlation = to_pairs(estimate)
-    _refit_neighbours(matrix, neighbours, estimate)
-    spent = 1.0 + (neighbours >= 0).sum(axis=1)
-    overdispersion = _overdispersion(residual_correlation, n_samples - 2 * spent.mean())
-    return Controls(weights, to_pairs(estimate), residual_correlation, spent, overdispersion)
+    spent = 1.0 + (selections[:, 0] >= 0).sum(axis=1)
+    df = (n_samples - 2 * spent.mean()) / inflation
+    overdispersion = _overdispersion(residual_correlation, df)
+    _refit(matrix, selections, _WORTH_REFITTING * np.sqrt(overdispersion / df), estimate)
+    return Controls(
+        weights,
+        to_pairs(estimate),
+        to_pairs(estimate.T),
+        residual_correlation,
+        spent,
+        overdispersion,
+    )
 
 
 def _residual_weights(matrix: Floats, neighbours: Integers) -> sparse.csc_array:
@@ -60,63 +82,128 @@ def _overdispersion(correlations: Floats, df: float) -> float:
 
 
 @kernel
-def _select_forward(matrix: Floats, thresholds: Floats, first: int, chosen: Integers) -> None:
-    """Add the candidate with the largest squared partial correlation while it passes."""
-    size = len(matrix)
-    basis = np.empty((len(thresholds), size))
-    for row in range(len(chosen)):
-        node = first + row
-        covariance, variance = matrix[node].copy(), np.ones(size)
-        for step in range(len(thresholds)):
-            best, gain = -1, thresholds[step] * variance[node]
-            for other in range(size):
-                passes = covariance[other] ** 2 > gain * variance[other]
-                if passes and other != node and variance[other] > 1e-8:
-                    best, gain = other, covariance[other] ** 2 / variance[other]
-            if best < 0 or variance[node] - gain < 1e-8:
-                break
-            chosen[row, step] = best
-            direction = basis[step]
-            for other in range(size):
-                direction[other] = matrix[best, other]
-            for earlier in range(step):
-                overlap = basis[earlier, best]
-                for other in range(size):
-                    direction[other] -= overlap * basis[earlier, other]
-            length = np.sqrt(variance[best])
-            explained = direction[node] / length
-            for other in range(size):
-                direction[other] /= length
-                covariance[other] -= explained * direction[other]
-                variance[other] -= direction[other] ** 2
+def _select(matrix: Floats, thresholds: Floats, first: int, selections: np.ndarray) -> None:
+    everyone = np.arange(len(matrix))
+    for row in range(len(selections)):
+        node, neighbours = first + row, selections[row, 0]
+        closeness = _forward(matrix, everyone, node, node, thresholds, neighbours)
+        if neighbours[0] < 0:
+            continue
+        closeness[node] = 3.0
+        cutoff = 1e-4
+        while np.count_nonzero(closeness >= cutoff) > _SHORTLIST:
+            cutoff *= 1.3
+        shortlist = np.nonzero(closeness >= cutoff)[0]
+        for slot in range(len(neighbours)):
+            if neighbours[slot] >= 0:
+                again = selections[row, slot + 1]
+                _forward(matrix, shortlist, node, np.int64(neighbours[slot]), thresholds, again)
 
 
 @kernel
-def _refit_neighbours(matrix: Floats, neighbours: Integers, estimate: Floats) -> None:
-    """Where one of a pair controls the other, its partial correlation given the controls of both."""
-    involved = np.empty(2 * neighbours.shape[1] + 2, dtype=np.int64)
-    work = np.empty((len(involved), len(involved)))
-    for node in range(len(matrix)):
-        for other in neighbours[node]:
-            if other < 0:
-                break
-            used = 0
-            for end in (node, other):
-                for control in neighbours[end]:
-                    if control >= 0 and control != node and control != other:
-                        involved[used] = control
-                        used += 1
-            involved[used], involved[used + 1] = node, other
-            for i in range(used + 2):
-                for j in range(i + 1):
-                    work[i, j] = matrix[involved[i], involved[j]]
-            for pivot in range(used):
-                # A control that both have comes twice, and has no variance left the second time.
-                if work[pivot, pivot] > 1e-9:
-                    for i in range(pivot + 1, used + 2):
-                        factor = work[i, pivot] / work[pivot, pivot]
-                        for j in range(pivot + 1, i + 1):
-                            work[i, j] -= factor * work[j, pivot]
-            left = work[used, used] * work[used + 1, used + 1]
-            value = work[used + 1, used] / np.sqrt(left) if left > 1e-18 else 0.0
-            estimate[node, other] = estimate[other, node] = max(-1 + 1e-9, min(1 - 1e-9, value))
+def _forward(
+    matrix: Floats,
+    candidates: Integers,
+    node: int,
+    barred: int,
+    thresholds: Floats,
+    chosen: np.ndarray,
+) -> Floats:
+    """Add the candidate with the largest squared partial correlation while it passes. Returns
+    the largest value that each candidate reached, and 2 for the chosen."""
+    size = len(candidates)
+    basis = np.empty((len(thresholds), size))
+    covariance, variance, closeness = np.empty(size), np.ones(size), np.zeros(size)
+    for k in range(size):
+        covariance[k] = matrix[node, candidates[k]]
+        if candidates[k] == node or candidates[k] == barred:
+            variance[k] = 0.0
+    unexplained = 1.0
+    for step in range(len(thresholds)):
+        best, highest = -1, thresholds[step]
+        for k in range(size):
+            if variance[k] > 1e-8:
+                squared = covariance[k] ** 2 / (variance[k] * unexplained)
+                closeness[k] = max(closeness[k], squared)
+                if squared > highest:
+                    best, highest = k, squared
+        if best < 0 or unexplained * (1 - highest) < 1e-8:
+            break
+        chosen[step], closeness[best] = candidates[best], 2.0
+        direction = basis[step]
+        for k in range(size):
+            direction[k] = matrix[candidates[best], candidates[k]]
+        for earlier in range(step):
+            overlap = basis[earlier, best]
+            for k in range(size):
+                direction[k] -= overlap * basis[earlier, k]
+        scale = 1 / np.sqrt(variance[best])
+        explained = covariance[best] * scale
+        unexplained -= explained**2
+        for k in range(size):
+            direction[k] *= scale
+            covariance[k] -= explained * direction[k]
+            variance[k] -= direction[k] ** 2
+    return closeness
+
+
+@kernel
+def _refit(matrix: Floats, selections: np.ndarray, cutoff: float, pairs: Floats) -> None:
+    """Where a pair's residuals correlate beyond `cutoff`, or one selected the other, write its
+    estimate above the diagonal of `pairs` and its evidence below."""
+    size, _, most = selections.shape
+    for node in range(size):
+        for other in selections[node, 0]:
+            if other >= 0:
+                pairs[min(node, other), max(node, other)] = np.inf
+    involved = np.empty(2 * most + 2, dtype=np.int64)
+    for first in range(size):
+        for second in range(first + 1, size):
+            if abs(pairs[first, second]) < cutoff:
+                continue
+            split = _list_controls(selections[first], second, involved, np.int64(0))
+            end = _list_controls(selections[second], first, involved, split)
+            estimate = _partial(matrix, involved[:end], first, second)
+            sign = np.sign(estimate)
+            one = sign * _partial(matrix, involved[:split], first, second)
+            two = sign * _partial(matrix, involved[split:end], first, second)
+            most_evidence = min(_MOST_EVIDENCE_PER_ESTIMATE * abs(estimate), _LARGEST)
+            pairs[first, second] = estimate
+            pairs[second, first] = max(0.0, min((one + two) / 2, most_evidence))
+
+
+@kernel
+def _list_controls(selection: np.ndarray, partner: int, involved: Integers, start: int) -> int:
+    """Write the controls chosen without `partner` from `start` on, and return where they end."""
+    version = 0
+    for slot in range(selection.shape[1]):
+        if selection[0, slot] == partner:
+            version = slot + 1
+    for control in selection[version]:
+        if control >= 0:
+            involved[start] = control
+            start += 1
+    return start
+
+
+@kernel
+def _partial(matrix: Floats, controls: Integers, first: int, second: int) -> float:
+    """The partial correlation of two variables, by Gaussian elimination of the controls."""
+    size = len(controls) + 2
+    involved = np.empty(size, dtype=np.int64)
+    for i in range(size - 2):
+        involved[i] = controls[i]
+    involved[-2], involved[-1] = first, second
+    work = np.empty((size, size))
+    for i in range(size):
+        for j in range(i + 1):
+            work[i, j] = matrix[involved[i], involved[j]]
+    for pivot in range(size - 2):
+        # A control that both have comes twice, and has no variance left the second time.
+        if work[pivot, pivot] > 1e-9:
+            for i in range(pivot + 1, size):
+                factor = work[i, pivot] / work[pivot, pivot]
+                for j in range(pivot + 1, i + 1):
+                    work[i, j] -= factor * work[j, pivot]
+    left = work[-2, -2] * work[-1, -1]
+    return max(-_LARGEST, min(_LARGEST, work[-1, -2] / np.sqrt(left))) if left > 1e-18 else 0.0

@@ -10,7 +10,7 @@ from ggm.arrays import Flags, Floats, blocks
 # Each false alarm costs Gaussian data a little power, and each miss lets false edges through.
 _MARDIA_FALSE_ALARMS = 0.05
 _COLUMN_FALSE_ALARMS = 0.01
-_FEWEST_ROWS_FOR_COLUMNS = 20
+FEWEST_ROWS_TO_INSPECT = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,8 +26,8 @@ def inspect_shape(scores: Floats, matrix: Floats, invertible: bool) -> Shape:
     """Test each column's skewness and kurtosis, and the joint kurtosis where it exists."""
     n_rows, size = scores.shape
     heavy = invertible and _mardia(scores, matrix) > -special.ndtri(_MARDIA_FALSE_ALARMS)
-    if n_rows < _FEWEST_ROWS_FOR_COLUMNS:
-        return Shape(bool(heavy), not invertible, np.zeros(size, dtype=bool))
+    if n_rows < FEWEST_ROWS_TO_INSPECT:
+        return Shape(bool(heavy), False, np.zeros(size, dtype=bool))
     skewness, kurtosis = np.zeros((2, size))
     for block in blocks(n_rows, size, 2**16):
         squares = scores[block] ** 2
@@ -37,7 +37,8 @@ def inspect_shape(scores: Floats, matrix: Floats, invertible: bool) -> Shape:
     limit = -special.ndtri(_COLUMN_FALSE_ALARMS / (4 * size))
     # The kurtoses of two normal columns correlate as the fourth power of their correlation.
     spread = np.sqrt(sum(np.sum(np.square(matrix[block] ** 2)) for block in blocks(size, size)))
-    pooled = tails.sum() / spread - 0.02 * size / spread
+    # The transform's mean is off by up to 0.02, which thousands of columns would add up.
+    pooled = np.sum(tails - 0.02) / spread
     heavy = heavy or tails.max() > limit or pooled > -special.ndtri(_COLUMN_FALSE_ALARMS)
     other = tails.min() < -limit - 1 or np.abs(lean).max() > limit
     return Shape(bool(heavy), bool(other), (np.abs(lean) > limit) & (np.abs(skewness) > 2))

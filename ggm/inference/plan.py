@@ -1,6 +1,7 @@
 """Choose the test that is valid for a sample."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -10,14 +11,18 @@ from ggm.errors import InputError, count, name_list
 from ggm.estimate.correlation.base import Correlation
 from ggm.estimate.inverse import invert
 from ggm.estimate.methods import rows_are_ample
-from ggm.inference.dependence import clustered_columns, key_codes, serial_columns
-from ggm.inference.normality import inspect_shape
+from ggm.inference.blank_bias import selective_blanks
+from ggm.inference.dependence import (
+    FEWEST_CLUSTERS_FOUND,
+    clustered_columns,
+    key_codes,
+    serial_columns,
+)
+from ggm.inference.normality import FEWEST_ROWS_TO_INSPECT, inspect_shape
 from ggm.notes import Note
 from ggm.settings import Settings
 
 FEWEST_CLUSTERS = 6
-# Fewer sets than this are groups to compare, not clusters to average over.
-_FEWEST_CLUSTERS_FOUND = 10
 _FEWEST_ROWS_FOR_SELECTION = 8
 
 
@@ -27,14 +32,15 @@ class Plan:
 
     With `sandwich`, variances come from each row's influence, not from normal theory. Rows are
     clustered by the table's key named `cluster`, or else depend on their neighbours if `serial`.
-    With `few_rows`, each variable is controlled for its selected neighbours only. `reasons` say
-    why, each to follow "allows for".
+    With `few_rows`, each variable is controlled for its selected neighbours only. With `biased`,
+    the spread includes the bias of pairwise deletion. `reasons` say why, in a few words each.
     """
 
     sandwich: bool = False
     serial: bool = False
     cluster: str | None = None
     few_rows: bool = False
+    biased: bool = False
     reasons: tuple[str, ...] = ()
     notes: tuple[Note, ...] = ()
 
@@ -43,9 +49,9 @@ class Plan:
         """Whether this is anything but the textbook test."""
         return self.sandwich or self.serial or self.few_rows
 
-    def allowing_for(self, *reasons: str, note: Note | None = None, **changes: object) -> "Plan":
+    def allowing_for(self, *reasons: str, note: Note | None = None, **changes: Any) -> "Plan":
         notes = self.notes if note is None else (*self.notes, note)
-        return replace(self, reasons=self.reasons + reasons, notes=notes, **changes)  # type: ignore[arg-type]
+        return replace(self, reasons=self.reasons + reasons, notes=notes, **changes)
 
 
 def choose_test(correlation: Correlation, settings: Settings) -> Plan:
@@ -62,8 +68,13 @@ def choose_test(correlation: Correlation, settings: Settings) -> Plan:
         return plan
     if not plan.few_rows:
         invert(correlation.matrix, correlation.table.variables)
-    plan = _allow_for_shape(plan, correlation, correlation.scores)
+    if correlation.departures:
+        plan = plan.allowing_for(*correlation.departures, sandwich=True)
+    if settings.missing == "pairwise":
+        plan = _allow_for_blanks(plan, correlation, correlation.scores)
     plan = _allow_for_clusters(plan, correlation.table, correlation.scores)
+    if not plan.sandwich:
+        plan = _allow_for_shape(plan, correlation, correlation.scores, settings)
     if plan.cluster is None:
         plan = _allow_for_order(plan, correlation, correlation.scores)
     if settings.test == "robust" and not plan.robust:
@@ -106,11 +117,26 @@ def _require_selectable(correlation: Correlation) -> None:
         )
 
 
-def _allow_for_shape(plan: Plan, correlation: Correlation, scores: Floats) -> Plan:
-    if correlation.departures:
-        return plan.allowing_for(*correlation.departures, sandwich=True)
+def _allow_for_blanks(plan: Plan, correlation: Correlation, scores: Floats) -> Plan:
+    names = selective_blanks(correlation, scores)
+    if names is None:
+        return plan
+    message = (
+        f"Whether '{names[0]}' is missing depends on '{names[1]}', which biases pairwise "
+        "correlations. Tests and intervals are widened to allow for it. --missing em (with "
+        "--correlation npn in place of polychoric) avoids the bias."
+    )
+    note = Note("selective_blanks", message, names, serious=True)
+    return plan.allowing_for("its bias", note=note, biased=True)
+
+
+def _allow_for_shape(
+    plan: Plan, correlation: Correlation, scores: Floats, settings: Settings
+) -> Plan:
+    if plan.few_rows and len(scores) < FEWEST_ROWS_TO_INSPECT:
+        return plan.allowing_for("a distribution that so few rows cannot show", sandwich=True)
     shape = inspect_shape(scores, correlation.matrix, invertible=not plan.few_rows)
-    if shape.skewed.any():
+    if shape.skewed.any() and settings.correlation != "npn":
         names = _names(correlation.table, shape.skewed)
         message = (
             f"Strongly skewed: {name_list(names, most=6)}. The tests allow for it, but "
@@ -142,7 +168,7 @@ def _allow_for_clusters(plan: Plan, table: Table, scores: Floats) -> Plan:
             found.append((inflation, key.name, codes.max() + 1, _names(table, flagged)))
     for _, name, n_sets, columns in sorted(found, reverse=True):
         differ = f"its {n_sets:,} values differ in their means of {name_list(columns, most=6)}"
-        if n_sets >= _FEWEST_CLUSTERS_FOUND:
+        if n_sets >= FEWEST_CLUSTERS_FOUND:
             message = (
                 f"Rows are clustered by '{name}': {differ}. The tests count clusters, not rows."
             )
@@ -161,13 +187,15 @@ def _clustered(plan: Plan, name: str, n_clusters: int, note: Note | None = None)
 
 
 def _allow_for_order(plan: Plan, correlation: Correlation, scores: Floats) -> Plan:
-    names = _names(correlation.table, serial_columns(scores, correlation.matrix))
+    table = correlation.table
+    names = _names(table, serial_columns(scores, correlation.matrix, table.possible_clusters))
     if not names:
         return plan
     message = (
         f"Rows are not independent: neighbouring rows are related (autocorrelated) in "
         f"{name_list(names, most=8)}. The tests use a smaller effective sample size. If the rows "
-        "are repeated measures, name the subject column with --cluster."
+        "are repeated measures, name the subject column with --cluster; if they are only sorted "
+        "by something that the table lacks, shuffle them."
     )
     note = Note("dependent_rows", message, names, serious=True)
     return plan.allowing_for("serially dependent rows", note=note, serial=True)

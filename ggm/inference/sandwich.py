@@ -7,12 +7,14 @@ projected contribution. Whatever a test needs is linear in m and d, so three mom
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
 from ggm.arrays import Floats, Integers, blocks, to_pairs
 from ggm.estimate.correlation.base import Correlation, Influence, row_blocks
 from ggm.inference.controls import Controls
+from ggm.inference.dependence import cluster_totals
 from ggm.inference.normality import squared_distances
 from ggm.progress import stage
 
@@ -21,11 +23,15 @@ _HIGHEST_LEVERAGE = 0.98
 
 @dataclass(frozen=True, eq=False)
 class Moments:
-    """For each pair, per row: the variance of m, its covariance with d, and the variance of d."""
+    """For each pair, per row: the variance of m, its covariance with d, and the variance of d.
+
+    `dominance` bounds the share of m's sum of squares that any one row holds.
+    """
 
     mm: Floats
     md: Floats
     dd: Floats
+    dominance: Floats | None = None
 
 
 def influence_moments(
@@ -35,20 +41,23 @@ def influence_moments(
     influence, scores = correlation.influence, correlation.scores
     assert influence is not None and scores is not None
     factors = influence.factors()
+    leverage = _row_leverage(correlation, scores, controls, few_rows)
     if clusters is None:
-        leverage = _row_leverage(correlation, scores, controls, few_rows)
+        weights = _weights(leverage, leverage)
         if factors is not None:
-            return _moments_of_products(factors @ controls.weights, _weights(leverage))
+            return _moments_of_products(factors @ controls.weights, weights)
         clusters = np.arange(len(scores))
     else:
-        leverage = _cluster_leverage(correlation, scores, clusters, few_rows)
+        weights = _weights(_cluster_leverage(scores, clusters, leverage, few_rows), leverage)
     sums = _cluster_sums(influence, controls, clusters)
-    return _moments_of_sums(sums, np.bincount(clusters), _weights(leverage), scores.shape[1])
+    return _moments_of_sums(sums, np.bincount(clusters), weights, scores.shape[1])
 
 
-def _weights(leverage: Floats) -> Floats:
-    leverage = np.minimum(leverage, _HIGHEST_LEVERAGE)
-    return (1 - leverage.mean()) / (1 - leverage)
+def _weights(leverage: Floats, of_rows: Floats) -> Floats:
+    """The degrees of freedom already make up for the mean leverage of a row."""
+    return (1 - min(of_rows.mean(), _HIGHEST_LEVERAGE)) / np.maximum(
+        1 - leverage, 1 - _HIGHEST_LEVERAGE
+    )
 
 
 def _row_leverage(
@@ -65,28 +74,29 @@ def _row_leverage(
 
 
 def _cluster_leverage(
-    correlation: Correlation, scores: Floats, clusters: Integers, few_rows: bool
+    scores: Floats, clusters: Integers, of_rows: Floats, few_rows: bool
 ) -> Floats:
     """The leverage of each cluster's mean, which is where its rows' shared error lies."""
     sizes = np.bincount(clusters)
+    totals = cluster_totals(scores, clusters)
     if few_rows:
-        return sizes / len(scores)
-    totals = np.array([np.bincount(clusters, column) for column in scores.T]).T
-    gram = scores.T @ scores
-    return sizes / len(scores) + squared_distances(totals, gram) / sizes
+        distances = np.einsum("ij,ij->i", totals, totals) * (of_rows.sum() - 1) / scores.size
+    else:
+        distances = squared_distances(totals, scores.T @ scores)
+    return sizes / len(scores) + distances / sizes
 
 
 def _moments_of_products(residuals: Floats, weights: Floats) -> Moments:
-    """Five matrix products give all pairs."""
+    """Six matrix products give all pairs."""
     n_rows, size = residuals.shape
 
     def mean(left: int, right: int, weights: Floats) -> Floats:
         total = 0.0
         for block in blocks(n_rows, size, max(2**16, 512 * size)):
             part = residuals[block]
-            squares = part * part
-            first = part if left == 1 else squares if left == 2 else squares * part
-            total += (first * (weights[block, None] / n_rows)).T @ (squares if right == 2 else part)
+            root = np.sqrt(weights[block, None] / n_rows)
+            first = reduce(np.multiply, [part] * left, root)
+            total += first.T @ (first if left == right else part * root)
         return np.asarray(total)
 
     def both(matrix: Floats) -> tuple[Floats, Floats]:
@@ -95,6 +105,7 @@ def _moments_of_products(residuals: Floats, weights: Floats) -> Moments:
         return to_pairs(matrix), to_pairs(half[:, None] + half)
 
     mm, dd = both(mean(2, 2, weights))
+    dominance = np.sqrt(to_pairs(mean(4, 4, weights**2)) / n_rows) / np.maximum(mm, 1e-300)
     dd += mm
     dd /= 2
     cubes = mean(3, 1, weights)
@@ -103,7 +114,8 @@ def _moments_of_products(residuals: Floats, weights: Floats) -> Moments:
     md /= 2
     del cubes
     centre = both(mean(1, 1, np.ones(n_rows)))
-    return _centred(Moments(mm, md, dd), centre, both(mean(1, 1, weights)), weights.mean())
+    raw = Moments(mm, md, dd, dominance)
+    return _centred(raw, centre, both(mean(1, 1, weights)), weights.mean())
 
 
 def _centred(

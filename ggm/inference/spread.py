@@ -1,11 +1,13 @@
 """How far an estimated partial correlation may lie from the truth."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
 
 from ggm.arrays import Floats
+
+_MOST_DOMINANCE = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,13 +24,31 @@ class Spread:
     df: Floats
     reference_df: Floats
     variance: tuple[Floats, Floats, Floats] | None = None
+    dominance: Floats | None = None
 
-    def p_value(self) -> Floats:
+    def widened(self, squared_bias: Floats) -> "Spread":
+        """The same with a mean squared error in place of the robust variance."""
+        assert self.variance
+        return replace(self, variance=(self.variance[0] + squared_bias, *self.variance[1:]))
+
+    def p_value(self, evidence: Floats) -> Floats:
         """Two-sided, for a partial correlation of zero."""
-        variance = (1 - self.estimate**2) / self.df
-        if self.variance:
-            variance = np.maximum(variance, self.variance[0])
-        return 2 * special.stdtr(self.reference_df, -np.abs(self.estimate) / np.sqrt(variance))
+        size = np.abs(evidence)
+        p_value = 2 * special.stdtr(self.df, -size * np.sqrt(self.df / (1 - size**2)))
+        return np.maximum(p_value, self._robust_p_value(size)) if self.variance else p_value
+
+    def _robust_p_value(self, size: Floats) -> Floats:
+        error = self._error_at(0.0)
+        if self.dominance is None:
+            return 2 * special.stdtr(self.reference_df, -size / error)
+        # Under random signs, a sum scaled by its own sum of squares has light tails when a few
+        # rows dominate it. Take the heaviest tails that its fourth moment allows: one row holds
+        # all of the dominance, and the rest are normal.
+        scaled = size / np.hypot(error, size / np.sqrt(self.reference_df))
+        share = np.maximum(self.dominance, np.sqrt(3 / (self.reference_df + 3)))
+        share = np.minimum(share, _MOST_DOMINANCE)
+        step, rest = np.sqrt(share), np.sqrt(1 - share)
+        return special.ndtr((step - scaled) / rest) + special.ndtr((-step - scaled) / rest)
 
     def standard_error(self) -> Floats:
         error = (1 - self.estimate**2) / np.sqrt(self.df)

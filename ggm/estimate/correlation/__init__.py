@@ -33,30 +33,43 @@ def _checked_pairwise(table: Table, values: Floats) -> Correlation:
     return correlation
 
 
-_TREATMENTS = {"listwise": complete_correlation, "pairwise": _checked_pairwise, "em": em_correlation}
+_TREATMENTS = {
+    "listwise": complete_correlation,
+    "pairwise": _checked_pairwise,
+    "em": em_correlation,
+}
 
 
 def _pearson(table: Table, missing: str) -> Correlation:
     return _TREATMENTS[missing](table, table.rows("A correlation"))
 
 
-def _of_ranks(transform: Callable[[Floats], Floats], table: Table, missing: str) -> Correlation:
+def _of_ranks(
+    transform: Callable[[Floats], Floats], departures: tuple[str, ...], table: Table, missing: str
+) -> Correlation:
     correlation = _TREATMENTS[missing](table, transform(table.rows("A rank correlation")))
-    departures = ("correlations of ranks", *correlation.departures)
+    departures += correlation.departures
     return replace(correlation, scale=np.ones(len(table.variables)), departures=departures)
 
 
 def _polychoric(table: Table, missing: str) -> Correlation:
+    if missing == "em":
+        raise InputError(
+            "Polychoric correlations cannot be estimated by EM. Use --missing pairwise, or "
+            "--correlation npn with --missing em."
+        )
     correlation = latent_correlation(table)
     return replace(correlation, departures=("polychoric correlations", *correlation.departures))
 
 
 KINDS: dict[str, Callable[[Table, str], Correlation]] = {
     "pearson": _pearson,
-    "spearman": partial(_of_ranks, uniform_scores),
-    "npn": partial(_of_ranks, normal_scores),
+    "spearman": partial(_of_ranks, uniform_scores, ("correlations of ranks",)),
+    # Normal scores are checked like data: where they pass as normal, the t test holds for them.
+    "npn": partial(_of_ranks, normal_scores, ()),
     "polychoric": _polychoric,
 }
+_WITHOUT_EM = {"polychoric"}
 
 
 def resolve_missing(table: Table, settings: Settings) -> Settings:
@@ -64,7 +77,8 @@ def resolve_missing(table: Table, settings: Settings) -> Settings:
     if settings.missing != "auto":
         return settings
     lost = 0.0 if table.values is None else _incomplete_rows(table.values).mean()
-    return replace(settings, missing="listwise" if lost <= _MOST_ROWS_LOST else "em")
+    keeping_rows = "pairwise" if settings.correlation in _WITHOUT_EM else "em"
+    return replace(settings, missing="listwise" if lost <= _MOST_ROWS_LOST else keeping_rows)
 
 
 def estimate_correlation(table: Table, settings: Settings) -> Correlation:
@@ -94,8 +108,8 @@ def _given_matrix(table: Table, covariance: Floats, settings: Settings) -> Corre
 
 
 def _too_few_rows(table: Table, used: Table) -> InputError:
-    blank = np.isnan(table.rows("A correlation")).any(axis=0)
-    names = [name for name, flag in zip(table.variables, blank, strict=True) if flag]
+    blank = np.flatnonzero(np.isnan(table.rows("A correlation")).any(axis=0))
+    names = [table.variables[column] for column in blank]
     remedy = "Collect more rows."
     if used is not table:
         remedy = (

@@ -123,7 +123,9 @@ def _maximise(expectation: _Expectation, scores: Floats, variables: tuple[str, .
     )
 
 
-def _extrapolated(expectation: _Expectation, start: Floats, first: Floats, second: Floats) -> Floats:
+def _extrapolated(
+    expectation: _Expectation, start: Floats, first: Floats, second: Floats
+) -> Floats:
     change, bend = first - start, second - 2 * first + start
     length = np.clip(np.linalg.norm(change) / (np.linalg.norm(bend) + 1e-300), 1.0, 20.0)
     try:

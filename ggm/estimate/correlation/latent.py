@@ -55,7 +55,9 @@ class Items:
 def cut_items(columns: Floats, levels: list[Floats]) -> Items:
     """Thresholds are normal quantiles of each item's cumulative shares, on all of its rows."""
     n_levels = max(map(len, levels))
-    codes = np.column_stack([np.searchsorted(*pair) for pair in zip(levels, columns.T, strict=True)])
+    codes = np.column_stack(
+        [np.searchsorted(*pair) for pair in zip(levels, columns.T, strict=True)]
+    )
     codes[np.isnan(columns)] = n_levels
     counts = np.array([np.bincount(item, minlength=n_levels + 1)[:-1] for item in codes.T])
     observed = counts.sum(axis=1, keepdims=True)

@@ -1,0 +1,58 @@
+"""How much serial dependence inflates the variance of each partial correlation."""
+
+import numpy as np
+
+from ggm.arrays import Floats, to_pairs
+from ggm.inference.controls import Controls
+from ggm.inference.dependence import autocorrelations, quasi_differences
+
+_MOST_ROWS_FOR_CHECK = 50_000
+_MOST_LAGS_FOR_CHECK = 200
+# The direct measure is noisy, so it overrules the autoregressions only when clearly larger.
+_CLEARLY_LARGER = 1.12
+
+
+def serial_inflation(scores: Floats | None, controls: Controls, few_rows: bool) -> Floats:
+    """Bartlett's formula on each pair's residuals, raised where it falls short over all pairs."""
+    assert scores is not None
+    residuals = scores @ controls.weights if few_rows else _unflattened_residuals(scores)
+    acf = autocorrelations(scores if few_rows else residuals)
+    inflation = 1 + 2 * to_pairs(acf.T @ acf)
+    direct, modelled = _mean_inflation(residuals), inflation.mean()
+    if direct > _CLEARLY_LARGER * modelled:
+        inflation *= direct / modelled
+    return inflation
+
+
+def _unflattened_residuals(scores: Floats) -> Floats:
+    """Regression on persistent series fits their slow swings and hides them from the residuals,
+    so take the coefficients from quasi-differences (Cochrane and Orcutt 1949)."""
+    residuals = scores
+    for _ in range(2):
+        changes = quasi_differences(scores, like=residuals)
+        changes -= changes.mean(axis=0)
+        gram = changes.T @ changes / len(changes)
+        residuals = scores @ np.linalg.inv(gram + 1e-9 * np.eye(len(gram)))
+    return residuals
+
+
+def _mean_inflation(residuals: Floats) -> float:
+    """The mean over pairs, from the autocovariance of the products themselves. This also sees
+    dependence that comes in runs, which no autoregression describes."""
+    residuals = residuals[:_MOST_ROWS_FOR_CHECK]
+    residuals = residuals / residuals.std(axis=0)
+    n_rows, size = residuals.shape
+    gram = residuals @ residuals.T if n_rows < size else residuals.T @ residuals
+    squared_means = (np.sum(gram**2) - np.sum(np.sum(residuals**2, axis=0) ** 2)) / n_rows**2
+    covariances: list[float] = []
+    for lag in range(min(_MOST_LAGS_FOR_CHECK, n_rows // 4)):
+        products = residuals[lag:] * residuals[: n_rows - lag]
+        over_pairs = np.sum(products.sum(axis=1) ** 2) - np.sum(products**2)
+        covariance = (over_pairs - len(products) * squared_means) / n_rows
+        if covariance <= 0:
+            break
+        covariances.append(covariance)
+    if not covariances:
+        return 1.0
+    # Measuring about the sample mean takes the window's share out of the sum.
+    return (2 * sum(covariances) / covariances[0] - 1) / (1 - (2 * len(covariances) - 1) / n_rows)

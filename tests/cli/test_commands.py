@@ -1,0 +1,124 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from typer.testing import CliRunner
+
+import ggm
+from benchmarks.calibration import simulate as sim
+from ggm.cli import app
+
+CHECKOUT = Path(__file__).resolve().parents[2]
+
+
+@pytest.fixture(autouse=True)
+def frame(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rows = sim.gaussian(np.random.default_rng(1), sim.correlation_of(sim.chain(6)), 300)
+    frame = pd.DataFrame(rows, columns=list("abcdef")).round(4).assign(arm=["one", "two"] * 150)
+    frame.to_csv("study.csv", index=False)
+    return frame
+
+
+def invoke(line):
+    return CliRunner().invoke(app, line.split(), catch_exceptions=False)
+
+
+def in_a_process(*arguments, **keywords):
+    command = [sys.executable, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, check=True, **keywords)
+
+
+def strict(text):
+    return json.loads(text, parse_constant=pytest.fail)
+
+
+@pytest.mark.parametrize(
+    ("line", "report", "field"),
+    [
+        ("network study.csv --x a..c --y d --y e", "study.html", "cca"),
+        ("network study.csv --bootstrap 20", "study.html", "bootstrap"),
+        ("cca study.csv --x a,b --y c,d --given e", "study-cca.html", "correlations"),
+        ("pair study.csv a c --given b", "study-pair.html", "semi_partial"),
+        ("compare study.csv --by arm --permutations 50", "study-compare.html", "structure_p_value"),
+        ("check study.csv -o reports/checked.html", "checked.html", "variables"),
+    ],
+)
+def test_each_command_writes_its_report_and_one_json_document(line, report, field):
+    document = strict(invoke(line + " --json").stdout)
+    assert {"n_samples", "settings", "notes", field} <= set(document)
+    assert os.listdir("reports") == [report]
+    assert invoke(line).stdout.endswith(f"Wrote {Path('reports', report)}\n")
+
+
+def test_the_command_line_and_the_library_agree(frame):
+    result = invoke("network study.csv --correction holm --level 0.01 --json --no-report")
+    expected = ggm.fit_network(frame, correction="holm", level=0.01).edges
+    pd.testing.assert_frame_equal(pd.DataFrame(strict(result.stdout)["edges"]), expected)
+    assert "'arm'" in result.stderr
+    assert os.listdir() == ["study.csv"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--columns a,bb", "'bb'"),
+        ("--method lasso", "'glasso'"),
+        ("--x a", "--y"),
+        ("-o study.csv", "study.csv"),
+        ("--export ./study.csv", "study.csv"),
+        ("--export edges.doc", "graphml"),
+        ("-o same.json --export same.json", "two names"),
+        ("--no-report --open", "--no-report"),
+        ("--layout spiral", "spiral"),
+    ],
+)
+def test_a_refusal_is_one_message_and_touches_nothing(flags, message):
+    before = Path("study.csv").read_bytes()
+    result = invoke(f"network study.csv {flags}")
+    assert (result.exit_code, result.stdout, result.stderr.count("Error:")) == (2, "", 1)
+    assert message in result.stderr
+    assert os.listdir() == ["study.csv"]
+    assert Path("study.csv").read_bytes() == before
+
+
+def test_names_cannot_steer_the_terminal(frame):
+    frame.rename(columns={"b": "\x1b[2J[red]b"}).to_csv("study.csv", index=False)
+    result = invoke("network study.csv --no-report")
+    assert "\x1b" not in result.output
+    assert "[2J[red]b" in result.stdout
+
+
+def test_the_demo_writes_a_report():
+    assert "Triglycerides" in invoke("demo").stdout
+    assert "Triglycerides" in Path("reports/demo.html").read_text("utf-8")
+
+
+def test_the_checkout_script_reads_standard_input_on_an_ascii_terminal(frame):
+    text = frame.rename(columns={"b": "睡眠"}).to_csv(index=False)
+    environment = {**os.environ, "PYTHONIOENCODING": "ascii"}
+    script = CHECKOUT / "cli.py"
+    run = in_a_process(script, "network", "-", input=text, encoding="utf-8", env=environment)
+    assert "5 edges" in run.stdout
+    assert "睡眠" in Path("reports/stdin.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("line", "unwanted"),
+    [
+        ("--help", {"numpy", "pandas"}),
+        ("network study.csv --x a,b --y c,d", {"numba", "sklearn", "scipy.stats", "matplotlib"}),
+    ],
+)
+def test_heavy_libraries_load_only_when_needed(line, unwanted):
+    code = (
+        "import atexit, sys, ggm.cli; atexit.register(lambda: print(*sys.modules)); ggm.cli.main()"
+    )
+    loaded = set(in_a_process("-c", code, *line.split()).stdout.splitlines()[-1].split())
+    assert "typer" in loaded
+    assert not loaded & unwanted

@@ -1,0 +1,91 @@
+"""Tests, intervals and verdicts, against formulas written out pair by pair."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import stats
+
+import ggm
+from benchmarks.calibration import simulate as sim
+from ggm.inference.dependence import autocorrelations
+
+
+def draw(rows, partial, n_rows, seed=0):
+    return rows(np.random.default_rng(seed), sim.correlation_of(partial), n_rows)
+
+
+def residuals_given_the_rest(rows):
+    design = np.column_stack([np.ones(len(rows)), rows[:, 2:]])
+    left = rows[:, :2] - design @ np.linalg.lstsq(design, rows[:, :2])[0]
+    return (left / left.std(axis=0)).T
+
+
+def test_the_t_test_is_that_of_a_regression_coefficient():
+    rows = draw(sim.gaussian, sim.chain(5), 40)
+    r = np.mean(np.prod(residuals_given_the_rest(rows), axis=0))
+    pair = ggm.fit_network(rows, test="t", level=0.1).pairs.iloc[0]
+    assert pair.p_value == pytest.approx(2 * stats.t.sf(abs(r) * np.sqrt(35 / (1 - r * r)), 35))
+    fisher = np.tanh(np.arctanh(r) + stats.norm.ppf([0.05, 0.95]) / np.sqrt(34))
+    assert_allclose([pair.ci_low, pair.ci_high], fisher)
+
+
+@pytest.mark.parametrize("clustered", [False, True])
+def test_the_robust_interval_ends_where_the_score_test_just_rejects(clustered):
+    rows = draw(sim.multivariate_t, sim.chain(5), 400)
+    u, v = residuals_given_the_rest(rows)
+    basis = np.linalg.qr(np.column_stack([np.ones(400), rows]))[0]
+    leverage = np.sum(basis**2, axis=1)
+    weights = (1 - leverage.mean()) / (1 - leverage)
+    # Clusters of one row go through the general code, and must agree with the fast path.
+    data = np.column_stack([rows, np.arange(400)]) if clustered else rows
+    options = {"cluster": "V6"} if clustered else {"test": "robust"}
+    pair = ggm.fit_network(data, **options).pairs.iloc[0]
+    for end in (pair.ci_low, pair.ci_high):
+        score = u * v - end * (u**2 + v**2) / 2
+        error = np.sqrt(np.mean(weights * (score - score.mean()) ** 2) / 395)
+        assert abs(score.mean()) / error == pytest.approx(stats.t.ppf(0.975, 395))
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_every_interval_holds_its_estimate_and_every_verdict_its_interval(seed):
+    generator = np.random.default_rng(seed)
+    rows = [sim.gaussian, sim.multivariate_t, sim.autoregressive(0.7)][seed % 3]
+    n_rows, size = [(12, 40), (60, 6), (80, 100), (2500, 8)][seed % 4]
+    data = draw(rows, sim.partners(size, generator.uniform(0.2, 0.99)), n_rows, seed)
+    pairs = ggm.fit_network(data, correction="holm").pairs
+    assert pairs.partial_correlation.between(pairs.ci_low, pairs.ci_high).all()
+    assert pairs.ci_low.ge(-1).all() and pairs.ci_high.le(1).all()
+    assert pairs.p_adjusted.between(pairs.p_value, 1).all()
+    assert (pairs.status == "present").equals(pairs.p_adjusted <= 0.05)
+    present, absent = pairs.query("status == 'present'"), pairs.query("status == 'absent'")
+    assert (present.ci_low * present.ci_high > 0).all()
+    assert absent.partial_correlation.abs().lt(0.1).all()
+
+
+def test_absence_takes_a_large_sample():
+    def counts(n_rows, **options):
+        network = ggm.fit_network(draw(sim.gaussian, sim.chain(6), n_rows), **options)
+        return network.status_counts
+
+    assert counts(200, correction="holm") == {"present": 5, "absent": 0, "undecided": 10}
+    assert counts(8000, correction="holm") == {"present": 5, "absent": 10, "undecided": 0}
+    assert counts(8000, correction="holm", negligible=0.01)["absent"] == 0
+
+
+@pytest.mark.parametrize("rows", [sim.gaussian, sim.multivariate_t])
+def test_an_edge_of_the_detectable_size_is_found_four_times_in_five(rows):
+    def fit(weight, seed):
+        return ggm.fit_network(
+            draw(rows, sim.partners(10, weight), 500, seed), correction="bonferroni"
+        )
+
+    size = np.median([fit(0.0, seed).detectable for seed in range(9)])
+    found = np.mean([len(fit(size, seed).edges) / 5 for seed in range(80)])
+    assert 0.7 < found < 0.88
+
+
+def test_autocorrelations_recover_an_autoregression():
+    series = draw(sim.autoregressive(0.5, 0.3), sim.empty(4), 20_000)
+    first = 0.5 / (1 - 0.3)
+    expected = [first, 0.5 * first + 0.3, 0.5 * (0.5 * first + 0.3) + 0.3 * first]
+    assert_allclose(autocorrelations(series - series.mean(axis=0))[:3].T, [expected] * 4, atol=0.02)
