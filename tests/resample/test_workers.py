@@ -80,7 +80,7 @@ def test_every_draw_has_one_blas_thread(jobs):
     assert threads == [1] * 4
 
 
-def test_a_cluster_gives_the_same_result_even_if_a_worker_stops(network):
+def test_a_cluster_gives_the_same_result_even_if_a_worker_stops(network, monkeypatch):
     expected = network.bootstrap(150)
     with local_scheduler(2) as (client, workers):
         address = client.scheduler.address
@@ -95,6 +95,10 @@ def test_a_cluster_gives_the_same_result_even_if_a_worker_stops(network):
         with ctrl_c, pytest.raises(KeyboardInterrupt):
             network.bootstrap(100_000, scheduler=address)
         wait_until(lambda: not client.cluster.scheduler.tasks)
+
+        monkeypatch.setattr(cluster, "CONNECT_SECONDS", 3)
+        with at_draw(3, client.cluster.close), pytest.raises(ggm.InputError, match="was lost"):
+            network.bootstrap(100_000, scheduler=address)
 
 
 def wait_until(condition):
