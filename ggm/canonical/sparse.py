@@ -4,9 +4,12 @@ It maximises uᵀ R_xy v over unit vectors with ‖u‖₁ ≤ penalty·sqrt(len
 All penalties are iterated together, one row of u and v each.
 """
 
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
 import numpy as np
 
-from ggm.arrays import Floats
+from ggm.arrays import Floats, blocks
 from ggm.canonical.blocks import Sample, Weights
 from ggm.errors import ConvergenceError
 
@@ -15,6 +18,8 @@ _TOLERANCE = 1e-9
 # Weights that are only scored on held-out rows need far fewer digits.
 _ROUGH_STEPS = 40
 _ROUGH_TOLERANCE = 3e-3
+# Answers agree with PMA's unless its start misses an optimum this many times as high.
+_CLEARLY_BETTER = 1.2
 
 
 def sparse_weights(sample: Sample, penalties: Floats, n_components: int) -> list[Weights]:
@@ -34,37 +39,74 @@ def sparse_penalties(sample: Sample) -> Floats:
 
 
 def _decompose(sample: Sample, penalties: Floats, n_components: int, rough: bool) -> list[Weights]:
-    u = np.zeros((len(penalties), n_components, sample.x.shape[1]))
-    v = np.zeros((len(penalties), n_components, sample.y.shape[1]))
-    sizes = np.zeros((len(penalties), n_components))
-    x_bounds, y_bounds = (np.maximum(1.0, penalties * np.sqrt(w.shape[2])) for w in (u, v))
-
-    def pull(source: Floats, target: Floats, own: Floats, other: Floats, k: int) -> Floats:
-        """The cross-correlations, less the earlier components, times component k of `own`."""
-        product = own[:, k] @ source.T @ target
-        if k:
-            overlap = sizes[:, :k] * np.einsum("pkj,pj->pk", own[:, :k], own[:, k])
-            product -= np.einsum("pk,pkj->pj", overlap, other[:, :k])
-        return product
-
-    steps, tolerance = (_ROUGH_STEPS, _ROUGH_TOLERANCE) if rough else (_MOST_STEPS, _TOLERANCE)
+    search = _Search(sample, penalties, rough)
     for k, start in enumerate(_starts(sample, n_components)):
-        v[:, k] = start
-        for _ in range(steps):
-            previous = v[:, k].copy()
-            u[:, k] = bounded_direction(pull(sample.y, sample.x, v, u, k), x_bounds)
-            towards = pull(sample.x, sample.y, u, v, k)
-            v[:, k] = bounded_direction(towards, y_bounds)
-            if np.abs(v[:, k] - previous).max() < tolerance:
+        found = search.climb(start)
+        # In wide noise the leading singular vector misses a link between a few variables.
+        if k == 0 and sample.x.shape[1] + sample.y.shape[1] > len(sample.x):
+            other = search.climb(_most_linked(sample))
+            better = other.size > _CLEARLY_BETTER * found.size
+            found = _Pair(*(np.where(better, *both) for both in zip(other, found, strict=True)))
+        search.found.append(found)
+    spare = ((0, 0), (0, 0), (0, n_components - len(search.found)))
+    u = np.pad(np.dstack([pair.u for pair in search.found]), spare)
+    v = np.pad(np.dstack([pair.v for pair in search.found]), spare)
+    return [Weights(*both) for both in zip(u, v, strict=True)]
+
+
+class _Pair(NamedTuple):
+    """One component, a row for each penalty. `size` is uᵀ R_xy v."""
+
+    u: Floats
+    v: Floats
+    size: Floats
+
+
+@dataclass(eq=False)
+class _Search:
+    """Looks for the next component in what those `found` leave of R_xy."""
+
+    sample: Sample
+    penalties: Floats
+    rough: bool
+    found: list[_Pair] = field(default_factory=list)
+
+    def climb(self, start: Floats) -> _Pair:
+        """Alternate between the best u for v and the best v for u, up to a local optimum."""
+        x, y = self.sample.x, self.sample.y
+        x_bounds, y_bounds = (np.maximum(1.0, self.penalties * z.shape[1] ** 0.5) for z in (x, y))
+        v = np.tile(start, (len(self.penalties), 1))
+        for _ in range(_ROUGH_STEPS if self.rough else _MOST_STEPS):
+            taken = sum(pair.size * _inner(pair.v, v) * pair.u for pair in self.found)
+            u = bounded_direction(v @ y.T @ x - taken, x_bounds)
+            taken = sum(pair.size * _inner(pair.u, u) * pair.v for pair in self.found)
+            towards = u @ x.T @ y - taken
+            previous, v = v, bounded_direction(towards, y_bounds)
+            if np.abs(v - previous).max() < (_ROUGH_TOLERANCE if self.rough else _TOLERANCE):
                 break
         else:
-            if not rough:
+            if not self.rough:
                 raise ConvergenceError(
-                    f"Sparse component {k + 1} did not settle in {steps:,} steps, as two sets of "
+                    f"Sparse component {len(self.found) + 1} did not settle, as two sets of "
                     "weights fit almost equally well. Try another --penalty, or --method ridge."
                 )
-        sizes[:, k] = (towards * v[:, k]).sum(axis=1)
-    return [Weights(x.T, y.T) for x, y in zip(u, v, strict=True)]
+        return _Pair(u, v, _inner(towards, v))
+
+
+def _inner(left: Floats, right: Floats) -> Floats:
+    return np.einsum("ij,ij->i", left, right)[:, None]
+
+
+def _most_linked(sample: Sample) -> Floats:
+    """All weight on the y variable with the most large correlations with x."""
+    x, y = sample.x.astype(np.float32), sample.y.astype(np.float32)
+    strength = np.empty(y.shape[1])
+    for part in blocks(y.shape[1], x.shape[1]):
+        powers = y[:, part].T @ x
+        powers *= powers
+        powers *= powers
+        strength[part] = np.einsum("ij,ij->i", powers, powers)
+    return 1.0 * (np.arange(len(strength)) == strength.argmax())
 
 
 def _starts(sample: Sample, n_components: int) -> Floats:

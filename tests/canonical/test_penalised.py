@@ -4,7 +4,8 @@ from numpy.testing import assert_allclose
 from scipy import optimize
 
 import ggm
-from ggm.canonical.sparse import bounded_direction
+from ggm.canonical.blocks import Sample, unit_columns
+from ggm.canonical.sparse import bounded_direction, sparse_weights
 
 BLOCKS = {"x": "x*", "y": "y*"}
 both_methods = pytest.mark.parametrize("method", ["ridge", "sparse"])
@@ -28,6 +29,16 @@ def test_a_planted_pair_is_recovered(linked, method):
     for block, weights in (("x", result.x_weights["CC1"]), ("y", result.y_weights["CC1"])):
         assert set(weights.abs().nlargest(5).index) == {f"{block}{j}" for j in range(5)}
         assert method == "ridge" or np.count_nonzero(weights) < 20
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_few_linked_variables_are_found_among_very_many(seed):
+    rows = np.random.default_rng(seed).normal(size=(100, 2501))
+    rows[:, [*range(5), *range(2000, 2005)]] += rows[:, -1:]
+    rows = unit_columns(rows - rows.mean(axis=0))
+    sample = Sample(rows[:, :2000], rows[:, 2000:-1], slopes=None, spread=None)
+    weights = sparse_weights(sample, np.array([0.06]), 1)[0]
+    assert np.sum(weights.x[:5] ** 2) > 0.8
 
 
 @pytest.mark.parametrize("n_rows", [12, 100])
