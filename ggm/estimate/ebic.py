@@ -31,6 +31,8 @@ class EbicSearch:
         self._cost = np.log(n_samples) + 4 * gamma * np.log(self._size)
         # Below this, chance correlations enter, and the edge count starts to grow for good.
         self._noise_level = np.sqrt(self._cost / n_samples)
+        # Small problems converge fast, so that a large last change leaves little error.
+        self._rough = 3 * ROUGH if self._size <= PROVEN_SIZE else ROUGH
         self._losses, self._edges, self._ebic = np.full((3, N_PENALTIES), np.nan)
         self._trusted = np.zeros(N_PENALTIES, bool)
         self.penalties = penalty_grid(solver.largest_penalty)
@@ -42,7 +44,7 @@ class EbicSearch:
         with stage("Choosing the penalty by EBIC", N_PENALTIES) as advance:
             reached = 0
             for batch in self._first_pass(scouted):
-                self._try(batch, SCOUTING if scouted and batch[0] else ROUGH)
+                self._try(batch, SCOUTING if scouted and batch[0] else self._rough)
                 advance(int(batch[-1]) - reached)
                 reached = int(batch[-1])
                 if self._size > PROVEN_SIZE and self._rest_is_hopeless():
@@ -50,7 +52,7 @@ class EbicSearch:
             if scouted:
                 self._search_valley()
             elif len(batch := self._not_ruled_out()):
-                self._try(batch, ROUGH)
+                self._try(batch, self._rough)
             if len(batch := self._close_calls()) > 1 and not self.interpolated:
                 self._try(batch, FINE)
             advance(N_PENALTIES - reached)
@@ -67,14 +69,14 @@ class EbicSearch:
         losses, edges = self._solver.trace(self.penalties[positions], accuracy)
         self._losses[positions], self._edges[positions] = losses, edges
         self._ebic[positions] = self._n_samples * losses + self._cost * edges
-        self._trusted[positions] = accuracy <= ROUGH
+        self._trusted[positions] = accuracy < SCOUTING
 
     def _tried(self) -> Integers:
         return np.flatnonzero(self._edges >= 0)
 
     def _first_pass(self, scouted: bool) -> list[Integers]:
         """Batches of positions, in strides while the penalty is likely to be too large."""
-        chosen = (self.penalties <= 1.5 * self._noise_level) & (not scouted)
+        chosen = (self.penalties <= 1.8 * self._noise_level) & (not scouted)
         chosen[::_STRIDE] = chosen[-1] = True
         positions = np.flatnonzero(chosen)
         length = N_PENALTIES if self._size <= PROVEN_SIZE else max(1, 200 // self._size)
@@ -115,7 +117,7 @@ class EbicSearch:
         return skipped[floor <= self._ebic[tried].min()]
 
     def _search_valley(self) -> None:
-        """Start where a parabola through the lowest scouted points is lowest, and walk from there."""
+        """Fit a parabola to the lowest scouted points, and walk from its bottom."""
         tried = self._tried()
         around = tried[max(0, self._ebic[tried].argmin() - 1) :][:3]
         between = np.arange(around[0], around[-1] + 1)
@@ -144,4 +146,4 @@ class EbicSearch:
 
     def _margin(self, edges: Floats) -> Floats:
         """How far a rough EBIC may be out: by a few edges, and by a little of the loss."""
-        return self._cost * (1 + 0.001 * edges) + 2e-5 * self._n_samples * self._size
+        return self._cost * (1.1 + 0.0015 * edges) + 2e-5 * self._n_samples * self._size

@@ -185,7 +185,7 @@ def test_folds_keep_clusters_whole():
 
 def test_cross_validation_refuses_a_matrix_and_too_few_rows():
     rows = problems.chain(100, 4)
-    with pytest.raises(ggm.InputError, match="Cross-validation .* needs the rows"):
+    with pytest.raises(ggm.InputError, match=r"Cross-validation .* needs the rows"):
         lasso(problems.correlation(rows), n=100, penalty="cv")
     with pytest.raises(ggm.InputError, match="at least 8 rows"):
         lasso(rows[:7], penalty="cv")

@@ -41,11 +41,13 @@ def violation_bound(
     start: int,
     stop: int,
     work: Regression,
+    tolerance: float,
 ) -> float:
     """An upper bound on that violation, from an approximate inverse W. The block of K is destroyed.
 
     With R = I - KW, the inverse is W + K⁻¹R. So its entry (i, j) differs from W's by at most
     ‖row i of W‖·‖column j of R‖ / (1 - ‖R‖). For a sparse K this costs one sweep, not an inversion.
+    A bound within `tolerance` is given only if K is positive definite.
     """
     squares = np.zeros((2, stop))
     _add_squared_norms(precision, covariance, start, stop, work, *squares)
@@ -57,8 +59,9 @@ def violation_bound(
     bound = _largest_violation(
         sample, precision, covariance, penalty, start, stop, residuals, lengths
     )
-    definite = np.isfinite(log_determinant(precision, work, start, stop))
-    return float(bound) if definite else np.inf
+    if bound <= tolerance and np.isnan(log_determinant(precision, work, start, stop)):
+        return np.inf
+    return float(bound)
 
 
 @kernel
@@ -101,17 +104,16 @@ def _largest_violation(
     residuals: Floats,
     lengths: Floats,
 ) -> float:
-    worst = 0.0
+    # Non-negative floats, NaN above all, sort as their bits do, and integer maxima vectorise.
+    worst = 0
     for row in span(start, stop):
-        for column in span(row, stop):
+        gap = abs(covariance[row, row] - sample[row, row]) + residuals[row] * lengths[row]
+        worst = max(worst, np.float64(abs(gap)).view(np.int64))
+        for column in span(np.intp(row) + 1, stop):
             gap, entry = covariance[row, column] - sample[row, column], precision[row, column]
-            if row == column:
-                violation = abs(gap)
-            elif entry == 0:
-                violation = abs(gap) - penalty
-            else:
-                violation = abs(gap - np.copysign(penalty, entry))
-            violation += min(residuals[row] * lengths[column], residuals[column] * lengths[row])
-            if not violation <= worst:
-                worst = violation if violation == violation else np.inf
-    return worst
+            gap = abs(gap) - penalty if entry == 0 else abs(gap - np.copysign(penalty, entry))
+            one, two = residuals[row] * lengths[column], residuals[column] * lengths[row]
+            gap += one if one < two else two
+            worst = max(worst, np.float64(0.0 if gap < 0 else abs(gap)).view(np.int64))
+    violation = np.int64(worst).view(np.float64)
+    return np.inf if np.isnan(violation) else violation

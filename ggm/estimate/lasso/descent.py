@@ -9,11 +9,12 @@ from ggm.estimate.lasso.lanes import absolute, load, maximum, minimum, repeat, s
 from ggm.estimate.lasso.state import Course, Estimate, Regression, recall, remember, span
 from ggm.estimate.lasso.sweep import FAILED, admit_violators, drop_zeros, sweep
 
-_MOST_SWEEPS = 2000
+_BOLD, _WARM, _COLD = range(3)
+_MOST_SWEEPS = 1000
 # As shares of the change that a sweep is expected to make: how exactly each regression is solved,
 # and how far a variable may break its bound before the regression is repeated with it.
 _INNER_TOLERANCE = 0.01
-_SLACK = 0.2
+_SLACK = 0.06
 _MOST_MOMENTUM = 0.6
 _STALLED_SWEEPS = 4
 
@@ -25,16 +26,16 @@ def descend(
     course: Course,
     penalty: float,
     tolerance: float,
-    cautious: bool,
+    afresh: bool,
 ) -> bool:
     """Solve at `penalty`, until a sweep changes no covariance by `tolerance`. False if that fails.
 
-    A bold first guess saves sweeps but may be indefinite. Then, or if `cautious`, a safe one is used.
+    A bold first guess saves sweeps but may be indefinite, so safer ones follow. With `afresh`,
+    nothing is taken over from the last solution.
     """
     last, before = course.penalties[0], course.penalties[1]
     reach = (penalty - last) / (last - before) if last != before else 0.0
     reach = reach if 0 < reach < 1.5 and abs(penalty - last) < 0.2 * last else 0.0
-    share = penalty / last if penalty < last else 1.0
     expected = max(0.3 * min(abs(penalty - last), penalty), tolerance)
     stop = np.intp(0)
     while stop < len(course.links):
@@ -43,18 +44,20 @@ def descend(
             _detach(estimate, work, course.earlier, start, stop)
         if stop == start + 1:
             continue
-        bold = (
-            _extrapolate(estimate, work, course.earlier, start, stop, penalty, reach)
-            and not cautious
-        )
+        guess = _COLD if afresh else _BOLD
+        if penalty != last and not _extrapolate(
+            estimate, work, course.earlier, start, stop, penalty, reach
+        ):
+            guess = max(guess, _WARM)
         while True:
-            if not bold:
-                _retreat(estimate, course.earlier, start, stop, share)
+            if guess != _BOLD:
+                kept, solved_at = (1.0, last) if guess == _WARM else (0.0, course.largest_penalty)
+                _retreat(estimate, course.earlier, start, stop, kept, min(penalty / solved_at, 1.0))
             if _converge(estimate, work, course, start, stop, penalty, tolerance, expected):
                 break
-            if not bold:
+            if guess == _COLD or course.interrupted[0]:
                 return False
-            bold, estimate.counts[start:stop] = False, 0
+            guess = _WARM if guess == _BOLD and penalty != last else _COLD
     if penalty != last:
         course.penalties[0], course.penalties[1] = penalty, last
     return True
@@ -112,8 +115,10 @@ def _extrapolate(
 
 
 @inner_loop
-def _retreat(estimate: Estimate, earlier: Floats, start: int, stop: int, share: float) -> None:
-    """A mixture of S and the last solution: within the bounds, and positive definite."""
+def _retreat(
+    estimate: Estimate, earlier: Floats, start: int, stop: int, kept: float, share: float
+) -> None:
+    """Mix S with the last solution or the empty graph: that is feasible and positive definite."""
     for variable in span(start, stop):
         row, sample, old = (
             estimate.covariance[variable],
@@ -121,8 +126,10 @@ def _retreat(estimate: Estimate, earlier: Floats, start: int, stop: int, share: 
             earlier[variable],
         )
         for index in span(start, stop):
-            row[index] = sample[index] + share * (old[index] - sample[index])
+            row[index] = sample[index] + share * (kept * old[index] - sample[index])
         row[variable] = sample[variable]
+        if not kept:
+            estimate.counts[variable] = 0
 
 
 @inner_loop
@@ -145,7 +152,7 @@ def _converge(
             stop,
             penalty,
             max(_INNER_TOLERANCE * expected, 0.1 * tolerance),
-            _SLACK * expected,
+            max(_SLACK * expected, 0.4 * tolerance),
             momentum if done else 0.0,
         )
         if change == FAILED or course.interrupted[0]:
@@ -155,7 +162,7 @@ def _converge(
         least, stalled = min(least, change), 0 if change < least else stalled + 1
         if stalled == _STALLED_SWEEPS:
             ceiling, stalled = 0.7 * ceiling, 0
-        if done >= 1 + (momentum > 0):
+        if done >= 1 + (momentum > 0.1):
             momentum += 0.6 * (min(max(change / last - 0.07, 0.0), ceiling) - momentum)
         if change <= tolerance:
             if 2 * (stop - start) > len(course.links):

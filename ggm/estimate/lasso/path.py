@@ -13,7 +13,7 @@ N_PENALTIES = 100
 # Accuracies, as shares of the penalty: for seeing a criterion's course, and for close calls.
 SCOUTING = 3e-2
 ROUGH = 3e-3
-FINE = 1e-5
+FINE = 2e-5
 _SHARES = np.geomspace(1, 0.01, N_PENALTIES)
 
 

@@ -34,7 +34,7 @@ _MOST_CONJUGATE_STEPS = 100
 def regress(
     estimate: Estimate, work: Regression, variable: int, size: int, penalty: float, tolerance: float
 ) -> bool:
-    """Make the first `size` coefficients optimal to within `tolerance`. False if G is indefinite."""
+    """Solve for the first `size` coefficients, to `tolerance`. False if G is indefinite."""
     width = pad(work, size, len(estimate.counts))
     _gather(estimate, work, variable, width)
     outcome = _SOLVED
@@ -156,7 +156,7 @@ def _conjugate_steps(work: Regression, width: int, penalty: float, tolerance: fl
 
 @inner_loop
 def _steepest_descent(work: Regression, width: int, penalty: float) -> tuple[float, float]:
-    """Write that direction, scaled by the variances, to `product`. Returns its norm and worst slope."""
+    """Write that direction, scaled, to `product`. Returns its norm and the worst slope."""
     norm = worst = zero = repeat(0.0)
     for at in steps(0, width):
         coefficients = load(work.coefficients, at)

@@ -42,7 +42,7 @@ class LassoSolver:
         self._work = Regression.room_for(len(sample))
         self._scratch = np.empty_like(sample)
         self._in_place = np.arange(len(sample), dtype=np.uint32)
-        self.largest_penalty = float(links.max())
+        self.largest_penalty = float(self._course.largest_penalty)
 
     def trace(
         self, penalties: Floats, accuracy: float, held_out: Floats | None = None
@@ -61,17 +61,17 @@ class LassoSolver:
 
     def solve(self, penalty: float, tolerance: float, aim: float = np.inf) -> float:
         """Reach a violation of at most `tolerance`, and return it. Sweeps go on down to `aim`."""
-        change, cautious = min(aim, tolerance / self._amplification(penalty)), False
+        change, afresh = min(aim, tolerance / self._amplification(penalty)), False
         for _ in range(_ATTEMPTS):
             if not self._run(
-                descend, self._estimate, self._work, self._course, penalty, change, cautious
+                descend, self._estimate, self._work, self._course, penalty, change, afresh
             ):
                 break
-            violation = self._violation(penalty)
+            violation = self._violation(penalty, tolerance)
             if violation <= tolerance:
                 return violation
-            cautious = violation == np.inf
-            change *= 0.01 if cautious else 0.3 * tolerance / violation
+            afresh = violation == np.inf
+            change *= 0.01 if afresh else 0.15 * tolerance / violation
         raise not_converged(penalty, tolerance)
 
     def precision(self) -> Floats:
@@ -95,18 +95,18 @@ class LassoSolver:
         """
         sample, size = self._estimate.sample, len(self._order)
         rows = np.maximum(np.abs(sample[: size : size // 8 + 1]) - penalty / 2, 0)
-        return 0.1 + 0.15 * float(np.vdot(rows, rows) / len(rows) / sample.diagonal().max() ** 2)
+        return 0.1 + 0.25 * float(np.vdot(rows, rows) / len(rows) / sample.diagonal().max() ** 2)
 
-    def _violation(self, penalty: float) -> float:
+    def _violation(self, penalty: float, tolerance: float) -> float:
         estimate, worst = self._estimate, 0.0
         assemble(estimate, self._in_place, estimate.sample, self._scratch)
         for start, stop in self._blocks(penalty):
             block = (estimate.sample, self._scratch, estimate.covariance, penalty, start, stop)
             # Inverting is exact, and costs no more than a few sweeps unless K is large and sparse.
-            if stop - start <= 150 + 15 * estimate.counts[start:stop].mean():
+            if stop - start <= 150 + 12 * estimate.counts[start:stop].mean():
                 worst = max(worst, exact_violation(*block))
             else:
-                worst = max(worst, violation_bound(*block, self._work))
+                worst = max(worst, violation_bound(*block, self._work, tolerance))
         return worst
 
     def _blocks(self, penalty: float) -> list[tuple[int, int]]:

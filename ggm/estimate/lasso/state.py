@@ -90,11 +90,14 @@ class Course(NamedTuple):
     penalties: Floats
     momentum: Floats
     interrupted: Flags
+    largest_penalty: float
 
     @classmethod
     def from_empty_graph(cls, links: Floats) -> "Course":
         earlier = np.zeros((len(links), len(links)), np.float32)
-        return cls(links, earlier, np.full(2, links.max()), np.zeros(1), np.zeros(1, bool))
+        return cls(
+            links, earlier, np.full(2, links.max()), np.full(1, 0.1), np.zeros(1, bool), links.max()
+        )
 
 
 @inner_loop
