@@ -89,7 +89,8 @@ def draw_table(cell, generator, matrix):
 
 
 def _tests(table, settings):
-    correlation = estimate_correlation(table, resolve_missing(table, settings))
+    settings = resolve_missing(table, settings)
+    correlation = estimate_correlation(table, settings)
     settings = resolve_method(correlation, settings)
     plan = Plan() if settings.test == "t" else choose_test(correlation, settings)
     return assess_edges(correlation, plan, settings)

@@ -45,7 +45,7 @@ def inspect_shape(scores: Floats, matrix: Floats, invertible: bool) -> Shape:
 
 
 def _mardia(scores: Floats, matrix: Floats) -> float:
-    """Mardia's (1970) multivariate kurtosis, in exact standard deviations from its exact mean."""
+    """Multivariate kurtosis as a z score, with its exact mean and variance (Mardia 1970, 1974)."""
     n, p = map(float, scores.shape)
     variance = 8 * p * (p + 2) * (n - 3) * (n - p - 1) * (n - p + 1)
     variance /= (n + 1) ** 2 * (n + 3) * (n + 5)

@@ -13,7 +13,7 @@ from ggm.data.table import Table
 from ggm.estimate.precision import partial_correlations
 from ggm.inference.edges import STATUSES
 from ggm.network.fit import Fit
-from ggm.network.nodes import node_table
+from ggm.network.nodes import node_notes, node_table
 from ggm.network.summary import summarise
 from ggm.result import Result
 from ggm.shortcuts import Resamplable
@@ -51,6 +51,7 @@ class NetworkResult(Result, Resamplable):
             *table.notes,
             blanks_note(table, fit.settings.missing),
             *(note for step in steps if step for note in step.notes),
+            *node_notes(fit),
         )
         return cls(
             n_samples=fit.correlation.n_samples,
