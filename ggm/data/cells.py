@@ -39,12 +39,12 @@ def _grammar(decimal: str) -> str:
 
 _GRAMMARS = {decimal: _grammar(decimal) for decimal in ".,"}
 _PATTERNS = {decimal: re.compile(grammar) for decimal, grammar in _GRAMMARS.items()}
+_ANY_NUMBER = re.compile(rf"-?[0-9]+(?:\.[0-9]+)?|(?:{'|'.join(_GRAMMARS.values())})[*†]*")
 
 
 def is_number(cell: str) -> bool:
     """Whether `cell` is a number under either decimal mark, perhaps with a journal's stars."""
-    cell = cell.rstrip("*†")
-    return any(pattern.fullmatch(cell) for pattern in _PATTERNS.values())
+    return _ANY_NUMBER.fullmatch(cell) is not None
 
 
 def decimal_mark(cells: Iterable[str]) -> str | None:

@@ -20,6 +20,8 @@ from ggm.notes import Note
 
 _AMBIGUOUS = re.compile(r"\D*[1-9]\d{0,2}[.,]\d{3}\D*")
 _CELLS_SEEN = 200
+# From this many rows on, pandas' cost for each column no longer matters.
+_LONG = 50_000
 
 
 @dataclass(eq=False)
@@ -69,12 +71,14 @@ def _copy_plain(frame: pd.DataFrame, positions: list[int], out: Floats, slots: l
         return
     if positions != list(range(frame.shape[1])):
         frame = frame.iloc[:, positions]
-    source = frame.to_numpy(float).T
+    if len(frame) >= _LONG and frame.iloc[:, 0].to_numpy().flags.contiguous:
+        for slot, (_, column) in zip(slots, frame.items(), strict=True):
+            out[slot] = column.to_numpy()
+        return
     target = slice(None) if len(slots) == len(out) else slots
-    # An array stored row by row is turned much faster in pieces that fit in the cache.
-    cells = 2**15 if source.flags.f_contiguous else source.size
-    for rows in blocks(source.shape[1], len(source), max(cells, 64 * len(source))):
-        out[target, rows] = source[:, rows]
+    # In pieces, which need little memory and turn quickly if the data are stored row by row.
+    for rows in blocks(len(frame), len(positions), max(2**18, 2000 * len(positions))):
+        out[target, rows] = frame.iloc[rows].to_numpy(float).T
 
 
 def _typed_numbers(column: pd.Series, missing: Sequence[str]) -> Floats | None:

@@ -5,13 +5,11 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-import pyarrow as pa
-
 from ggm.data.choose import ColumnFinder, choose_columns
 from ggm.data.groups import read_groups
 from ggm.data.matrix.checks import table_of_matrix
 from ggm.data.matrix.recognise import find_matrix
-from ggm.data.read import is_file, read_sheet
+from ggm.data.read import read_sheet
 from ggm.data.read.sheet import distinct_names
 from ggm.data.rows import table_of_rows
 from ggm.data.table import Table
@@ -23,13 +21,6 @@ from ggm.settings import Settings
 
 def prepare_table(data: Any, settings: Settings, command: str) -> Table:
     """Read `data`, choose the columns that `command` needs, and check them."""
-    table = _prepare(data, settings, command)
-    if is_file(data):
-        pa.default_memory_pool().release_unused()
-    return table
-
-
-def _prepare(data: Any, settings: Settings, command: str) -> Table:
     sheet = read_sheet(data, settings)
     matrix = find_matrix(sheet, expected=settings.n is not None)
     header = sheet.header if matrix is None else matrix.names

@@ -63,11 +63,12 @@ def _as_matrix(grid: Grid, headless: bool, expected: bool) -> Matrix | None:
 def _by_name(entries: Floats, labels: list[str], grid: Grid) -> Matrix | None:
     """Match rows to columns by name: either may lack one variable, or be in another order."""
     header = grid.header
-    names = list(dict.fromkeys([*header, *labels] if len(labels) <= len(header) else labels))
+    rows_lead = len(labels) > len(header) or labels[1:] == header[:-1]
+    names = list(dict.fromkeys([*labels, *header] if rows_lead else [*header, *labels]))
     shifted = labels[:-1] == header[1:] or labels[1:] == header[:-1]
     misspelt = len(labels) == len(header) < len(names) and not shifted
     repeats = len(set(header)) < len(header) or len(set(labels)) < len(labels)
-    if misspelt or repeats or set(header) - set(names):
+    if misspelt or repeats:
         return None
     place = {name: position for position, name in enumerate(names)}
     square = np.full((len(names), len(names)), np.nan)

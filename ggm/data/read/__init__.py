@@ -27,13 +27,9 @@ _READERS: dict[bytes, Callable[[Stream, Settings], Sheet]] = {
 }
 
 
-def is_file(data: Any) -> bool:
-    return isinstance(data, str | os.PathLike) or hasattr(type(data), "read")
-
-
 def read_sheet(data: Any, settings: Settings) -> Sheet:
     """Read a path, "-" for standard input, an open file, a DataFrame or an array."""
-    if not is_file(data):
+    if not isinstance(data, str | os.PathLike) and not hasattr(type(data), "read"):
         return read_object(data)
     with stage("Reading"), open_stream(data) as stream:
         start = stream.head(32)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from itertools import islice
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -16,12 +17,13 @@ from ggm.notes import Note
 
 _CELLS_AT_ONCE = 2**18
 _LONGEST_FOOTER = 30
+_REMARK = re.compile(r"[#*©]|(notes?|sources?|exported|generated)\b|[^\W\d]+: ", re.I)
 _SUMMARY = re.compile(
     r"(grand )?totals?|sum|summe|means?|average|median|sd|std\.?( ?dev\.?)?|合计|总计|平均值?", re.I
 )
 
 
-def collect_rows(rows: Iterable[Row], layout: Layout) -> tuple[pa.Table, tuple[int, ...]]:
+def collect_rows(rows: Iterable[Row], layout: Layout) -> tuple[pd.DataFrame, tuple[int, ...]]:
     """The rows below the header as text columns, and the numbers of those that were short."""
     width = len(layout.header)
     header = list(layout.header)
@@ -42,28 +44,26 @@ def collect_rows(rows: Iterable[Row], layout: Layout) -> tuple[pa.Table, tuple[i
         check_shape(done, width)
     flat = pa.concat_arrays(batches)
     del batches
-    columns = [flat[position::width] for position in range(width)]
-    return pa.table(columns, names=list(map(str, range(width)))), tuple(short)
+    columns = {j: pd.array(flat.take(np.arange(j, len(flat), width)), "str") for j in range(width)}
+    return pd.DataFrame(columns, copy=False), tuple(short)
 
 
-def make_sheet(body: pa.Table, layout: Layout, above: Sequence[Row], short: Sequence[int]) -> Sheet:
+def make_sheet(
+    body: pd.DataFrame, layout: Layout, above: Sequence[Row], short: Sequence[int]
+) -> Sheet:
     """Put the `body` under its header, without a footer. `above` are the rows before the body."""
-    n_rows = body.num_rows - _footer_length(body, layout)
-    footer = body.slice(n_rows)
-    remarks = _remarks(layout, above, sum(map(any, _as_rows(footer))))
+    last = body.iloc[-_LONGEST_FOOTER:, :100].to_numpy(object, na_value="")
+    footer = _footer([[str(cell).strip() for cell in row] for row in last], layout)
+    n_rows = len(body) - len(footer)
+    remarks = _remarks(layout, above, sum(map(any, footer)))
     return Sheet(
-        frame=_to_frame(body.slice(0, n_rows)),
+        frame=body.iloc[:n_rows] if footer else body,
         header=layout.header,
         headless=layout.header_row is None,
         labels=dict(zip(layout.header, layout.labels, strict=False)),
         short_rows=tuple(number for number in short if number <= n_rows),
         notes=tuple(Note("layout", remark) for remark in remarks),
     )
-
-
-def _to_frame(body: pa.Table) -> pd.DataFrame:
-    numbers_in_place = {pa.float64(): pd.ArrowDtype(pa.float64())}
-    return body.to_pandas(types_mapper=numbers_in_place.get, use_threads=False)
 
 
 def _fitted(row: Row, width: int, number: int) -> Row:
@@ -78,29 +78,23 @@ def _fitted(row: Row, width: int, number: int) -> Row:
     )
 
 
-def _as_rows(table: pa.Table) -> list[Row]:
-    columns = [column.to_pylist() for column in table.columns[:200]]
-    rows = zip(*columns, strict=True)
-    return [["" if cell is None else str(cell).strip() for cell in row] for row in rows]
-
-
-def _footer_length(body: pa.Table, layout: Layout) -> int:
-    """How many of the last rows are remarks, such as a source, or totals of the rows above."""
-    rows = _as_rows(body.slice(max(0, body.num_rows - _LONGEST_FOOTER)))
-    if not any(is_number(cell) for row in rows for cell in row):
-        return 0
+def _footer(rows: Sequence[Row], layout: Layout) -> Sequence[Row]:
+    """Those of the last `rows` that are remarks, such as a source, or totals of the rows above."""
+    if 2 * sum(any(map(is_number, row)) for row in rows) < sum(map(any, rows)):
+        return []
     labels = [next(filter(None, row), "").rstrip(":") for row in rows]
     length = 0
     for row, label in zip(reversed(rows), reversed(labels), strict=True):
         filled = [cell for cell in row if cell not in NO_VALUE]
-        is_remark = not any(map(is_number, filled)) and 2 * len(filled) <= len(row)
+        is_prose = _REMARK.match(label) or not any(map(is_number, filled))
+        is_remark = is_prose and 2 * len(filled) <= len(row)
         is_summary = _SUMMARY.fullmatch(label) and labels.count(label) == 1
         # The last row of an upper triangle has a label and at most a dash.
         is_variable = label in layout.header or row[-1] in DASHES or re.match(r"\d+\. ", label)
         if filled and (is_variable or not (is_remark or is_summary)):
             break
         length += 1
-    return length
+    return rows[len(rows) - length :]
 
 
 def _remarks(layout: Layout, above: Sequence[Row], footer: int) -> Iterable[str]:

@@ -50,11 +50,13 @@ def find_layout(rows: Sequence[Row]) -> Layout:
     header = _header_above(cells[:start], kinds, max(sizes[index] for index in data))
     if header is not None:
         first = header + 1
-        while kinds[first] == "words" and sizes[first] > 1:
+        while kinds[first] == "words" and _describes_columns(cells[first], numeric):
             first += 1
         return _with_header(rows, header, first)
-    if _numbers_are_names(cells[start], [cells[i] for i in data if i > start], numeric):
-        return _with_header(rows, start, start + 1)
+    # A header may lack the cell above an index.
+    top = next(index for index in data if sizes[index] >= typical - 1)
+    if _numbers_are_names(cells[top], [cells[i] for i in data if i > top], numeric):
+        return _with_header(rows, top, top + 1)
     first = max((index + 1 for index in range(start) if kinds[index] == "words"), default=0)
     first = next(index for index in range(first, start + 1) if sizes[index])
     return Layout(numbered_names(max(filled_length(rows[i]) for i in data)), None, first)
@@ -79,6 +81,12 @@ def _kind(row: Row, numeric: set[int]) -> str:
     )
 
 
+def _describes_columns(row: Row, numeric: set[int]) -> bool:
+    """Units or questions stand over most of the numeric columns; a slip stands in one."""
+    words = sum(cell not in NO_VALUE for j, cell in enumerate(row) if j in numeric)
+    return words >= max(2, len(numeric) / 2)
+
+
 def _header_above(cells: Sequence[Row], kinds: Sequence[str], width: int) -> int | None:
     """The best header among the rows above the data, or None if they are only a title."""
     ranks = {}
@@ -87,7 +95,7 @@ def _header_above(cells: Sequence[Row], kinds: Sequence[str], width: int) -> int
         row = cells[index]
         gaps += not any(row)
         names = [cell for cell in row if cell]
-        if kinds[index] in ("words", "both") and len(names) > width / 2:
+        if kinds[index] in ("words", "both") and len(names) >= max(min(2, width), width / 2):
             words = sum(not is_number(name) for name in names)
             # Of rows equally full, the upper has the names and the lower units or questions.
             fit = min(len(names), width), kinds[index] == "words" or 2 * words > len(names)

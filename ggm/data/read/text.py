@@ -11,12 +11,10 @@ from dataclasses import replace
 from itertools import chain, islice
 
 import chardet
-import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.csv
 
-from ggm.data.cells import BLANKS, decimal_mark, is_number
+from ggm.data.cells import decimal_mark, is_number
 from ggm.data.limits import check_shape
+from ggm.data.read.bulk import Dialect, read_in_bulk
 from ggm.data.read.grid import collect_rows, make_sheet
 from ggm.data.read.layout import Layout, Row, find_layout
 from ggm.data.read.sheet import Sheet
@@ -28,35 +26,32 @@ from ggm.settings import Settings
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "gb18030", "cp1252"]
 _SEPARATORS = "\t;,| "
 _HEAD_BYTES = 2**22
-_SAMPLE_LINES = 300
+_SAMPLE_LINES = 200
 _SAMPLE_CHARACTERS = 2**21
 _LONGEST_LINE = 2**24
-# Smaller files are read in a few hundredths of a second anyway.
-_BULK_BYTES = 2**18
+# Smaller files are read in a hundredth of a second anyway.
+_BULK_BYTES = 2**16
 
 
 def read_text(stream: Stream, settings: Settings) -> Sheet:
     encoding = _encoding(stream, settings)
     with _lines(stream, encoding) as lines:
         sample = _sample(lines)
-        declared = re.fullmatch(r'"?sep=(.)"?[,;\s]*', sample[0] if sample else "", re.I)
-        if declared:
-            sample[0] = "\n"
+        declared = re.fullmatch(r'"?sep=([^"\n])"?[,;\s]*', sample[0] if sample else "", re.I)
         separator = declared[1] if declared else _find_separator(sample)
-        reader = _reader(sample, separator)
-        ends, rows = [0], []
-        for row in reader:
-            rows.append(row)
-            ends.append(reader.line_num)
-        layout = find_layout(rows)
-        check_shape(_rough_rows(stream, sample, encoding), len(layout.header))
+        reader = _reader(["\n", *sample[1:]] if declared else sample, separator)
+        numbered = [(row, reader.line_num) for row in reader]
+    rows = [row for row, _ in numbered]
+    layout = find_layout(rows)
+    check_shape(_rough_rows(stream, sample, encoding), len(layout.header))
+    skipped = numbered[layout.first_row - 1][1] if layout.first_row else 0
+    examples = rows[layout.first_row :]
+    cells = (cell.strip() for row in examples[:50] for cell in row[:100])
+    decimal = settings.decimal or decimal_mark(cells)
 
-        skipped, examples = ends[layout.first_row], rows[layout.first_row :]
-        cells = (cell.strip() for row in examples[:50] for cell in row[:100])
-        decimal = settings.decimal or decimal_mark(cells)
-        body = None
-        if stream.size > _BULK_BYTES:
-            body = _read_in_bulk(stream, encoding, separator, decimal, skipped, examples, layout)
+    padded = any(' "' in line for line in sample[skipped:])
+    dialect = Dialect(encoding, separator, decimal, padded, sample[:skipped])
+    body = read_in_bulk(stream, dialect, layout, examples) if stream.size > _BULK_BYTES else None
     short: tuple[int, ...] = ()
     if body is None:
         with _lines(stream, encoding) as lines:
@@ -180,49 +175,3 @@ def _rows(lines: Iterator[str], separator: str, skipped: int, layout: Layout) ->
 def _swallows_rows(cell: str, separator: str, layout: Layout) -> bool:
     rows = (line.split(separator) for line in cell.split("\n")[1:])
     return any(len(row) >= len(layout.header) and sum(map(is_number, row)) > 1 for row in rows)
-
-
-def _read_in_bulk(
-    stream: Stream,
-    encoding: str,
-    separator: str,
-    decimal: str | None,
-    skipped: int,
-    examples: Sequence[Row],
-    layout: Layout,
-) -> pa.Table | None:
-    """Read a regular file straight into numbers; None if a row or a cell needs a closer look."""
-    width = len(layout.header)
-    examples = [row for row in examples[: max(5, 20_000 // width)] if len(row) >= width]
-    if not examples:
-        return None
-    plain = re.compile(rf"-?[0-9]*[{decimal or '0'}]?[0-9]+([eE][-+]?[0-9]+)?|NA|NaN|nan|")
-    types = [
-        pa.float64() if all(plain.fullmatch(row[j]) for row in examples) else pa.large_string()
-        for j in range(width)
-    ]
-    types += [pa.null()] * (len(examples[0]) - width)
-    names = [str(position) for position in range(len(types))]
-    stream.file.seek(0)
-    try:
-        table = pyarrow.csv.read_csv(
-            pa.PythonFile(stream.file, "r"),
-            pyarrow.csv.ReadOptions(
-                use_threads=False,
-                block_size=max(2**20, 2000 * width),
-                skip_rows=skipped,
-                column_names=names,
-                encoding=encoding.removesuffix("-sig"),
-            ),
-            pyarrow.csv.ParseOptions(delimiter=separator),
-            pyarrow.csv.ConvertOptions(
-                column_types=dict(zip(names, types, strict=True)),
-                null_values=BLANKS,
-                decimal_point=decimal or ".",
-            ),
-        ).select(range(width))
-    except (pa.ArrowException, ValueError):
-        return None
-    text = (column for column in table.columns if column.type == pa.large_string())
-    has_breaks = any(pc.any(pc.match_substring(column, "\n")).as_py() for column in text)
-    return None if has_breaks else table

@@ -1,0 +1,197 @@
+import re
+import shlex
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import ggm
+from benchmarks.calibration import checks
+from ggm.data.blanks import blanks_note
+
+
+def quoted(message):
+    return set(re.findall(r"'([^']+)'", message))
+
+
+def notes(table):
+    return {note.kind: note for note in table.notes}
+
+
+def test_no_false_alarm_on_a_thousand_clean_tables():
+    alarms = {seed: checks.refusal(checks.clean_table(seed)[1]) for seed in range(1000)}
+    assert {seed: alarm for seed, alarm in alarms.items() if alarm} == {}
+
+
+@pytest.mark.parametrize("fault", checks.FAULTS)
+@pytest.mark.parametrize("shape", [(200, 10, 0), (3000, 12, 0), (300, 60, 0.05)])
+def test_planted_faults_are_named(fault, shape):
+    assert "'planted'" in checks.refusal(checks.faulty_table(fault, shape, seed=0))
+
+
+@pytest.mark.parametrize(
+    "fault", ["reversed copy", "total", "total, two reversed", "mean, one decimal"]
+)
+def test_faults_are_named_with_more_columns_than_rows(fault):
+    assert "'planted'" in checks.refusal(checks.faulty_table(fault, (60, 100, 0), seed=0))
+
+
+@pytest.mark.parametrize("decimals", [2, 15])
+def test_the_remedy_for_subscales_works(prepare, refusal, items, decimals):
+    scored = items.assign(
+        first=items.loc[:, :"q3"].mean(axis=1),
+        second=items.loc[:, "q4":].mean(axis=1),
+        both=items.mean(axis=1),
+    ).round(decimals)
+    exclude = shlex.split(refusal(scored).rpartition("--exclude")[2].rstrip("."))[0]
+    assert prepare(scored, exclude=exclude).variables == tuple(items)
+
+
+def test_a_mean_of_the_available_items(refusal, items):
+    items = items.mask(np.random.default_rng(0).random(items.shape) < 0.4)
+    assert quoted(refusal(items.assign(m=items.mean(axis=1).round(2)))) == {"m", *items}
+
+
+def test_a_difference_score_is_the_one_to_leave_out(refusal, chain):
+    assert "--exclude change" in refusal(chain.assign(change=chain.a - chain.e))
+
+
+def test_other_units_with_rounding(refusal, chain):
+    height = 170 + 10 * chain.pop("a")
+    assert quoted(refusal(chain.assign(cm=height.round(), inches=(height / 2.54).round(1)))) == {
+        "cm",
+        "inches",
+    }
+
+
+def test_a_rare_duplicate_is_found_beyond_the_sample(refusal):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(50_000, 3))).add_prefix("x")
+    frame["rare"] = frame["again"] = frame.index.isin([7, 11_111, 40_001])
+    assert quoted(refusal(frame)) == {"rare", "again"}
+
+
+def test_shares(prepare, refusal, chain):
+    rng = np.random.default_rng(0)
+    shares = pd.DataFrame(100 * rng.dirichlet([9, 5, 2, 1], 120), columns=list("wxyz")).round(1)
+    message = refusal(chain.join(shares))
+    assert quoted(message) == set("wxyz")
+    assert "log-ratios" in message
+    assert "constant sum" in refusal(rng.dirichlet(np.ones(90), 20).round(4))
+    wide = pd.DataFrame(rng.normal(size=(30, 60))).join(shares)
+    assert notes(prepare(wide))["shares"].columns == tuple("wxyz")
+
+
+def test_high_correlation_is_no_fault(prepare, chain):
+    noise = np.random.default_rng(0).normal(size=(2, len(chain)))
+    chain["twin"] = (chain.a + 0.01 * noise[0]).round(3)
+    chain["blend"] = (chain.b + chain.c + 0.02 * noise[1]).round(3)
+    assert prepare(chain).variables == tuple(chain)
+
+
+def test_penalised_cca_allows_dependence_inside_a_block_only(prepare, refusal, chain):
+    chain["sum"] = chain.a + chain.b
+    assert prepare(chain, "cca", x="a,b,sum", y="c..e", method="ridge").x == ("a", "b", "sum")
+    assert "'sum'" in refusal(chain, "cca", x="a,b,sum", y="c..e", method="classical")
+    assert "'sum'" in refusal(chain, "cca", x="a,b", y="c..sum", method="ridge")
+
+
+def test_declaring_codes(prepare, refusal, items):
+    items.loc[:5, "q1"], items.loc[6:9, "q1"] = 9, 8
+    items["years"] = np.resize(np.arange(5, 16), len(items))
+    assert "--na-values q1:9,q1:8" in refusal(items)
+    assert np.isnan(prepare(items, na_values="q1:9,q*:8").values).sum() == 10
+    assert np.isnan(prepare(items, na_values={"q1": [8, 9]}).values).sum() == 10
+    assert not np.isnan(prepare(items, real_values=[8, 9]).values).any()
+    assert "8 in 'q1'" in refusal(items, na_values=9)
+
+
+def test_codes_in_single_precision(prepare, refusal, chain):
+    chain.loc[:3, "b"] = -99.9
+    assert "--na-values=-99.9" in refusal(chain.astype("float32"))
+    assert np.isnan(prepare(chain.astype("float32"), na_values="-99.9").values).sum() == 4
+
+
+def test_real_nines_are_accepted(prepare, chain):
+    rng = np.random.default_rng(0)
+    chain["percentile"] = np.minimum(rng.integers(1, 130, len(chain)), 99)
+    chain["rating"] = rng.choice([1, 3, 5, 7, 9], len(chain))
+    chain["contrast"] = rng.choice([-1, 1], len(chain))
+    assert prepare(chain).variables == tuple(chain)
+
+
+def test_stray_text_and_infinities(prepare, refusal, chain):
+    frame = chain.astype(object)
+    frame.loc[:70, "b"], frame.loc[3, "c"] = "<LOD", "."
+    assert "'b' has '<LOD' in rows 1, 2" in refusal(frame)
+    assert notes(prepare(frame, na_values="<LOD"))["placeholders"].columns == ("c",)
+    chain.loc[4, "d"] = -np.inf
+    assert "infinite: 'd' (row 5)" in refusal(chain)
+    assert np.isnan(prepare(chain, na_values="inf,-inf").values[4, 3])
+
+
+def test_columns_that_are_left_out(prepare, refusal, chain):
+    rng, n_rows = np.random.default_rng(0), len(chain)
+    frame = chain.assign(
+        dose=np.resize([0.1 + 0.2, 0.3], n_rows),
+        unused=np.nan,
+        trial=np.arange(n_rows),
+        userId=rng.integers(10**6, size=n_rows),
+        seen=pd.date_range("2024-01-01", periods=n_rows),
+        visit_date=rng.integers(20240101, 20240128, n_rows),
+        remark=rng.choice(["fine", "slept 5 hours"], n_rows),
+        lipid=rng.integers(100, size=n_rows),
+    )
+    for data in (frame, frame.to_csv(index=False)):
+        table = prepare(data)
+        assert table.variables == (*chain, "lipid")
+        assert {note.kind: note.columns for note in table.notes} == {
+            "constant": ("dose",),
+            "empty": ("unused",),
+            "identifier": ("trial", "userId"),
+            "date": ("seen", "visit_date"),
+            "text": ("remark",),
+        }
+    assert "trial" in prepare(frame, columns="*,trial").variables
+    assert "'dose' is constant" in refusal(frame, columns="a,b,dose")
+    assert "'remark' holds text" in refusal(frame, "cca", x="a", y="remark")
+
+
+def test_ranks_are_not_identifiers(prepare, chain):
+    assert prepare(chain.rank(method="first").sort_values("a")).variables == tuple(chain)
+
+
+def test_notes_count_rows_as_the_user_does(prepare, chain):
+    chain.loc[2] = np.nan
+    chain.loc[9, ["b", "d"]] = 31.4
+    table = prepare(chain)
+    assert table.n_rows == 119
+    assert table.take(np.array([2])).row_numbers.tolist() == [4]
+    assert "row 10 in 'b' and 'd'" in notes(table)["outliers"].message
+    assert "31" not in notes(table)["outliers"].message
+
+
+def test_floors_ceilings_and_curves(prepare, chain):
+    assert prepare(chain).notes == ()
+    chain["d"], chain["e"] = chain.d.clip(lower=0.5), chain.e.clip(upper=-0.5)
+    chain["b"] += chain.a**2
+    found = notes(prepare(chain))
+    assert (found["floor"].columns, found["ceiling"].columns) == (("d",), ("e",))
+    assert found["curvature"].columns == ("a", "b")
+
+
+def test_the_note_on_blanks(prepare, chain):
+    assert blanks_note(prepare(chain), "listwise") is None
+    chain.loc[:19, "b"] = chain.loc[20:44, "d"] = np.nan
+    note = blanks_note(prepare(chain), "listwise")
+    assert note.message.startswith("75 of 120 rows are complete")
+    assert (note.columns, note.serious) == (("d", "b"), True)
+    assert not blanks_note(prepare(chain), "em").serious
+
+
+def test_check_describes_each_variable(chain):
+    result = ggm.check(chain.assign(a=chain.a > 0, b=chain.b.round().clip(-2, 2).mask(chain.c > 1)))
+    assert result.columns.kind.tolist()[:3] == ["binary", "ordinal", "continuous"]
+    assert result.columns.blanks["b"] == (chain.c > 1).sum() == 120 - result.n_complete
+    assert [note.kind for note in result.notes] == ["blanks"]
+    assert "5 variables and 120 rows" in result.summary()
+    assert "a matrix of 5 variables" in ggm.check(chain.corr(), n=120).summary()

@@ -1,0 +1,324 @@
+import bz2
+import gzip
+import hashlib
+import io
+import lzma
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pyreadstat
+import pytest
+
+from ggm.data import limits
+from ggm.data.read import text
+from ggm.errors import InputError
+
+
+def csv(frame, **options):
+    return frame.to_csv(**{"index": False, **options})
+
+
+def zipped(content):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("export.csv", content)
+    return buffer.getvalue()
+
+
+def under_header(frame, *lines):
+    header, _, body = csv(frame).partition("\n")
+    return "\n".join([header, *lines, body])
+
+
+TEXT_FORMS = {
+    "plain": csv,
+    "tabs": lambda f: csv(f, sep="\t"),
+    "pipes": lambda f: csv(f, sep="|"),
+    "decimal commas": lambda f: csv(f, sep=";", decimal=","),
+    "quoted decimal commas": lambda f: csv(f, decimal=","),
+    "spaces": lambda f: csv(f, sep=" ", na_rep="NA"),
+    "aligned": lambda f: f.to_string(index=False) + "\n",
+    "padded": lambda f: csv(f, quoting=1).replace(",", ", "),
+    "all quoted": lambda f: csv(f, quoting=1),
+    "crlf": lambda f: csv(f, lineterminator="\r\n"),
+    "cr": lambda f: csv(f, lineterminator="\r").encode(),
+    "sep line": lambda f: "sep=;\n" + csv(f, sep=";"),
+    "title": lambda f: "Sleep study, wave 2\nExported,2024-05-01\nN,120\n\n" + csv(f),
+    "padded title": lambda f: "Sleep study,,,,\n,,,,\n" + csv(f),
+    "title of two lines": lambda f: '"Sleep\nstudy"\n' + csv(f),
+    "comments": lambda f: "# made by a device\n# 1 2 3\n" + csv(f),
+    "numpy header": lambda f: "# " + csv(f, sep=" ", na_rep="nan"),
+    "headings above names": lambda f: "Mood,,,Sleep,\n" + csv(f),
+    "units": lambda f: under_header(f, "kg,cm,s,s,kg"),
+    "footer": lambda f: csv(f) + "\nSource: the lab, 2024\n",
+    "totals row": lambda f: csv(f.rename(index="p{}".format), index=True) + "Total,1,2,3,4,5\n",
+    "blank rows": lambda f: under_header(f, "", ",,,,") + "\n,,,,\n",
+    "joined files": lambda f: csv(f[:50]) + csv(f[50:]),
+    "trailing separators": lambda f: csv(f, lineterminator=",\n"),
+    "trailing in rows only": lambda f: "a,b,c,d,e\n" + csv(f, header=False, lineterminator=",\n"),
+    "index": lambda f: csv(f, index=True),
+    "R row names": lambda f: csv(f, index=True, index_label=False, sep=" ", na_rep="NA"),
+    "unicode minus": lambda f: csv(f).replace("-", "−"),
+    "SAS dots": lambda f: csv(f, na_rep="."),
+    "bom": lambda f: csv(f).encode("utf-8-sig"),
+    "utf-16": lambda f: csv(f, sep="\t").encode("utf-16"),
+    "gzip": lambda f: gzip.compress(csv(f).encode()),
+    "bzip2": lambda f: bz2.compress(csv(f).encode()),
+    "xz": lambda f: lzma.compress(csv(f).encode()),
+    "zip": lambda f: zipped(csv(f)),
+}
+BINARY_FORMS = {
+    "xlsx": lambda f, path: f.to_excel(path, index=False, startrow=2, startcol=1),
+    "parquet": lambda f, path: f.to_parquet(path),
+    "sav": lambda f, path: pyreadstat.write_sav(f, path),
+    "zsav": lambda f, path: pyreadstat.write_sav(f, path, compress=True),
+    "dta": lambda f, path: f.to_stata(path, write_index=False),
+    "new.dta": lambda f, path: pyreadstat.write_dta(f, path),
+    "xpt": lambda f, path: pyreadstat.write_xport(f, path),
+}
+
+
+def random_table(seed):
+    rng = np.random.default_rng(seed)
+    values = (rng.normal(size=(70, 5)) * 10.0 ** rng.integers(0, 3, 5)).round(2)
+    values[:, rng.integers(5)] = rng.integers(1, 6, 70)
+    values[rng.random(values.shape) < 0.04 * seed] = np.nan
+    return pd.DataFrame(values, columns=list("abcde"))
+
+
+@pytest.fixture(params=["row by row", "in bulk"])
+def either_route(request, monkeypatch):
+    if request.param == "in bulk":
+        monkeypatch.setattr(text, "_BULK_BYTES", 0)
+
+
+@pytest.mark.parametrize("form", TEXT_FORMS)
+def test_every_text_form_gives_the_same_table(prepare, form, either_route):
+    for frame in map(random_table, range(3)):
+        table = prepare(TEXT_FORMS[form](frame))
+        assert table.variables == tuple("abcde")
+        np.testing.assert_allclose(table.values, frame, rtol=1e-15)
+
+
+@pytest.mark.parametrize("form", BINARY_FORMS)
+def test_every_binary_form_gives_the_same_table(prepare, form, tmp_path):
+    frame, path = random_table(1), tmp_path / f"table.{form}"
+    BINARY_FORMS[form](frame, path)
+    for data in (path, path.read_bytes()):
+        table = prepare(data)
+        assert table.variables == tuple("abcde")
+        np.testing.assert_allclose(table.values, frame, rtol=1e-14)
+
+
+def mangled(content, rng):
+    content = bytearray(content)
+    for _ in range(rng.integers(1, 6)):
+        at = int(rng.integers(len(content) + 1) * rng.choice([0.05, 1]))
+        junk = [rng.bytes(3), b'"', b"\n", b",", b"\0", b"", b"e999", b" ", b"\xff"][
+            rng.integers(9)
+        ]
+        content[
+            at : at + rng.choice([0, 1, len(junk), 40, 10**6], p=[0.3, 0.3, 0.3, 0.07, 0.03])
+        ] = junk
+    return bytes(content)
+
+
+def test_mangled_bytes_give_a_table_or_a_refusal(prepare, tmp_path, either_route):
+    frame, rng = random_table(1)[:25], np.random.default_rng(0)
+    contents = [write(frame) for write in TEXT_FORMS.values()] + [frame.corr().to_csv()]
+    for form, write in BINARY_FORMS.items():
+        write(frame, tmp_path / f"t.{form}")
+        contents.append((tmp_path / f"t.{form}").read_bytes())
+    outcomes = set()
+    for content in contents * 4:
+        content = content.encode() if isinstance(content, str) else content
+        try:
+            outcomes.add(type(prepare(mangled(content, rng))).__name__)
+        except InputError:
+            outcomes.add("refusal")
+    assert outcomes == {"Table", "refusal"}
+
+
+@pytest.mark.parametrize(
+    ("encoding", "names"),
+    [
+        ("gbk", ["睡眠质量", "焦虑", "抑郁", "压力", "疲劳"]),
+        ("cp1252", ["anxiété", "fatigué", "âge", "stress", "santé"]),
+    ],
+)
+def test_legacy_encodings_are_read_and_stated(prepare, chain, encoding, names):
+    content = csv(chain.set_axis(names, axis=1)).encode(encoding)
+    table = prepare(content)
+    assert list(table.variables) == names
+    assert table.source.encoding in table.notes[0].message
+    assert prepare(content, encoding=encoding).notes == ()
+
+
+def test_a_wrong_encoding_is_refused(refusal, chain):
+    content = csv(chain.rename(columns={"a": "é"})).encode("cp1252")
+    assert "--encoding" in refusal(content, encoding="utf-8")
+    assert "'klingon'" in refusal(content, encoding="klingon")
+
+
+def test_source_names_the_file_without_its_folder(prepare, chain, tmp_path):
+    source = prepare(csv(chain)).source
+    assert (source.name, source.encoding) == ("table.csv", "utf-8")
+    assert source.sha256 == hashlib.sha256(csv(chain).encode()).hexdigest()
+    assert source.paths == (str(tmp_path / "table.csv"),)
+
+
+def test_standard_input_and_open_files(prepare, chain, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(csv(chain).encode())))
+    for data in ("-", io.StringIO(csv(chain))):
+        np.testing.assert_array_equal(prepare(data).values, chain)
+
+
+def test_a_first_row_of_numbers_is_data_unless_it_numbers_the_columns(prepare, chain, items):
+    for frame in (chain, items):
+        table = prepare(csv(frame, header=False))
+        assert (table.variables[0], table.n_rows) == ("V1", len(frame))
+        assert "first row" in table.notes[0].message
+        for start in (0, 2001):
+            names = range(start, start + frame.shape[1])
+            table = prepare(csv(frame.set_axis(names, axis=1)))
+            assert (table.variables[0], table.n_rows) == (str(start), len(frame))
+
+
+def test_qualtrics_questions_become_labels(prepare, chain, either_route):
+    questions = 'Sad?,"Tired,\nor worn out?",Calm?,Tense?,Sleepy?'
+    table = prepare(under_header(chain, questions, ",".join(['"{""ImportId"":""QID""}"'] * 5)))
+    np.testing.assert_array_equal(table.values, chain)
+    assert table.labels["a"] == "Sad?"
+
+
+@pytest.mark.parametrize(
+    ("cells", "numbers"),
+    [
+        (["1,234.5", "12", "2,000", "-3.5"], [1234.5, 12, 2000, -3.5]),
+        (["1.234,5", "12", "2.000", "3,5-"], [1234.5, 12, 2000, -3.5]),
+        (["1 234,5", "12", "2\u00a0000", "−3,5"], [1234.5, 12, 2000, -3.5]),
+        (["$1,234.50", "$12", "($3.50)", "-$4"], [1234.5, 12, -3.5, -4]),
+        (["12%", "7.5 %", "0", "40%"], [12, 7.5, 0, 40]),
+        (["TRUE", "false", "True", "FALSE"], [1, 0, 1, 0]),
+        (["１２", "+3", "1E-02", " 4 "], [12, 3, 0.01, 4]),
+    ],
+)
+def test_spellings_of_numbers(prepare, cells, numbers):
+    table = prepare(csv(pd.DataFrame({"x": cells, "y": [1, 4, 2, 2]}), sep="\t"))
+    assert table.values[:, 0].tolist() == numbers
+
+
+def test_an_ambiguous_mark_is_not_guessed(prepare, refusal, either_route):
+    content = "x;y\n1,234;3\n987;1\n2,500;2\n12;7\n"
+    assert "'x' has '1,234' in row 1" in refusal(content)
+    assert prepare(content, decimal=",").values[0, 0] == 1.234
+    assert prepare(content, decimal=".").values[0, 0] == 1234
+
+
+def test_rows_of_the_wrong_length(prepare, refusal, chain, either_route):
+    assert "Row 121 has 6 cells" in refusal(csv(chain) + "1,2,3,4,5,6\n")
+    assert "Row 1 has 10 cells" in refusal(
+        "a,b,c,d,e\n" + csv(chain, header=False).replace(".", ",")
+    )
+    assert "row 121" in prepare(csv(chain) + "1,2\n").notes[0].message
+    assert "row 121" in refusal(csv(chain, sep=" ") + "1 2\n")
+
+
+def test_an_unclosed_quote_loses_no_rows(refusal, chain, either_route):
+    lines = csv(chain.assign(remark="fine")).splitlines()
+    lines[100] = lines[100].replace("fine", '"fine')
+    assert "line 101" in refusal("\n".join(lines))
+
+
+def test_text_far_down_a_large_file_is_found(refusal):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(5000, 3)).round(3)).astype(object)
+    frame.iloc[4321, 1] = "oops"
+    assert "'x1' has 'oops' in row 4322" in refusal(csv(frame.add_prefix("x")))
+
+
+def test_sheets(prepare, refusal, chain, items, tmp_path):
+    path = tmp_path / "book.xlsx"
+    with pd.ExcelWriter(path) as book:
+        pd.DataFrame({"About": ["A study"]}).to_excel(book, sheet_name="Cover", index=False)
+        chain.to_excel(book, sheet_name="Wave 1", index=False)
+        items.to_excel(book, sheet_name="Wave 2", index=False)
+    assert "Read the sheet 'Wave 1'" in prepare(path).notes[0].message
+    assert prepare(path, sheet="Wave 2").n_rows == prepare(path, sheet="3").n_rows == len(items)
+    assert "Did you mean 'Wave 2'" in refusal(path, sheet="wave2")
+
+
+def test_spss_labels_and_declared_codes(prepare, items, tmp_path):
+    items.loc[:9, "q1"] = 99
+    path = tmp_path / "survey.sav"
+    pyreadstat.write_sav(items, path, column_labels={"q1": "Sad"}, missing_ranges={"q1": [99]})
+    table = prepare(path)
+    assert table.labels == {"q1": "Sad"}
+    assert np.isnan(table.values[:, 0]).sum() == 10
+
+
+def test_frames_of_every_type_are_read_and_left_unchanged(prepare, chain):
+    rating = pd.cut(chain.c, 3, labels=["low", "middle", "high"])
+    frame = pd.DataFrame(
+        {
+            0: chain.a.astype("Float64").mask(chain.index == 3),
+            1.5: (chain.b > 0).astype("boolean").mask(chain.index == 4),
+            ("x", "y"): rating,
+            "object": chain.d.astype(object),
+            "written": chain.e.astype(str),
+            "category": (chain.a > chain.e).astype(int).astype("category"),
+        }
+    )
+    before = frame.copy()
+    table = prepare(frame, na_values=chain.d[0], correlation="polychoric")
+    pd.testing.assert_frame_equal(frame, before)
+    assert table.variables == ("0", "1.5", "x_y", "object", "written", "category")
+    assert table.ordinal.tolist() == [False, True, True, False, False, True]
+    np.testing.assert_array_equal(table.values[:, 2], rating.cat.codes + 1)
+    assert np.isnan(table.values[[3, 4, 0], [0, 1, 3]]).all()
+
+
+def test_arrays_are_copied(prepare, chain):
+    array = chain.to_numpy(copy=True)
+    table = prepare(array)
+    assert table.variables[:2] == ("V1", "V2")
+    assert not np.shares_memory(table.values, array)
+    masked = np.ma.masked_greater(array, 2)
+    assert np.isnan(prepare(masked).values).sum() == masked.mask.sum()
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        None,
+        3,
+        np.arange(5.0),
+        np.ones((2, 2, 2)),
+        [[1, 2], [3]],
+        pd.DataFrame(),
+        b"",
+        b"a,b\n",
+        b"\0\1" * 99,
+    ],
+)
+def test_things_that_are_no_table(refusal, data):
+    assert refusal(data)
+
+
+def test_a_missing_file_gets_a_suggestion(refusal, tmp_path):
+    (tmp_path / "survey.csv").touch()
+    assert "Did you mean 'survey.csv'" in refusal(tmp_path / "survy.csv")
+    assert "cannot be opened" in refusal(tmp_path)
+
+
+def test_limits(refusal, chain, monkeypatch, tmp_path):
+    assert "rows" in refusal(np.broadcast_to(1.0, (10**8, 3)))
+    assert "--columns" in refusal(np.broadcast_to(1.0, (5, 30_000)))
+    with pd.ExcelWriter(tmp_path / "far.xlsx", engine="xlsxwriter") as book:
+        chain.to_excel(book)
+        book.sheets["Sheet1"].write("XFD1000000", 1)
+    assert "cells" in refusal(tmp_path / "far.xlsx")
+    monkeypatch.setattr(limits, "memory", lambda: 10**6)
+    assert "decompressed" in refusal(gzip.compress(b"1,2\n" * 10**6))
+    assert "cells" in refusal(b"a,b\n" + b"1,2\n" * 10**5)
+    assert "200 variables" in refusal(np.ones((5, 200)))
