@@ -8,7 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from ggm.present.document import public_settings
+from ggm.present.document import analysis_of, public_settings
 from ggm.present.layout import LAYOUTS
 from ggm.result import Result
 from ggm.settings import COMMAND_OPTIONS, OPTIONS, default_for, flag
@@ -32,6 +32,7 @@ class Command:
 
 def reproduce(result: Result, layout: Any = None, show_rows: bool = False) -> Command:
     """Every choice that is not a default is spelt out, each `auto` as what it became."""
+    result = analysis_of(result)
     shown = [*_layout_flag(layout), *["--show-rows"] * show_rows]
     if result.source.sha256 is None and result.source.name.startswith("demo"):
         return Command(tuple(map(_quoted, ["ggm", "demo", *shown])))
@@ -57,11 +58,9 @@ def _settings(result: Any) -> dict[str, Any]:
     settings = public_settings(result)
     if stability := getattr(result, "stability", None):
         settings["bootstrap"] = stability.n_draws
-    # The t test cannot have been asked for if any part of the result chose another.
+    # Where parts of a result used different tests, each must have chosen its own.
     parts = (getattr(result, "cca", None), getattr(result, "link", None))
-    if settings.get("test") == "t" and any(part and part.settings.test != "t" for part in parts):
-        settings["test"] = "auto"
-    if any(part and part.settings.test == "t" for part in parts) and settings["test"] != "t":
+    if any(part and part.settings.test != settings["test"] for part in parts):
         settings["test"] = "auto"
     return settings
 

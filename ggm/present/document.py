@@ -20,7 +20,7 @@ def json_document(result: Result) -> str:
     source = result.source
     document = {
         "version": VERSION,
-        "command": result.command,
+        "command": analysis_of(result).command,
         "source": {"name": source.name, "sha256": source.sha256, "encoding": source.encoding},
         "n_samples": result.n_samples,
         "settings": public_settings(result),
@@ -29,9 +29,19 @@ def json_document(result: Result) -> str:
     return to_json(document | result.contents())
 
 
+def analysis_of(result: Any) -> Result:
+    """`result`, or for a link between blocks, which has no command of its own, its CCA."""
+    analysis: Result = result if result.command in COMMAND_OPTIONS else result.cca
+    return analysis
+
+
 def public_settings(result: Result) -> dict[str, Any]:
     """The settings of the result's command, without anything that locates the user's machine."""
+    result = analysis_of(result)
     settings = result.settings.as_dict()
+    # The CCA inside a network takes its controls from the network, not from an option.
+    if settings["given"] is None and result.command == "cca":
+        settings["given"] = getattr(result, "given", None) or None
     if isinstance(settings["groups"], str | PathLike):
         settings["groups"] = Path(settings["groups"]).name
     wanted = {*COMMAND_OPTIONS[result.command], *(n for n in "xy" if settings[n] is not None)}
@@ -63,8 +73,6 @@ def _plain(value: Any) -> Any:
         return value.tolist() if value.flags.c_contiguous else np.ascontiguousarray(value)
     if isinstance(value, pd.Series | Mapping):
         return {str(key): item for key, item in value.items()}
-    if hasattr(value, "contents"):
-        return value.contents()
     if isinstance(value, Iterable):
         return list(value)
     return None if value is pd.NA else str(value)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ggm.errors import InputError
-from ggm.present.document import json_document
+from ggm.present.document import analysis_of, json_document
 from ggm.present.files import Location, check_destination, inputs_of, write_file
 from ggm.present.spreadsheets import csv_file, workbook_file
 from ggm.result import Result
@@ -74,7 +74,7 @@ def write_export(
 
     No export holds a row of the data, so `show_rows` changes none.
     """
-    extension = check_format(path, result.command)
+    extension = check_format(path, analysis_of(result).command)
     inputs = inputs_of(result, layout)
     check_destination(path, inputs)
     write, _ = _FORMATS[extension]

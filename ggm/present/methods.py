@@ -33,7 +33,6 @@ _BLANKS = {
 _PAPERS = {
     "glasso": "Friedman et al., 2008",
     "shrinkage": "Schäfer & Strimmer, 2005",
-    "stepwise": "Foygel & Drton, 2010",
     "bh": "Benjamini & Hochberg, 1995",
     "by": "Benjamini & Yekutieli, 2001",
     "holm": "Holm, 1979",
@@ -64,11 +63,11 @@ def data_sentences(result: Result, table: "Table") -> list[str]:
 def model_sentence(network: "NetworkResult") -> str:
     settings = network.settings
     by_ebic = network.fit.precision.path is not None and "ebic" in network.fit.precision.path
-    papers = [_PAPERS.get(settings.method), _PAPERS["stepwise"] if by_ebic else None]
     return cited(
         "A Gaussian graphical model (Lauritzen, 1996), in which each edge is a partial correlation "
         f"given all other variables, was estimated by {network.fit.precision.description}.",
-        *dict.fromkeys(papers),
+        _PAPERS.get(settings.method),
+        "Foygel & Drton, 2010" if by_ebic else None,
     )
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ggm.errors import InputError
+from ggm.network.result import NetworkResult
 from ggm.present.document import flat_table, public_settings, to_json
 from ggm.result import Result
 from ggm.version import VERSION
@@ -20,8 +21,7 @@ _LONGEST_SHEET_NAME = 31
 
 def csv_file(result: Result) -> bytes:
     """The result's first table."""
-    tables = (part for part in result.contents().values() if isinstance(part, pd.DataFrame))
-    table = flat_table(next(tables))
+    table = flat_table(_first_table(result))
     text_columns = [name for name in table if not pd.api.types.is_numeric_dtype(table[name])]
     table = table.assign(**{name: _inert(table[name]) for name in text_columns})
     header = _inert(pd.Series(table.columns)).tolist()
@@ -34,7 +34,7 @@ def workbook_file(result: Result) -> bytes:
     """One sheet for each table and matrix, then the single figures, settings and notes."""
     import xlsxwriter
 
-    parts = dict(_leaves(result.contents()))
+    parts = dict(_leaves(result))
     sheets = {name: part for name, part in parts.items() if isinstance(part, pd.DataFrame)}
     about = {
         "ggm version": VERSION,
@@ -59,30 +59,31 @@ def _inert(column: pd.Series) -> pd.Series:
     return column.astype("string[python]").str.replace(FORMULA, "'", regex=True)
 
 
-def _leaves(contents: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """Every table, matrix and single value, named by its place in `contents`."""
-    for key, part in contents.items():
+def _first_table(result: Result) -> pd.DataFrame:
+    # A network's contents include five square matrices, which its edges need not wait for.
+    if isinstance(result, NetworkResult):
+        return result.edges
+    return next(part for part in result.contents().values() if isinstance(part, pd.DataFrame))
+
+
+def _leaves(owner: Result | Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Every table, matrix and single value, named by its place in the contents."""
+    for key, part in (owner.contents() if isinstance(owner, Result) else owner).items():
         name = f"{prefix}{key}"
-        if hasattr(part, "contents") and not isinstance(part, pd.DataFrame):
-            yield from _leaves(part.contents(), f"{name} ")
-        elif isinstance(part, Mapping):
+        if isinstance(part, Result | Mapping):
             yield from _leaves(part, f"{name} ")
         elif isinstance(part, pd.DataFrame):
             yield name, flat_table(part)
         elif isinstance(part, np.ndarray) and part.ndim == 2:
-            yield name, _matrix_table(part, contents.get("variables"))
+            yield name, _matrix_table(pd.DataFrame(getattr(owner, key, part), copy=False))
         elif key != "variables":
             yield name, part
 
 
-def _matrix_table(matrix: np.ndarray, variables: Any) -> pd.DataFrame | str:
-    if len(matrix) > _WIDEST_MATRIX:
+def _matrix_table(matrix: pd.DataFrame) -> pd.DataFrame | str:
+    if matrix.shape[1] > _WIDEST_MATRIX:
         return f"Left out above {_WIDEST_MATRIX} variables. The JSON export holds it."
-    if variables is None or matrix.shape != (len(variables),) * 2:
-        return pd.DataFrame(matrix)
-    table = pd.DataFrame(matrix, columns=variables)
-    table.insert(0, "", variables, allow_duplicates=True)
-    return table
+    return matrix.reset_index(names=matrix.index.name or "", allow_duplicates=True)
 
 
 def _write_sheet(book: Any, name: str, table: pd.DataFrame) -> None:

@@ -48,7 +48,8 @@ def _evened(points: Points) -> Points:
 
 
 def _scatter(random: np.random.Generator, *shape: int) -> Points:
-    return random.normal(size=(*shape, 2)).view(complex)[..., 0]
+    points: Points = random.normal(size=(*shape, 2)) @ np.array([1, 1j])
+    return points
 
 
 def _pull_matrix(first: Integers, second: Integers, size: Floats, count: int) -> Floats:

@@ -39,10 +39,11 @@ function cellImage(colours) {
 // Where the cells go. Columns under long names are numbered, to leave the cells their room.
 function heatGeometry(context) {
   const names = net.gridNodes.slice(heat.start, heat.end).map((node) => net.names[node]);
-  const available = Math.min(heat.canvas.parentElement.clientWidth, 860);
+  const available = heat.canvas.parentElement.clientWidth;
   context.font = `12px ${net.style.font}`;
   const widest = Math.max(...names.map((name) => context.measureText(name).width));
-  const cellBeside = (margin) => Math.min(LARGEST_CELL, Math.min(available - margin - 2, 680) / names.length);
+  const side = Math.min(Math.max(640, 10 * names.length), names.length > 130 ? 780 : 1100);
+  const cellBeside = (margin) => Math.min(LARGEST_CELL, Math.min(available - margin - 2, side) / names.length);
   const numbered = widest > 150;
   const margin = Math.min(widest + (numbered ? 36 : 10), 0.55 * available);
   if (cellBeside(margin) < SMALLEST_LABELLED_CELL) {

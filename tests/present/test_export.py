@@ -1,0 +1,140 @@
+"""Exports, read back with other libraries, and the care taken over where they go."""
+
+import json
+import os
+from pathlib import Path
+from xml.etree import ElementTree
+
+import networkx as nx
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from matplotlib.figure import Figure
+
+import ggm
+from ggm.present.export import check_format, json_document
+from ggm.present.files import check_destination
+
+
+def strict(text):
+    return json.loads(text, parse_constant=pytest.fail)
+
+
+def test_json_is_strict_and_exact(network):
+    document = strict(json_document(network))
+    assert document["n_samples"] == 400 and document["settings"]["method"] == "inverse"
+    assert document["edges"] == network.edges.to_dict("records")
+    assert document["precision"] == network.precision.to_numpy().tolist()
+    assert document["p_values"][0][0] is None
+    assert [node["variable"] for node in document["nodes"]] == network.variables
+
+
+@pytest.mark.parametrize("extension", ["csv", "xlsx", "json", "svg"])
+def test_every_kind_of_result_exports(results, tmp_path, extension):
+    read = {
+        "csv": lambda path: len(pd.read_csv(path).columns),
+        "xlsx": lambda path: len(openpyxl.load_workbook(path, read_only=True).sheetnames),
+        "json": lambda path: len(strict(path.read_text("utf-8"))),
+        "svg": lambda path: len(ElementTree.parse(path).getroot()),
+    }[extension]
+    for kind, result in results.items():
+        assert read(result.export(tmp_path / f"{kind}.{extension}")) > 3, kind
+
+
+def test_csv_keeps_names_and_numbers_but_no_formula(awkward, tmp_path):
+    table = pd.read_csv(awkward.export(tmp_path / "edges.csv"))
+    expected = awkward.edges.replace('=HYPERLINK("x")', '\'=HYPERLINK("x")')
+    assert not expected.equals(awkward.edges)
+    pd.testing.assert_frame_equal(table, expected, check_dtype=False)
+
+
+def test_a_workbook_holds_text_and_no_formula(awkward, tmp_path):
+    path = awkward.export(tmp_path / "all.xlsx")
+    book = openpyxl.load_workbook(path)
+    cells = [cell for sheet in book for row in sheet.iter_rows() for cell in row]
+    assert not any(cell.data_type == "f" or cell.hyperlink for cell in cells)
+    sheets = pd.read_excel(path, sheet_name=None, index_col=0, engine="openpyxl")
+    pd.testing.assert_frame_equal(sheets["partial correlations"], awkward.partial_correlations)
+    pd.testing.assert_frame_equal(sheets["cca x loadings"], awkward.cca.x_loadings)
+
+
+@pytest.mark.parametrize(
+    ("extension", "read"), [("graphml", nx.read_graphml), ("gexf", nx.read_gexf)]
+)
+def test_graph_files_hold_the_graph(awkward, results, tmp_path, extension, read):
+    for network in (awkward, results["network"], results["selected"], results["empty"]):
+        graph = read(network.export(tmp_path / f"graph.{extension}"))
+        assert list(graph) == network.variables
+        np.testing.assert_array_equal(nx.to_numpy_array(graph), nx.to_numpy_array(network.graph))
+        strengths = [graph.nodes[name]["strength"] for name in graph]
+        assert strengths == list(network.nodes["strength"])
+
+
+@pytest.mark.filterwarnings("ignore:Glyph")
+def test_figures_keep_names_as_text(awkward, tmp_path):
+    drawn = "".join(ElementTree.parse(awkward.export(tmp_path / "a.svg")).getroot().itertext())
+    assert all(name.replace(" ", "") in drawn.replace(" ", "") for name in awkward.variables)
+    assert awkward.export(tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
+    assert b"/FontFile" in awkward.export(tmp_path / "a.pdf").read_bytes()
+
+
+def test_plot_draws_on_the_given_axes(results):
+    for kind, result in results.items():
+        ax = Figure().subplots()
+        assert result.plot(ax=ax) is ax and ax.collections, kind
+    network, ax = results["network"], Figure().subplots()
+    network.plot(ax, layout="circle")
+    assert len(ax.collections[0].get_segments()) == len(network.edges)
+    assert set(network.variables) <= {text.get_text() for text in ax.texts}
+
+
+def test_formats_are_refused_by_name():
+    assert check_format("NET.GraphML", "network") == "graphml"
+    with pytest.raises(ggm.InputError, match=r"names no format.*\.csv"):
+        check_format("net.docx", "network")
+    with pytest.raises(ggm.InputError, match="not one graph"):
+        check_format("link.gexf", "cca")
+
+
+def test_no_spelling_or_link_overwrites_the_input(frame, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    data = tmp_path / "data.csv"
+    frame.to_csv(data, index=False)
+    original, network = data.read_bytes(), ggm.fit_network("data.csv")
+    Path("soft.csv").symlink_to(data)
+    Path("hard.csv").hardlink_to(data)
+    for name in ("data.csv", data, "new/../data.csv", "soft.csv", "hard.csv"):
+        for write in (network.export, network.report):
+            with pytest.raises(ggm.InputError, match="an input"):
+                write(name)
+    assert data.read_bytes() == original
+
+
+def test_impossible_places_are_refused_without_a_trace(tmp_path):
+    (tmp_path / "file").touch()
+    for path, cause in (
+        (tmp_path, "is a folder"),
+        (f"{tmp_path}/new/", "is a folder"),
+        (tmp_path / "file" / "out.html", "not a folder"),
+        (tmp_path / ("x" * 300), "too long"),
+    ):
+        with pytest.raises(ggm.InputError, match=cause):
+            check_destination(path)
+    assert [path.name for path in tmp_path.iterdir()] == ["file"]
+
+
+def test_a_file_is_written_whole_with_ordinary_permissions(network, tmp_path, monkeypatch):
+    path = network.export(tmp_path / "new" / "folder" / "edges.csv")
+    (tmp_path / "ordinary").touch()
+    assert path.stat().st_mode == (tmp_path / "ordinary").stat().st_mode
+    before = path.read_bytes()
+
+    def fill_the_disk(draft, content):
+        draft.write_text("half")
+        raise OSError(28, os.strerror(28))
+
+    monkeypatch.setattr(Path, "write_bytes", fill_the_disk)
+    with pytest.raises(ggm.InputError, match="No space"):
+        network.export(path)
+    assert path.read_bytes() == before and list(path.parent.iterdir()) == [path]

@@ -1,0 +1,76 @@
+"""The reports of every kind of result, in a browser."""
+
+import pytest
+
+from ggm.present.text import decimal
+
+KINDS = "linked link empty matrix bootstrap cca ridge pair compare check".split()
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_report_opens_and_fits_a_phone(show, results, kind):
+    page = show(results[kind], device={"viewport": {"width": 375, "height": 740}})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 375
+    for choice in page.locator(".choice > .segments label:last-child input:visible").all()[::-1]:
+        choice.check()
+    text = page.inner_text("body")
+    assert not {"nan", "undefined", "null", "[object"} & set(text.lower().split())
+    assert page.locator("tbody tr").count() > 0
+
+
+def test_the_component_selector_shows_each_correlation_and_its_loadings(show, results):
+    cca = results["cca"]
+    page = show(cca)
+    for component, correlation in enumerate(cca.correlations):
+        page.check(f"#link input[value='{component}']")
+        texts = page.locator("#link figure:visible >> nth=0 >> text").all_text_contents()
+        assert f"r = {decimal(correlation)}" in texts
+        assert {decimal(value) for value in cca.y_loadings.iloc[:, component]} <= set(texts)
+
+
+def test_the_link_is_shown_alone_and_under_controls(show, results):
+    network = results["linked"]
+    page = show(network)
+    for choice, cca in (("The blocks alone", network.cca), ("Given 4 other", network.link.cca)):
+        page.get_by_label(choice).check()
+        assert f"r = {decimal(cca.correlations[0])}" in page.inner_text("#blocks")
+    page.click("#blocks figure:visible circle[data-key] >> nth=0")
+    assert page.inner_text("#detail h3") == "a1"
+    assert page.locator("#penalty figure").count() == 2
+
+
+def test_a_bootstrap_shows_its_coefficients_and_inclusion(show, results):
+    bootstrap = results["bootstrap"]
+    page = show(bootstrap)
+    texts = page.locator("[data-name=case-dropping] text").all_text_contents()
+    assert [text for text in texts if text.startswith("CS")] == [
+        f"CS {value:.2f}" + ": do not interpret" * (value < 0.25)
+        for value in bootstrap.cs_coefficients.values()
+    ]
+    edge = bootstrap.edges.nlargest(1, "partial_correlation").iloc[0]
+    page.click("[data-name=edge-intervals] circle >> nth=0")
+    assert f"{decimal(edge.ci_low, 3)} to {decimal(edge.ci_high, 3)}" in page.inner_text("#detail")
+
+
+def test_a_comparison_links_its_table_to_its_networks(show, results):
+    comparison = results["compare"]
+    page, clearest = show(comparison), comparison.differing.iloc[0]
+    page.click("#edges tbody tr >> nth=0")
+    assert decimal(clearest.difference, 3) in page.inner_text("#edges tr[aria-current]")
+    tips = page.locator("polyline.picked title").all_text_contents()
+    assert f"{clearest.source} – {clearest.target}: {decimal(clearest.difference, 3)}" in tips
+
+
+def test_dark_mode_print_and_copy(show, network):
+    permissions = ["clipboard-read", "clipboard-write"]
+    page = show(network, device={"color_scheme": "dark", "permissions": permissions})
+    background = "getComputedStyle(document.body).backgroundColor"
+    assert page.evaluate(background) == "rgb(21, 24, 29)"
+    page.click("#theme")
+    assert page.evaluate(background) == "rgb(255, 255, 255)"
+    page.click("[data-copy='#command']")
+    assert page.evaluate("navigator.clipboard.readText()") == page.text_content("#command")
+    page.pdf()
+    page.emulate_media(media="print")
+    assert page.is_visible("#printed svg") and page.is_hidden("#network")
+    assert page.locator("#printed line").count() == len(network.edges)

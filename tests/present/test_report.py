@@ -1,0 +1,125 @@
+"""What a report holds and leaves out, read without a browser."""
+
+import html
+import json
+import re
+import shlex
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from typer.testing import CliRunner
+
+import ggm
+from ggm.cli import app
+from ggm.present.charts.density import density_chart
+from ggm.present.command import reproduce
+from ggm.present.drawing import Area, Disc
+from ggm.present.export import json_document
+from ggm.present.page import Options
+from ggm.present.references import REFERENCES
+from ggm.present.report import report_html
+
+
+def methods_of(result):
+    text = re.search(r'id="methods-text">(.*?)</div>', report_html(result, Options()), re.S)[1]
+    return html.unescape(text)
+
+
+def test_a_report_is_the_same_on_every_run(frame):
+    first, second = (report_html(ggm.fit_network(frame), Options()) for _ in range(2))
+    assert first == second
+
+
+def test_no_output_holds_a_local_path_or_address(frame, tmp_path):
+    folder = tmp_path / "private-folder"
+    folder.mkdir()
+    frame.to_csv(folder / "data.csv", index=False)
+    (folder / "groups.csv").write_text("variable,group\na1,A\nb1,B\n")
+    (folder / "places.json").write_text(json.dumps({n: [i, i % 3] for i, n in enumerate(frame)}))
+    network = ggm.fit_network(
+        folder / "data.csv", groups=folder / "groups.csv", scheduler="private-cluster"
+    )
+    report = network.report(tmp_path / "out.html", layout=folder / "places.json").read_text("utf-8")
+    assert "private-" not in report + json_document(network)
+    assert network.source.sha256 in report and "--layout=places.json" in report
+
+
+def test_rows_appear_only_when_asked_for(results):
+    for kind in ("cca", "pair"):
+        hidden, shown = (report_html(results[kind], Options(show_rows=s)) for s in (False, True))
+        assert hidden.count("<circle") < 100 and shown.count("<circle") > 400
+
+
+def test_a_lone_row_leaves_no_mark_in_a_density():
+    x, y = np.random.default_rng(0).uniform(-1, 1, size=(2, 30))
+    x[0], y[0] = 2.4, -2.4
+    marks = density_chart(x, y, ("x", "y"), show_rows=True).marks
+    lone = max(mark.centre for mark in marks if isinstance(mark, Disc))
+    cells = [m for m in density_chart(x, y, ("x", "y"), False).marks if isinstance(m, Area)]
+    assert cells and min(np.hypot(*np.subtract(c.points, lone).T).min() for c in cells) > 25
+
+
+def test_the_methods_follow_the_settings(frame, results):
+    plain = methods_of(results["network"])
+    assert "Benjamini & Hochberg (1995)" in plain and "lasso" not in plain
+    assert "missing" not in plain.lower()
+    options = {"correlation": "npn", "correction": "holm", "level": 0.01, "missing": "listwise"}
+    other = methods_of(ggm.fit_network(frame.mask(frame > 4), method="glasso", **options))
+    for words in ("Liu et al. (2009)", "Friedman et al. (2008)", "Holm (1979)", "1%", "left out"):
+        assert words in other
+    assert "Hochberg" not in other
+    for result in results.values():
+        citations = re.findall(r"[(;] ?([^(;]+, \d{4})(?=[;)])", methods_of(result))
+        assert set(citations) <= set(REFERENCES)
+
+
+def test_the_command_reproduces_the_result(awkward_frame, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    frame = awkward_frame.assign(half=np.arange(400) % 2).rename(columns={"睡眠质量": "-sleep"})
+    frame.iloc[::9, 0] = -99
+    frame.to_csv("my data.csv", index=False)
+    names, path, codes = list(frame), tmp_path / "my data.csv", {"na_values": [-99]}
+    for result in (
+        ggm.fit_network(path, columns=names[:6], x=names[1:3], y=names[3:5], level=0.01, **codes),
+        ggm.fit_network(path, exclude="half", penalty=0.125, keep="selected", **codes),
+        ggm.fit_cca(path, x=names[:2], y=names[2:4], given=names[4], permutations=50, **codes),
+        ggm.partial_correlation(path, "-sleep", "a,b", correlation="spearman", **codes),
+        ggm.compare_networks(path, by="half", permutations=20, seed=3, **codes),
+        ggm.check(path, **codes),
+    ):
+        program, *arguments = shlex.split(reproduce(result).line)
+        rerun = CliRunner().invoke(app, [arguments[0], "--json", "--no-report", *arguments[1:]])
+        assert (program, rerun.exit_code) == ("ggm", 0), rerun.output
+        ours, theirs = json.loads(json_document(result)), json.loads(rerun.stdout)
+        for key in ours.keys() - {"settings", "notes"}:
+            assert ours[key] == theirs[key], key
+
+
+def test_the_command_of_a_bootstrap_and_of_a_frame(network):
+    command = reproduce(network.bootstrap(20, seed=7))
+    assert {"data.csv", "--groups=groups.csv", "--bootstrap=20", "--seed=7"} <= set(command.words)
+    assert len(command.advice) == 2
+
+
+def test_the_default_report_loads_no_heavy_library(frame, tmp_path):
+    frame.to_csv(tmp_path / "data.csv", index=False)
+    script = (
+        "import sys, ggm; ggm.fit_network('data.csv').report('out.html'); "
+        "print(*sys.modules); import pyvis, IPython.display; "
+        "assert type(pyvis.network.IFrame('a', 1, 1)) is IPython.display.IFrame"
+    )
+    run = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True)
+    assert run.returncode == 0, run.stderr
+    loaded = set(run.stdout.decode().split())
+    assert "pyvis.network" in loaded
+    assert not loaded & {"matplotlib", "numba", "scipy.stats", "IPython", "IPython.display"}
+    assert {path.name for path in tmp_path.iterdir()} == {"data.csv", "out.html"}
+
+
+@pytest.mark.parametrize("kind", ["network", "bootstrap", "cca", "pair", "compare", "check"])
+def test_a_notebook_shows_the_summary_and_a_figure(results, kind):
+    view = results[kind]._repr_html_()
+    assert results[kind].summary() in html.unescape(view)
+    assert "<svg" in view and "<script" not in view
