@@ -116,7 +116,8 @@ def draw_frame(cell, strength, generator):
 
 def p_values(frame, options, tests):
     """The first two p-values under each of `tests`, from one fit; NaN where it is refused."""
-    model = ggm.fit_cca(frame, **options).solution.model
+    solution = ggm.fit_cca(frame, **options).solution
+    model = solution.model
     variants = {
         "t": replace(model, plan=Plan()),
         "default": model,
@@ -126,7 +127,8 @@ def p_values(frame, options, tests):
     for row, name in enumerate(tests):
         with suppress(ggm.InputError):
             check_permutations(variants[name])
-            found[row] = assess_components(variants[name]).components["p_value"][:2]
+            assessed = assess_components(replace(solution, model=variants[name]))
+            found[row] = assessed.components["p_value"][:2]
     return found
 
 

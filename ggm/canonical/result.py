@@ -206,7 +206,7 @@ class CCAResult(Result):
 
     @cached_property
     def _tests(self) -> ComponentTests:
-        return assess_components(self.solution.model)
+        return assess_components(self.solution)
 
     @cached_property
     def _variates(self) -> Weights:

@@ -7,12 +7,12 @@ from functools import partial
 import numpy as np
 
 from ggm.arrays import Floats
-from ggm.canonical.model import Model
+from ggm.canonical.model import Model, Solution
 from ggm.canonical.permutation import flipped_tests, shuffled_tests
 from ggm.canonical.robust import robust_tests
 from ggm.canonical.serial import serial_tests
 from ggm.canonical.textbook import overall_tests, wilks_tests
-from ggm.canonical.variates import Variates, all_variates, held_out_variates, steadied
+from ggm.canonical.variates import ALMOST_ONE, Variates, all_variates, held_out_variates, steadied
 from ggm.estimate.correlation.base import Products
 from ggm.inference.plan import Plan
 from ggm.progress import stage
@@ -29,8 +29,9 @@ class ComponentTests:
     sentence: str
 
 
-def assess_components(model: Model) -> ComponentTests:
+def assess_components(solution: Solution) -> ComponentTests:
     """Test, for each component, that the blocks share fewer components than that."""
+    model = solution.model
     if model.plan is None or (model.penalised and not model.has_rows):
         untested = {"p_value": np.full(model.n_components, np.nan)}
         return ComponentTests(untested, None, "These correlations are penalised and untested.")
@@ -38,7 +39,7 @@ def assess_components(model: Model) -> ComponentTests:
     with stage("Testing components"):
         if model.penalised:
             return _in_held_out_rows(model, test, name)
-        return _in_all_rows(model, test, name)
+        return _in_all_rows(solution, test, name)
 
 
 def _choose(model: Model, plan: Plan) -> tuple[Test, str]:
@@ -64,12 +65,13 @@ def _textbook(variates: Variates) -> dict[str, Floats]:
     return wilks_tests(variates.correlations, *variates.shape, variates.n_free)
 
 
-def _in_all_rows(model: Model, test: Test, name: str) -> ComponentTests:
-    variates = all_variates(model)
-    components = _textbook(variates)
-    overall = overall_tests(variates.correlations, *variates.shape, variates.n_free)
+def _in_all_rows(solution: Solution, test: Test, name: str) -> ComponentTests:
+    blocks, correlations = solution.model.blocks, np.minimum(solution.correlations, ALMOST_ONE)
+    facts = (correlations, len(blocks.x), len(blocks.y), blocks.n_free)
+    components, overall = wilks_tests(*facts), overall_tests(*facts)
     if test is not _textbook:
-        components = {"statistic": components["statistic"], **_least_evidence(test, variates)}
+        found = _least_evidence(test, all_variates(solution.model))
+        components = {"statistic": components["statistic"], **found}
         components["p_value"] = np.maximum.accumulate(components["p_value"])
         # The three statistics agree to first order under the hypothesis, so they share one test.
         overall = {"statistic": overall["statistic"], "p_value": components["p_value"][[0, 0, 0]]}
