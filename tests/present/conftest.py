@@ -89,7 +89,7 @@ def browser():
 
 @pytest.fixture
 def show(browser, tmp_path):
-    """`show(result)` opens its report offline. Keywords go to `report`, and `device` to the page."""
+    """`show(result)` opens its report offline. Keywords go to `report`, `device` to the page."""
     faults, contexts = [], []
 
     def open_report(result, device=None, **options):

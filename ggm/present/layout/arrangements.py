@@ -86,7 +86,7 @@ def _settled(
 ) -> Points:
     """Fill the box, with nodes and their labels clear of each other and of the strong edges."""
     room, drop = style.room()[linked], 1j * style.drop[linked]
-    first, second = (end[: 2 * len(points)] for end in ends)
+    first, second = (end[: 3 * len(points)] for end in ends)
 
     def apart(points: Points) -> Points:
         return spread(points + drop, room, style.labels_take_room) - drop
@@ -96,7 +96,7 @@ def _settled(
     for _ in range(8 if len(points) <= SMALL else 0):
         if np.ptp(points.imag) > 1.03 * box[1]:
             points = apart(fitted(points, *box, stretch=1.2))
-    for _ in range(12 if style.all_labelled else 0):
+    for _ in range(20 if style.all_labelled else 0):
         points = apart(off_edges(points, first, second, 1.35 * style.radius))
     return centred(points)
 

@@ -33,7 +33,9 @@ async function copyFrom(button) {
   const source = find(button.dataset.copy);
   getSelection().selectAllChildren(source);
   try {
-    await navigator.clipboard.writeText(source.id === "command" ? source.textContent : source.innerText);
+    await navigator.clipboard.writeText(
+      source.id === "command" ? source.textContent : source.innerText,
+    );
     button.textContent = "Copied";
   } catch {
     button.textContent = "Selected: press Ctrl+C";

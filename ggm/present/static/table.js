@@ -17,7 +17,11 @@ class DataTable {
     });
     const save = el("button", { class: "quiet", onclick: () => this.saveCsv() }, "Download CSV");
     this.tools = el("div", { class: "table-tools" }, this.filter, save);
-    this.head = el("tr", {}, columns.map((column) => this.heading(column)));
+    this.head = el(
+      "tr",
+      {},
+      columns.map((column) => this.heading(column)),
+    );
     this.body = el("tbody");
     this.foot = el("div", { class: "pager" });
     const table = el("table", {}, el("thead", {}, this.head), this.body);
@@ -53,7 +57,11 @@ class DataTable {
     const words = this.filter.value.toLowerCase().split(/\s+/).filter(Boolean);
     const texts = this.columns.filter((column) => column.format === "text");
     const holds = (row, word) =>
-      texts.some(({ name }) => String(row[name] ?? "").toLowerCase().includes(word));
+      texts.some(({ name }) =>
+        String(row[name] ?? "")
+          .toLowerCase()
+          .includes(word),
+      );
     this.matching = this.rows.filter((row) => words.every((word) => holds(row, word)));
     if (this.sort) this.matching.sort(rowOrder(this.sort));
     this.page = 0;
@@ -109,7 +117,9 @@ class DataTable {
     if (column.bar && !isMissing(value)) {
       const tone = column.format !== "signed" ? "faint" : value < 0 ? "negative" : "positive";
       const share = Math.abs(value) / (this.widest[column.name] || 1);
-      cell.append(el("span", { class: "bar" }, el("i", { class: tone, style: `width:${100 * share}%` })));
+      cell.append(
+        el("span", { class: "bar" }, el("i", { class: tone, style: `width:${100 * share}%` })),
+      );
     }
     return cell;
   }
@@ -118,7 +128,8 @@ class DataTable {
     const total = this.matching.length;
     const start = this.page * this.pageRows;
     const end = Math.min(start + this.pageRows, total);
-    const focused = this.foot.contains(document.activeElement) && document.activeElement.textContent;
+    const focused =
+      this.foot.contains(document.activeElement) && document.activeElement.textContent;
     const turn = (text, step, disabled) => {
       const onclick = () => {
         this.page += step;

@@ -15,7 +15,8 @@ function usePlacement(name) {
 function nodeRenderer({ id }) {
   const size = (2 * net.style.radius * UNIT * screen.frame.mark) / screen.frame.scale;
   return {
-    drawNode: () => screen.frame.shows(id) && inPixels((pen) => paintNode(pen, screen.frame, screen.lit, id)),
+    drawNode: () =>
+      screen.frame.shows(id) && inPixels((pen) => paintNode(pen, screen.frame, screen.lit, id)),
     nodeDimensions: { width: size, height: size },
   };
 }
@@ -33,7 +34,10 @@ function inPixels(paint) {
 function makeFrame(scale, { x: left, y: top }) {
   const atFit = Math.max(screen.fit, Math.min(1.4 * screen.fit, 0.7));
   const mark = atFit * Math.min(Math.sqrt(scale / screen.fit), scale / screen.fit);
-  const font = Math.max(SMALLEST_FONT / net.style.fontSize, Math.min(mark, Math.max(screen.fit, 1.1)));
+  const font = Math.max(
+    SMALLEST_FONT / net.style.fontSize,
+    Math.min(mark, Math.max(screen.fit, 1.1)),
+  );
   const [width, height] = [stage.clientWidth, stage.clientHeight];
   const near = (place, extent) => place > -150 && place < extent + 150;
   const frame = { scale, mark, font, left, top };
@@ -100,7 +104,12 @@ function focusOnPicked() {
   const [xs, ys] = [placement.x, placement.y].map((places) => nodes.map((node) => places[node]));
   const room = 3 * net.style.radius + 20;
   const [left, top] = [Math.min(...xs) - room, Math.min(...ys) - room];
-  const box = { left, top, width: Math.max(...xs) + room - left, height: Math.max(...ys) + room - top };
+  const box = {
+    left,
+    top,
+    width: Math.max(...xs) + room - left,
+    height: Math.max(...ys) + room - top,
+  };
   const scale = Math.min(scaleFor(box), screen.fit * Math.sqrt(nodeCount / 15));
   if (scale < 1.25 * screen.fit) return fitAll();
   screen.fitted = false;
@@ -111,12 +120,16 @@ function chooseLayout(name) {
   usePlacement(name);
   // Far quicker than `moveNode`, which starts a timer for each call.
   net.names.forEach((_, node) => {
-    Object.assign(graph.body.nodes[node], { x: placement.x[node] * UNIT, y: placement.y[node] * UNIT });
+    Object.assign(graph.body.nodes[node], {
+      x: placement.x[node] * UNIT,
+      y: placement.y[node] * UNIT,
+    });
   });
   fitAll();
 }
 
 function savePositions() {
-  const entry = (name, node) => `${JSON.stringify(name)}: [${placement.x[node]}, ${-placement.y[node]}]`;
+  const entry = (name, node) =>
+    `${JSON.stringify(name)}: [${placement.x[node]}, ${-placement.y[node]}]`;
   download("layout.json", `{\n${net.names.map(entry).join(",\n")}\n}\n`, "application/json");
 }

@@ -9,15 +9,20 @@ function countText({ count, exact, measure }) {
 
 function remarkText({ count, edges, measure }) {
   const drawn = Math.min(edges.length, net.mostDrawn);
-  if (count > drawn) return `Only the strongest ${whole(drawn)} are drawn. Pick a node to see its own.`;
-  if (measure === "marginal") return "Marginal correlations control for nothing, and are not tested here.";
+  if (count > drawn)
+    return `Only the strongest ${whole(drawn)} are drawn. Pick a node to see its own.`;
+  if (measure === "marginal")
+    return "Marginal correlations control for nothing, and are not tested here.";
   return net.run.tested ? "" : "Selected by the estimator, not tested.";
 }
 
 function showView(current) {
   const { measure, level, correction, minimum, asRun } = current;
   find(`#measure [value=${measure}]`).checked = true;
-  for (const [id, value] of [["#level", level], ["#correction", correction]]) {
+  for (const [id, value] of [
+    ["#level", level],
+    ["#correction", correction],
+  ]) {
     if (net.run.tested) Object.assign(find(id), { value, disabled: measure === "marginal" });
   }
   const largest = Math.abs(current.values[strongestFirst[measure][0]]);
@@ -32,7 +37,9 @@ function showView(current) {
 
 function search({ value }) {
   const wanted = value.trim().toLowerCase();
-  const texts = net.names.map((name, node) => `${name}\n${net.vis.nodes[node].label}`.toLowerCase());
+  const texts = net.names.map((name, node) =>
+    `${name}\n${net.vis.nodes[node].label}`.toLowerCase(),
+  );
   const matches = [
     nodeOf.get(value) ?? -1,
     texts.findIndex((text) => text.startsWith(`${wanted}\n`)),
@@ -46,7 +53,8 @@ function search({ value }) {
 }
 
 function setUpControls() {
-  const on = (selector, type, action) => find(selector)?.addEventListener(type, ({ target }) => action(target));
+  const on = (selector, type, action) =>
+    find(selector)?.addEventListener(type, ({ target }) => action(target));
   find("#level")?.append(...net.run.levels.map((level) => el("option", { value: level }, level)));
   find("#variables").append(...net.names.map((value) => el("option", { value })));
   on("#measure", "change", ({ value }) => changeView({ measure: value }));
@@ -85,7 +93,11 @@ const EDGE_COLUMNS = [
 
 function setUpEdgeTable() {
   const columns = EDGE_COLUMNS.filter(({ name }) => listedRecord(0)[name] !== undefined);
-  const table = new DataTable(find("#edge-table"), { name: "edges", columns, keys: ["source", "target"] });
+  const table = new DataTable(find("#edge-table"), {
+    name: "edges",
+    columns,
+    keys: ["source", "target"],
+  });
   const [scope, only] = [find("#edge-scope"), find("#edge-only")];
   table.filter.after(scope, only);
   const update = () => {
@@ -94,13 +106,16 @@ function setUpEdgeTable() {
     const chosen = scope.value === "all" ? strongestFirst[measure] : edges;
     only.hidden = picked.length !== 1;
     only.textContent = only.hidden ? "" : `Only ${net.names[picked[0]]} ×`;
-    table.setRows((only.hidden ? chosen : chosen.filter((at) => touches(at, picked[0]))).map(listedRecord));
+    table.setRows(
+      (only.hidden ? chosen : chosen.filter((at) => touches(at, picked[0]))).map(listedRecord),
+    );
   };
   scope.addEventListener("change", update);
   only.addEventListener("click", () => selection.set(null));
   view.listen(update);
   selection.listen((picked) => (picked?.length === 1 || !only.hidden) && update());
-  if (listed.length < net.run.pairs) scope.options[1].textContent = `${whole(listed.length)} leading pairs`;
+  if (listed.length < net.run.pairs)
+    scope.options[1].textContent = `${whole(listed.length)} leading pairs`;
   update();
 }
 

@@ -47,7 +47,10 @@ function stepSelection(nodeStep, edgeStep) {
   const [node, other] = pickedNodes();
   if (node === undefined) return selection.set([net.names[0]]);
   if (nodeStep) return selection.set([net.names[(node + nodeStep + nodeCount) % nodeCount]]);
-  const ends = view.get().edges.filter((at) => touches(at, node)).map((at) => otherEnd(at, node));
+  const ends = view
+    .get()
+    .edges.filter((at) => touches(at, node))
+    .map((at) => otherEnd(at, node));
   const next = ends[Math.min(ends.indexOf(other) + edgeStep, ends.length - 1)];
   selection.set(next === undefined ? [net.names[node]] : [net.names[node], net.names[next]]);
 }
@@ -65,7 +68,8 @@ const GRAPH_KEYS = {
 
 function onKeys(element, actions) {
   element.addEventListener("keydown", (event) => {
-    if (!Object.hasOwn(actions, event.key) || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (!Object.hasOwn(actions, event.key) || event.ctrlKey || event.metaKey || event.altKey)
+      return;
     event.preventDefault();
     actions[event.key]();
   });
@@ -73,7 +77,10 @@ function onKeys(element, actions) {
 
 // The network takes what is left of the first screen.
 function fillFirstScreen() {
-  stage.style.setProperty("--above", `${Math.round(stage.getBoundingClientRect().top + scrollY)}px`);
+  stage.style.setProperty(
+    "--above",
+    `${Math.round(stage.getBoundingClientRect().top + scrollY)}px`,
+  );
 }
 
 function resizeGraph() {

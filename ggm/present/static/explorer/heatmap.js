@@ -6,13 +6,14 @@ const LARGEST_CELL = 46;
 
 const channels = (hex) => [1, 3, 5].map((at) => parseInt(hex.trim().slice(at, at + 2), 16));
 const largestOf = (values) => values.reduce((most, value) => Math.max(most, Math.abs(value)), 0);
-const heatLimit = Math.ceil(Math.max(largestOf(pairs.gridMarginal), largestOf(pairs.gridPartial), 1) / 100) * 100;
+const heatLimit =
+  Math.ceil(Math.max(largestOf(pairs.gridMarginal), largestOf(pairs.gridPartial), 1) / 100) * 100;
 
 // One pixel for each cell.
 function cellImage(colours) {
   const size = net.gridNodes.length;
-  const [paper, positive, negative, faint] = ["paper", "positive", "negative", "faint"].map((name) =>
-    channels(colours[name]),
+  const [paper, positive, negative, faint] = ["paper", "positive", "negative", "faint"].map(
+    (name) => channels(colours[name]),
   );
   const image = new ImageData(size, size);
   const paint = (row, column, colour, share) => {
@@ -43,13 +44,21 @@ function heatGeometry(context) {
   context.font = `12px ${net.style.font}`;
   const widest = Math.max(...names.map((name) => context.measureText(name).width));
   const side = Math.min(Math.max(640, 10 * names.length), names.length > 130 ? 780 : 1100);
-  const cellBeside = (margin) => Math.min(LARGEST_CELL, Math.min(available - margin - 2, side) / names.length);
+  const cellBeside = (margin) =>
+    Math.min(LARGEST_CELL, Math.min(available - margin - 2, side) / names.length);
   const numbered = widest > 150;
   const margin = Math.min(widest + (numbered ? 36 : 10), 0.55 * available);
   if (cellBeside(margin) < SMALLEST_LABELLED_CELL) {
     return { names: [], left: 1, top: 1, cell: cellBeside(1), size: names.length };
   }
-  return { names, numbered, left: margin, top: numbered ? 28 : margin, cell: cellBeside(margin), size: names.length };
+  return {
+    names,
+    numbered,
+    left: margin,
+    top: numbered ? 28 : margin,
+    cell: cellBeside(margin),
+    size: names.length,
+  };
 }
 
 function paintHeatLabels(context, { names, numbered, left, top, cell }, colours) {
@@ -83,28 +92,31 @@ function communityRuns() {
 function paintHeatMarks(context, { cell, size }, colours) {
   const place = (node) => gridPlace.get(node) - heat.start;
   const isShown = (at) => at >= 0 && at < size;
-  const box = (column, row, across, down) => context.strokeRect(column * cell, row * cell, across * cell, down * cell);
+  const box = (column, row, across, down) =>
+    context.strokeRect(column * cell, row * cell, across * cell, down * cell);
   if (cell >= SMALLEST_LABELLED_CELL) {
     Object.assign(context, { strokeStyle: colours.paper, lineWidth: 1 });
-    for (let at = 0; at < size; at++) box(at, 0, 1, size), box(0, at, size, 1);
+    for (let at = 0; at < size; at++) (box(at, 0, 1, size), box(0, at, size, 1));
     const pen = canvasPen(context, colours);
     for (const at of view.get().edges) {
       const [near, far] = [place(pairs.first[at]), place(pairs.second[at])].sort((a, b) => a - b);
       const [x, y] = view.get().measure === "partial" ? [far, near] : [near, far];
       const radius = Math.min(2, cell / 9);
-      if (isShown(x) && isShown(y)) pen.disc((x + 0.5) * cell, (y + 0.5) * cell, radius, colours.ink, null, 0.7);
+      if (isShown(x) && isShown(y))
+        pen.disc((x + 0.5) * cell, (y + 0.5) * cell, radius, colours.ink, null, 0.7);
     }
   }
   Object.assign(context, { globalAlpha: 1, strokeStyle: colours.faint, lineWidth: 1 });
   for (const [start, end] of communityRuns()) {
-    if (isShown(start - heat.start)) box(start - heat.start, start - heat.start, end - start, end - start);
+    if (isShown(start - heat.start))
+      box(start - heat.start, start - heat.start, end - start, end - start);
   }
   Object.assign(context, { strokeStyle: colours.ink, lineWidth: 1.5 });
   const picked = pickedNodes().map(place);
   if (!picked.every(isShown)) return;
   const [one, other] = picked;
-  if (picked.length === 1) box(0, one, size, 1), box(one, 0, 1, size);
-  if (picked.length === 2) box(one, other, 1, 1), box(other, one, 1, 1);
+  if (picked.length === 1) (box(0, one, size, 1), box(one, 0, 1, size));
+  if (picked.length === 2) (box(one, other, 1, 1), box(other, one, 1, 1));
 }
 
 function drawHeatmap() {
@@ -125,11 +137,14 @@ function drawHeatmap() {
   paintHeatMarks(context, geometry, colours);
 }
 
-const heatKey = (row, column) => [...new Set([row, column])].map((place) => net.names[net.gridNodes[place]]);
+const heatKey = (row, column) =>
+  [...new Set([row, column])].map((place) => net.names[net.gridNodes[place]]);
 
 function heatCellUnder(event) {
   const { left, top, cell, size } = heat.geometry;
-  const places = [event.offsetY - top, event.offsetX - left].map((offset) => Math.floor(offset / cell));
+  const places = [event.offsetY - top, event.offsetX - left].map((offset) =>
+    Math.floor(offset / cell),
+  );
   const last = Math.max(...places);
   if (last < 0 || last >= size) return null;
   // A label stands for its variable's cell on the diagonal.
@@ -150,7 +165,9 @@ function setUpHeatParts() {
     parts.append(el("option", { value: `${start},${end}` }, name));
   }
   parts.addEventListener("change", () => {
-    [heat.start, heat.end] = parts.value ? parts.value.split(",").map(Number) : [0, net.gridNodes.length];
+    [heat.start, heat.end] = parts.value
+      ? parts.value.split(",").map(Number)
+      : [0, net.gridNodes.length];
     drawHeatmap();
   });
 }
@@ -163,7 +180,10 @@ function setUpHeatmap() {
   });
   canvas.addEventListener("mousemove", (event) => {
     const cell = heatCellUnder(event);
-    showTooltip(cell && describeKey(heatKey(...cell), cell[0] > cell[1] ? "marginal" : "partial"), event);
+    showTooltip(
+      cell && describeKey(heatKey(...cell), cell[0] > cell[1] ? "marginal" : "partial"),
+      event,
+    );
   });
   canvas.addEventListener("mouseleave", () => showTooltip());
   onKeys(canvas, {

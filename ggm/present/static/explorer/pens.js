@@ -1,6 +1,7 @@
 // Two pens with the same strokes: one for the screen, and one for a figure to keep.
 
-const dashes = (width) => net.style.dash.map((length, at) => length + net.style.dashGrowth[at] * width);
+const dashes = (width) =>
+  net.style.dash.map((length, at) => length + net.style.dashGrowth[at] * width);
 
 function themeColours() {
   const styles = getComputedStyle(document.documentElement);
@@ -61,7 +62,16 @@ function svgPen(svg) {
     colours,
     line(x1, y1, x2, y2, stroke, width, opacity, dashed) {
       const pattern = dashed && dashes(width).map(short).join(" ");
-      add("line", { x1, y1, x2, y2, stroke, "stroke-width": width, opacity, "stroke-dasharray": pattern });
+      add("line", {
+        x1,
+        y1,
+        x2,
+        y2,
+        stroke,
+        "stroke-width": width,
+        opacity,
+        "stroke-dasharray": pattern,
+      });
     },
     disc(cx, cy, r, fill, stroke, opacity = 1) {
       add("circle", { cx, cy, r, fill, stroke, opacity });

@@ -37,14 +37,27 @@ function paintEdges(pen, frame, lit) {
   const { widths, opacities } = net.measures[measure];
   const grades = pairs[`${measure}Grade`];
   const line = (one, other, ...look) =>
-    pen.line(frameX(frame, one), frameY(frame, one), frameX(frame, other), frameY(frame, other), ...look);
+    pen.line(
+      frameX(frame, one),
+      frameY(frame, one),
+      frameX(frame, other),
+      frameY(frame, other),
+      ...look,
+    );
   const paint = (list, opacity, thinnest) => {
     for (let rank = Math.min(list.length, net.mostDrawn) - 1; rank >= 0; rank--) {
       const at = list[rank];
       const negative = values[at] < 0;
       const colour = negative ? pen.colours.negative : pen.colours.positive;
       const width = Math.max(widths[grades[at]] * frame.mark, thinnest);
-      line(pairs.first[at], pairs.second[at], colour, width, opacity(opacities[grades[at]]), negative);
+      line(
+        pairs.first[at],
+        pairs.second[at],
+        colour,
+        width,
+        opacity(opacities[grades[at]]),
+        negative,
+      );
     }
   };
   paint(edges, (opacity) => (lit ? opacity * FADED_EDGE : opacity), 0);
@@ -61,7 +74,8 @@ function paintNode(pen, frame, lit, node) {
   if (opacity < 1) pen.disc(x, y, radius, paper);
   if (ring) pen.disc(x, y, radius, rule, paper, opacity);
   pen.disc(x, y, radius - ring, net.vis.nodes[node].color, radius > 3 && paper, opacity);
-  if (ring) pen.arc(x, y, radius - ring / 2, net.rings[node], pen.colours.ring, ring - 0.6, opacity);
+  if (ring)
+    pen.arc(x, y, radius - ring / 2, net.rings[node], pen.colours.ring, ring - 0.6, opacity);
   if (lit?.picked.includes(node)) pen.arc(x, y, radius + 3, 1, ink, 1.5);
 }
 
@@ -95,8 +109,14 @@ function sceneBox() {
   let [left, top, right, bottom] = placement.box;
   const room = net.style.radius + (net.style.inside ? 10 : 70);
   for (const node of placement.moved) {
-    [left, right] = [Math.min(left, placement.x[node] - room), Math.max(right, placement.x[node] + room)];
-    [top, bottom] = [Math.min(top, placement.y[node] - room), Math.max(bottom, placement.y[node] + room)];
+    [left, right] = [
+      Math.min(left, placement.x[node] - room),
+      Math.max(right, placement.x[node] + room),
+    ];
+    [top, bottom] = [
+      Math.min(top, placement.y[node] - room),
+      Math.max(bottom, placement.y[node] + room),
+    ];
   }
   return { left, top, width: right - left, height: bottom - top };
 }
