@@ -18,11 +18,13 @@ from ggm.arrays import Floats
 from ggm.progress import stage
 
 _KERNELS: set[Any] = set()
+# numba's type hints leave out most of its options.
+_njit: Any = numba.njit
 
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile `function` on first use and keep the machine code for later runs."""
-    compiled = numba.njit(nogil=True, no_cfunc_wrapper=True)(function)
+    compiled = _njit(nogil=True, no_cfunc_wrapper=True)(function)
     with suppress(RuntimeError):  # where no folder can be written to, each run compiles
         compiled.enable_caching()
     _KERNELS.add(compiled)
@@ -35,7 +37,7 @@ def inner_loop(function: Callable[..., Any]) -> Any:
     Without reference counting, a call on short arrays costs no more than its arithmetic.
     """
     options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
-    return numba.njit(fastmath=True, error_model="numpy", forceinline=True, **options)(function)
+    return _njit(fastmath=True, error_model="numpy", forceinline=True, **options)(function)
 
 
 def kernel_input(array: ArrayLike) -> Floats:

@@ -36,6 +36,7 @@ class EbicSearch:
         self._losses, self._edges, self._ebic = np.full((3, N_PENALTIES), np.nan)
         self._trusted = np.zeros(N_PENALTIES, bool)
         self.penalties = penalty_grid(solver.largest_penalty)
+        self._term = 0.0
         self.interpolated = False
 
     def best_penalty(self) -> float:
@@ -44,7 +45,10 @@ class EbicSearch:
         with stage("Choosing the penalty by EBIC", N_PENALTIES) as advance:
             reached = 0
             for batch in self._first_pass(scouted):
-                self._try(batch, SCOUTING if scouted and batch[0] else self._rough)
+                if scouted and batch[0]:
+                    self._scout(reached, int(batch[0]))
+                else:
+                    self._try(batch, self._rough)
                 advance(int(batch[-1]) - reached)
                 reached = int(batch[-1])
                 if self._size > PROVEN_SIZE and self._rest_is_hopeless():
@@ -66,10 +70,26 @@ class EbicSearch:
         return {"penalty": self.penalties[tried], "edges": edges, "ebic": self._ebic[tried]}
 
     def _try(self, positions: Integers, accuracy: float) -> None:
-        losses, edges = self._solver.trace(self.penalties[positions], accuracy)
+        self._record(positions, *self._solver.trace(self.penalties[positions], accuracy))
+        self._trusted[positions] = accuracy < SCOUTING
+
+    def _scout(self, last: int, position: int) -> None:
+        """Take a quick look. Where a determinant is dear, the loss is integrated from `last`.
+
+        The objective, loss + penalty term, falls by that term for each unit of -log(penalty).
+        """
+        before, (term, edges) = self._term, self._solver.scout(self.penalties[position], SCOUTING)
+        self._term = term
+        if self._size * edges <= MOST_WORK:
+            return self._try(np.array([position]), SCOUTING)
+        # The term can leap from zero. Erring low there only sends the search to look closer.
+        mean = (term + before) / 2 if last else term
+        fall = mean * np.log(self.penalties[last] / self.penalties[position])
+        self._record(position, self._losses[last] + before - fall - term, edges)
+
+    def _record(self, positions: Integers | int, losses: Floats, edges: Floats | int) -> None:
         self._losses[positions], self._edges[positions] = losses, edges
         self._ebic[positions] = self._n_samples * losses + self._cost * edges
-        self._trusted[positions] = accuracy < SCOUTING
 
     def _tried(self) -> Integers:
         return np.flatnonzero(self._edges >= 0)
@@ -79,7 +99,11 @@ class EbicSearch:
         chosen = (self.penalties <= 1.8 * self._noise_level) & (not scouted)
         chosen[::_STRIDE] = chosen[-1] = True
         positions = np.flatnonzero(chosen)
-        length = N_PENALTIES if self._size <= PROVEN_SIZE else max(1, 200 // self._size)
+        length = (
+            N_PENALTIES
+            if self._size <= PROVEN_SIZE
+            else max(1, min(200, SCOUTED_SIZE) // self._size)
+        )
         return [positions[start : start + length] for start in range(0, len(positions), length)]
 
     def _rest_is_hopeless(self) -> bool:
@@ -90,6 +114,9 @@ class EbicSearch:
         edges = self._edges[last]
         if self.penalties[last] > self._noise_level or edges <= self._edges[before]:
             return False
+        rising = np.diff(self._ebic[tried]) > 0
+        if self._size * edges > MOST_WORK and rising[-1] and not rising.all():
+            return True  # past a valley, where every further step is dear
         # Rates are per unit of -log(penalty). In the long run the loss falls by at most p.
         step = np.log(self.penalties[before] / self.penalties[last])
         ahead = np.log(self.penalties[last] / self.penalties[last + 1 :])

@@ -12,7 +12,7 @@ import numpy as np
 from ggm.arrays import Flags, Floats
 from ggm.compiled import inner_loop, kernel
 from ggm.errors import ConvergenceError
-from ggm.estimate.lasso.state import Indices, span
+from ggm.estimate.lasso.state import Indices, signed, span
 
 _MOST_SWEEPS = 20_000
 
@@ -127,7 +127,7 @@ def _neighbours(linked: Flags, members: Indices) -> int:
     for index in span(0, len(linked)):
         members[degree] = index
         degree += np.uintp(linked[index])
-    return np.intp(degree)
+    return signed(degree)
 
 
 @inner_loop

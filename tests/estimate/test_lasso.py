@@ -67,6 +67,13 @@ def test_a_covariance_matrix_is_solved_in_any_units(unit):
     np.testing.assert_allclose(scaled * unit, expected, atol=1e-4)
 
 
+def test_variances_ten_orders_of_magnitude_apart():
+    from sklearn.datasets import load_breast_cancer
+
+    sample = np.cov(load_breast_cancer().data, rowvar=False)
+    assert problems.violation(sample, ggm.graphical_lasso(sample, 0.1).precision, 0.1) < 2e-6
+
+
 def test_layout_type_and_flags_change_nothing_and_compile_nothing():
     sample = problems.correlation(problems.chain(50, 8)).astype(np.float32).astype(float)
     frozen = sample.copy()

@@ -11,7 +11,7 @@ from ggm.compiled import kernel, kernel_input
 from ggm.errors import InputError
 from ggm.estimate.lasso.certificate import exact_violation
 from ggm.estimate.lasso.solver import LassoSolver
-from ggm.estimate.lasso.state import span
+from ggm.estimate.lasso.state import signed, span
 
 # Rounding, even in single precision, leaves a matrix less lopsided than this.
 _ASYMMETRY = 1e-6
@@ -100,6 +100,6 @@ def _first_fault(sample: Floats, scale: Floats) -> tuple[int, int, bool]:
                 gap = abs(entry - sample[column, row])
                 if not (gap <= 1e-14 * limit and abs(entry) <= limit):
                     if not (gap <= _ASYMMETRY * limit and abs(entry) <= (1 + _ASYMMETRY) * limit):
-                        return np.intp(row), np.intp(column), False
+                        return signed(row), signed(column), False
                     lopsided |= gap > 1e-14 * limit
     return -1, -1, lopsided

@@ -10,7 +10,7 @@ from scipy.linalg import lapack
 from ggm.arrays import Floats
 from ggm.compiled import kernel
 from ggm.estimate.lasso.likelihood import log_determinant, nonzeros
-from ggm.estimate.lasso.state import Regression, span
+from ggm.estimate.lasso.state import Regression, signed, span
 from ggm.estimate.lasso.sweep import combine_rows
 
 
@@ -68,7 +68,7 @@ def violation_bound(
 def _mirror_lower(matrix: Floats, start: int, stop: int) -> None:
     for first in range(start, stop, 16):
         for row in span(first, stop):
-            for column in span(first, min(first + 16, np.intp(row))):
+            for column in span(first, min(first + 16, signed(row))):
                 matrix[column, row] = matrix[row, column]
 
 
@@ -105,11 +105,11 @@ def _largest_violation(
     lengths: Floats,
 ) -> float:
     # Non-negative floats, NaN above all, sort as their bits do, and integer maxima vectorise.
-    worst = 0
+    worst = np.int64(0)
     for row in span(start, stop):
         gap = abs(covariance[row, row] - sample[row, row]) + residuals[row] * lengths[row]
         worst = max(worst, np.float64(abs(gap)).view(np.int64))
-        for column in span(np.intp(row) + 1, stop):
+        for column in span(signed(row) + 1, stop):
             gap, entry = covariance[row, column] - sample[row, column], precision[row, column]
             gap = abs(gap) - penalty if entry == 0 else abs(gap - np.copysign(penalty, entry))
             one, two = residuals[row] * lengths[column], residuals[column] * lengths[row]

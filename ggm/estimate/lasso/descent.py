@@ -6,7 +6,16 @@ from ggm.arrays import Floats
 from ggm.compiled import inner_loop, kernel
 from ggm.estimate.lasso.blocks import block_end
 from ggm.estimate.lasso.lanes import absolute, load, maximum, minimum, repeat, steps, store, total
-from ggm.estimate.lasso.state import Course, Estimate, Regression, recall, remember, span
+from ggm.estimate.lasso.state import (
+    Block,
+    Course,
+    Estimate,
+    Regression,
+    recall,
+    remember,
+    signed,
+    span,
+)
 from ggm.estimate.lasso.sweep import FAILED, admit_violators, drop_zeros, sweep
 
 _BOLD, _WARM, _COLD = range(3)
@@ -37,23 +46,20 @@ def descend(
     reach = (penalty - last) / (last - before) if last != before else 0.0
     reach = reach if 0 < reach < 1.5 and abs(penalty - last) < 0.2 * last else 0.0
     expected = max(0.3 * min(abs(penalty - last), penalty), tolerance)
-    stop = np.intp(0)
+    stop = signed(0)
     while stop < len(course.links):
         start, stop = stop, block_end(course.links, stop, penalty)
         if penalty > last:
             _detach(estimate, work, course.earlier, start, stop)
         if stop == start + 1:
             continue
-        guess = _COLD if afresh else _BOLD
-        if penalty != last and not _extrapolate(
-            estimate, work, course.earlier, start, stop, penalty, reach
-        ):
+        block, guess = Block(start, stop, penalty), _COLD if afresh else _BOLD
+        if penalty != last and not _extrapolate(estimate, work, course.earlier, block, reach):
             guess = max(guess, _WARM)
         while True:
             if guess != _BOLD:
-                kept, solved_at = (1.0, last) if guess == _WARM else (0.0, course.largest_penalty)
-                _retreat(estimate, course.earlier, start, stop, kept, min(penalty / solved_at, 1.0))
-            if _converge(estimate, work, course, start, stop, penalty, tolerance, expected):
+                _retreat(estimate, course, block, guess == _WARM)
+            if _converge(estimate, work, course, block, tolerance, expected * (guess != _COLD)):
                 break
             if guess == _COLD or course.interrupted[0]:
                 return False
@@ -68,7 +74,7 @@ def _detach(estimate: Estimate, work: Regression, earlier: Floats, start: int, s
     """Cut a block off from the variables that it was linked to at a smaller penalty."""
     for variable in range(start, stop):
         for index in span(0, len(earlier)):
-            if not start <= np.intp(index) < stop:
+            if not start <= signed(index) < stop:
                 estimate.covariance[variable][index] = earlier[variable][index] = 0.0
         size = recall(estimate, work, variable)
         for slot in span(0, size):
@@ -80,15 +86,10 @@ def _detach(estimate: Estimate, work: Regression, earlier: Floats, start: int, s
 
 @inner_loop
 def _extrapolate(
-    estimate: Estimate,
-    work: Regression,
-    earlier: Floats,
-    start: int,
-    stop: int,
-    penalty: float,
-    reach: float,
+    estimate: Estimate, work: Regression, earlier: Floats, block: Block, reach: float
 ) -> bool:
     """Carry on along the path's last step, within |W - S| ≤ penalty. False if that bends it far."""
+    start, stop, penalty = block
     gentle, guess = True, work.column
     for variable in range(start, stop):
         row, sample, old = (
@@ -107,28 +108,23 @@ def _extrapolate(
             bend = bend + absolute(bounded - entries)
         gentle &= total(bend) < 2 * sample[variable]
         # The pairs that ran into a bound are the edges about to enter.
-        size, _ = admit_violators(
-            sample, work, variable, recall(estimate, work, variable), start, stop, penalty
-        )
+        size, _ = admit_violators(sample, work, variable, recall(estimate, work, variable), block)
         remember(estimate, work, variable, size)
     return gentle
 
 
 @inner_loop
-def _retreat(
-    estimate: Estimate, earlier: Floats, start: int, stop: int, kept: float, share: float
-) -> None:
+def _retreat(estimate: Estimate, course: Course, block: Block, warm: bool) -> None:
     """Mix S with the last solution or the empty graph: that is feasible and positive definite."""
+    start, stop, penalty = block
+    share = min(penalty / (course.penalties[0] if warm else course.largest_penalty), 1.0)
     for variable in span(start, stop):
-        row, sample, old = (
-            estimate.covariance[variable],
-            estimate.sample[variable],
-            earlier[variable],
-        )
+        row, sample = estimate.covariance[variable], estimate.sample[variable]
         for index in span(start, stop):
-            row[index] = sample[index] + share * (kept * old[index] - sample[index])
+            solved = course.earlier[variable, index] if warm else 0.0
+            row[index] = sample[index] + share * (solved - sample[index])
         row[variable] = sample[variable]
-        if not kept:
+        if not warm:
             estimate.counts[variable] = 0
 
 
@@ -137,24 +133,17 @@ def _converge(
     estimate: Estimate,
     work: Regression,
     course: Course,
-    start: int,
-    stop: int,
-    penalty: float,
+    block: Block,
     tolerance: float,
     expected: float,
 ) -> bool:
+    start, stop, _ = block
+    """Sweep to `tolerance`. If no change is `expected`, all regressions are solved that exactly."""
     momentum, ceiling, last, least, stalled = course.momentum[0], _MOST_MOMENTUM, 0.0, np.inf, 0
     for done in range(_MOST_SWEEPS):
-        change = sweep(
-            estimate,
-            work,
-            start,
-            stop,
-            penalty,
-            max(_INNER_TOLERANCE * expected, 0.1 * tolerance),
-            max(_SLACK * expected, 0.4 * tolerance),
-            momentum if done else 0.0,
-        )
+        inner = max(_INNER_TOLERANCE * expected, 0.1 * tolerance)
+        slack = max(_SLACK * expected, 0.4 * tolerance)
+        change = sweep(estimate, work, block, inner, slack, momentum if done else 0.0)
         if change == FAILED or course.interrupted[0]:
             return False
         # Over-relaxation works best when a little below the rate of convergence, but too much
@@ -168,5 +157,5 @@ def _converge(
             if 2 * (stop - start) > len(course.links):
                 course.momentum[0] = momentum
             return True
-        expected = last = change
+        expected, last = change if expected else 0.0, change
     return False

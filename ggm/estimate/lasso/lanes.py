@@ -9,14 +9,17 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba import extending, types
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 from ggm.compiled import inner_loop
 
 WIDTH = 4
 Lanes = Any
+# Callers leave out an intrinsic's first argument, which numba's type hints do not know.
+intrinsic: Any = extending.intrinsic
 
 _VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
 
@@ -134,6 +137,12 @@ def total(lanes: Lanes) -> float:
 def largest(lanes: Lanes) -> float:
     a, b, c, d = unpack(lanes)
     return max(max(a, c), max(b, d))
+
+
+@inner_loop
+def four_from(first: int) -> tuple[Any, ...]:
+    """Consecutive indices, unsigned so that they need no check for counting from the end."""
+    return np.uintp(first), np.uintp(first + 1), np.uintp(first + 2), np.uintp(first + 3)
 
 
 @inner_loop

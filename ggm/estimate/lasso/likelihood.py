@@ -4,7 +4,7 @@ import numpy as np
 
 from ggm.arrays import Floats
 from ggm.compiled import inner_loop, kernel
-from ggm.estimate.lasso.state import Estimate, Indices, Regression, span
+from ggm.estimate.lasso.state import Estimate, Indices, Regression, signed, span
 
 
 @kernel
@@ -47,7 +47,7 @@ def log_determinant(matrix: Floats, work: Regression, start: int, stop: int) -> 
     """
     size, total, remaining = stop - start, 0.0, work.remaining
     for slot in span(0, size):
-        remaining[slot] = start + np.intp(slot)
+        remaining[slot] = start + signed(slot)
     most = 2
     while size > 32 and most <= size // 10:
         before = size
@@ -82,7 +82,7 @@ def nonzeros(row: Floats, start: int, stop: int, work: Regression) -> int:
             for index in span(chunk, end):
                 work.members[found], work.coefficients[found] = index, row[index]
                 found += np.uintp(row[index] != 0)
-    return np.intp(found)
+    return signed(found)
 
 
 @inner_loop

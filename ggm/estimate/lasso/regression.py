@@ -13,6 +13,7 @@ from ggm.estimate.lasso.lanes import (
     WIDTH,
     Lanes,
     absolute,
+    four_from,
     if_above,
     largest,
     load,
@@ -59,13 +60,8 @@ def pad(work: Regression, size: int, nobody: int) -> int:
 
 @inner_loop
 def _pick(row: Floats, members: Indices, at: int) -> Lanes:
-    slot, one = np.uintp(at), np.uintp(1)
-    return pack(
-        row[members[slot]],
-        row[members[slot + one]],
-        row[members[slot + one + one]],
-        row[members[slot + one + one + one]],
-    )
+    a, b, c, d = four_from(at)
+    return pack(row[members[a]], row[members[b]], row[members[c]], row[members[d]])
 
 
 @inner_loop

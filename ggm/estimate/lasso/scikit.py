@@ -33,6 +33,10 @@ class ScikitSolver:
             edges[point] = np.count_nonzero(np.triu(self._precision, 1))
         return losses, edges
 
+    def scout(self, penalty: float, accuracy: float) -> tuple[float, int]:
+        _, edges = self.trace(np.array([penalty]), accuracy)
+        return len(self._sample) - float(np.vdot(self._sample, self._precision)), int(edges[0])
+
     def solve(self, penalty: float, tolerance: float, aim: float = np.inf) -> float:
         for gap in _GAPS[1:] if aim < tolerance else _GAPS:
             try:

@@ -14,9 +14,13 @@ from ggm.estimate.lasso.blocks import linkage_order, reordered
 from ggm.estimate.lasso.certificate import exact_violation, violation_bound
 from ggm.estimate.lasso.descent import descend
 from ggm.estimate.lasso.likelihood import assemble, log_determinant
-from ggm.estimate.lasso.state import Course, Estimate, Indices, Regression, padded_zeros
+from ggm.estimate.lasso.state import Course, Estimate, Indices, Regression, padded_zeros, signed
 
 _ATTEMPTS = 8
+# No sweep can promise to change less than this share of the largest variance.
+_ROUNDING = 1e-15
+# Below this share of the largest penalty, a singular matrix has to be approached in steps.
+_TINY_PENALTY = 2e-3
 # Small components are checked together, in blocks of about this many variables.
 _SMALLEST_BLOCK = 48
 # From this many variables a kernel can run long enough for Ctrl-C to matter.
@@ -27,7 +31,8 @@ def not_converged(penalty: float, tolerance: float) -> ConvergenceError:
     return ConvergenceError(
         f"The graphical lasso did not reach its tolerance of {tolerance:.3g} at penalty "
         f"{penalty:.3g}. That happens when variables almost determine one another, or the matrix "
-        "is not positive semi-definite. Use a larger penalty, or leave out near-duplicates."
+        "is not positive semi-definite or has huge variances. Use a larger penalty or a "
+        "correlation matrix, or leave out near-duplicates."
     )
 
 
@@ -61,18 +66,30 @@ class LassoSolver:
 
     def solve(self, penalty: float, tolerance: float, aim: float = np.inf) -> float:
         """Reach a violation of at most `tolerance`, and return it. Sweeps go on down to `aim`."""
+        step = min(_TINY_PENALTY * self.largest_penalty, self._course.penalties[0])
+        while step > 2 * max(penalty, tolerance) and self._descend(step, 1e-3 * step, False):
+            step /= 2
         change, afresh = min(aim, tolerance / self._amplification(penalty)), False
         for _ in range(_ATTEMPTS):
-            if not self._run(
-                descend, self._estimate, self._work, self._course, penalty, change, afresh
-            ):
-                break
-            violation = self._violation(penalty, tolerance)
+            change = max(change, _ROUNDING * self._estimate.sample.diagonal().max())
+            settled = self._descend(penalty, change, afresh)
+            violation = self._violation(penalty, tolerance) if settled else np.inf
             if violation <= tolerance:
                 return violation
+            if afresh and not settled:
+                break
             afresh = violation == np.inf
-            change *= 0.01 if afresh else 0.15 * tolerance / violation
+            change *= 1e-4 if afresh else 0.15 * tolerance / violation
         raise not_converged(penalty, tolerance)
+
+    def scout(self, penalty: float, accuracy: float) -> tuple[float, int]:
+        """The penalty term and the edge count, which unlike the loss need no factorisation."""
+        if not self._descend(penalty, accuracy * penalty, False):
+            self.trace(np.array([penalty]), accuracy)
+        edges, trace = assemble(
+            self._estimate, self._in_place, self._estimate.sample, self._scratch
+        )
+        return len(self._order) - trace, edges
 
     def precision(self) -> Floats:
         """K at the last penalty, in the variables' own order."""
@@ -87,6 +104,10 @@ class LassoSolver:
 
     def _reordered(self, matrix: Floats) -> Floats:
         return reordered(kernel_input(matrix), self._order, padded_zeros(len(matrix)))
+
+    def _descend(self, penalty: float, change: float, afresh: bool) -> bool:
+        state = (self._estimate, self._work, self._course)
+        return bool(self._run(descend, *state, penalty, change, afresh))
 
     def _amplification(self, penalty: float) -> float:
         """A guess at the violation per unit of a sweep's change, so that one check is enough.
@@ -145,10 +166,9 @@ def _trace(
     for point, penalty in enumerate(penalties):
         tolerance, losses[point] = accuracy * penalty, np.nan
         for attempt in range(3):
-            if not descend(estimate, work, course, penalty, tolerance, attempt > 0):
-                return point
-            edges[point], trace = assemble(estimate, in_place, other, scratch)
-            losses[point] = trace - log_determinant(scratch, work, np.intp(0), len(scratch))
+            if descend(estimate, work, course, penalty, tolerance, attempt > 0):
+                edges[point], trace = assemble(estimate, in_place, other, scratch)
+                losses[point] = trace - log_determinant(scratch, work, signed(0), len(scratch))
             if np.isfinite(losses[point]):
                 break
             tolerance *= 0.01

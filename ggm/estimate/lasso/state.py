@@ -1,6 +1,7 @@
 """The arrays that the lasso's kernels share."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,9 @@ from ggm.compiled import inner_loop
 Indices = NDArray[np.uint32]
 
 _CACHE_LINE = 8
+
+# A kernel's cast to a plain integer. Applied to a constant, it also spares a second compilation.
+signed: Callable[[Any], int] = cast(Any, np.intp)
 
 
 @inner_loop
@@ -56,6 +60,14 @@ class Estimate(NamedTuple):
             counts=np.zeros(size, np.uint32),
             residual_variances=sample.diagonal()[:size].copy(),
         )
+
+
+class Block(NamedTuple):
+    """The variables from `start` to `stop`, which no edge leaves at this `penalty`."""
+
+    start: int
+    stop: int
+    penalty: float
 
 
 class Regression(NamedTuple):
@@ -106,7 +118,7 @@ def recall(estimate: Estimate, work: Regression, variable: int) -> int:
     for slot in span(0, estimate.counts[variable]):
         work.members[slot] = estimate.neighbours[slot, variable]
         work.coefficients[slot] = estimate.coefficients[slot, variable]
-    return np.intp(estimate.counts[variable])
+    return signed(estimate.counts[variable])
 
 
 @inner_loop

@@ -11,6 +11,7 @@ from ggm.compiled import inner_loop
 from ggm.estimate.lasso.lanes import (
     WIDTH,
     absolute,
+    four_from,
     largest,
     load,
     maximum,
@@ -21,7 +22,7 @@ from ggm.estimate.lasso.lanes import (
     store,
 )
 from ggm.estimate.lasso.regression import pad, regress
-from ggm.estimate.lasso.state import Estimate, Regression, recall, remember, span
+from ggm.estimate.lasso.state import Block, Estimate, Regression, recall, remember, signed, span
 
 FAILED = -1.0
 _MOST_ROUNDS = 50
@@ -32,9 +33,7 @@ _CHUNK = 32
 def sweep(
     estimate: Estimate,
     work: Regression,
-    start: int,
-    stop: int,
-    penalty: float,
+    block: Block,
     tolerance: float,
     slack: float,
     momentum: float,
@@ -43,18 +42,17 @@ def sweep(
 
     Regressions are solved to `tolerance`, and again if a variable breaks its bound by `slack`.
     """
+    start, stop, _ = block
     covariance, change = estimate.covariance, 0.0
     # Writing a column of a large matrix is slow, so rows go first and columns follow in batches.
     batch = 1 if stop - start < 200 + 4 * estimate.counts[(start + stop) // 2] else 16
     first = start
     for variable in range(start, stop):
         _copy_column_to_row(covariance, variable, first, variable)
-        size = _solve_column(
-            estimate, work, variable, first, start, stop, penalty, tolerance, slack
-        )
+        size = _solve_column(estimate, work, variable, first, block, tolerance, slack)
         if size < 0:
             return FAILED
-        moved = _store_row(estimate, work, variable, size, start, stop, penalty, momentum)
+        moved = _store_row(estimate, work, variable, size, block, momentum)
         if moved == FAILED:
             return FAILED
         change = max(change, moved)
@@ -80,16 +78,9 @@ def _copy_row_to_column(matrix: Floats, variable: int, start: int, stop: int) ->
 def _copy_column_to_row(matrix: Floats, variable: int, start: int, stop: int) -> None:
     row, index = np.uintp(variable), start
     while index + WIDTH <= stop:
-        at = np.uintp(index)
+        a, b, c, d = four_from(index)
         store(
-            matrix[row],
-            index,
-            pack(
-                matrix[at, row],
-                matrix[at + np.uintp(1), row],
-                matrix[at + np.uintp(2), row],
-                matrix[at + np.uintp(3), row],
-            ),
+            matrix[row], index, pack(matrix[a, row], matrix[b, row], matrix[c, row], matrix[d, row])
         )
         index += WIDTH
     for at in span(index, stop):
@@ -102,27 +93,24 @@ def _solve_column(
     work: Regression,
     variable: int,
     first: int,
-    start: int,
-    stop: int,
-    penalty: float,
+    block: Block,
     tolerance: float,
     slack: float,
 ) -> int:
     """Leave β and Wβ in `work`. Columns `first` to `variable` of W have yet to be written."""
-    size, current = recall(estimate, work, variable), np.intp(0)
+    start, stop, penalty = block
+    size, current = recall(estimate, work, variable), signed(0)
     for _ in range(_MOST_ROUNDS):
         if first < variable:
             for slot in span(current, size):
                 _copy_column_to_row(
-                    estimate.covariance, np.intp(work.members[slot]), first, variable
+                    estimate.covariance, signed(work.members[slot]), first, variable
                 )
         if not regress(estimate, work, variable, size, penalty, tolerance):
             return -1
         current = drop_zeros(work, size)
         combine_rows(estimate.covariance, work, current, start, stop)
-        size, worst = admit_violators(
-            estimate.sample[variable], work, variable, current, start, stop, penalty
-        )
+        size, worst = admit_violators(estimate.sample[variable], work, variable, current, block)
         if worst <= slack:
             break
     return size
@@ -136,7 +124,7 @@ def drop_zeros(work: Regression, size: int) -> int:
         coefficient = work.coefficients[slot]
         work.members[kept], work.coefficients[kept] = work.members[slot], coefficient
         kept += np.uintp(coefficient != 0)
-    return np.intp(kept)
+    return signed(kept)
 
 
 @inner_loop
@@ -157,15 +145,10 @@ def combine_rows(covariance: Floats, work: Regression, size: int, start: int, st
 
 @inner_loop
 def admit_violators(
-    sample: Floats,
-    work: Regression,
-    variable: int,
-    size: int,
-    start: int,
-    stop: int,
-    penalty: float,
+    sample: Floats, work: Regression, variable: int, size: int, block: Block
 ) -> tuple[int, float]:
     """Add the variables that most want a coefficient. Returns the new size and the worst excess."""
+    start, stop, penalty = block
     column, members, excesses = work.column, work.members, work.product
     column[variable] = sample[variable]
     for slot in span(0, size):  # hide the members from the scan
@@ -183,7 +166,7 @@ def admit_violators(
                 found += np.uintp(excess > 0)
     for slot in span(0, size):
         column[members[slot]] = work.direction[slot]
-    return _keep_worst(work, size, np.intp(found)), worst
+    return _keep_worst(work, size, signed(found)), worst
 
 
 @inner_loop
@@ -200,24 +183,18 @@ def _keep_worst(work: Regression, size: int, found: int) -> int:
             excess = excesses[slot]
             members[kept], excesses[kept] = members[slot], excess
             kept += np.uintp(excess >= mean)
-        if np.intp(kept) == found:
+        if signed(kept) == found:
             break
-        found = np.intp(kept)
+        found = signed(kept)
     return found
 
 
 @inner_loop
 def _store_row(
-    estimate: Estimate,
-    work: Regression,
-    variable: int,
-    size: int,
-    start: int,
-    stop: int,
-    penalty: float,
-    momentum: float,
+    estimate: Estimate, work: Regression, variable: int, size: int, block: Block, momentum: float
 ) -> float:
     """Move a row of W to Wβ and `momentum` beyond it. Returns the largest change, or FAILED."""
+    start, stop, penalty = block
     row, column = estimate.covariance[variable], work.column
     residual = row[variable]
     for slot in span(0, size):
