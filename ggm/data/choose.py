@@ -67,7 +67,8 @@ class ColumnFinder:
     def _items(self, wanted: Columns) -> Iterator[Any]:
         if wanted is None:
             return
-        for item in [wanted] if isinstance(wanted, str | Integral) else wanted:
+        is_list = isinstance(wanted, Iterable) and not isinstance(wanted, str)
+        for item in wanted if is_list else [wanted]:
             if isinstance(item, str):
                 yield from self._split(item)
             else:

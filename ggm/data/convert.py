@@ -20,8 +20,6 @@ from ggm.notes import Note
 
 _AMBIGUOUS = re.compile(r"\D*[1-9]\d{0,2}[.,]\d{3}\D*")
 _CELLS_SEEN = 200
-# From this many rows on, pandas' cost for each column no longer matters.
-_LONG = 50_000
 
 
 @dataclass(eq=False)
@@ -40,6 +38,11 @@ def convert(
 ) -> Converted:
     """The columns at `positions` as numbers. Stray text among numbers is refused."""
     names, dtypes = list(positions), sheet.frame.dtypes.tolist()
+    everything = list(positions.values()) == list(range(len(dtypes)))
+    is_ours = sheet.separator is not None
+    if is_ours and everything and not missing and set(dtypes) == {np.dtype(float)}:
+        # A large text file is used where it was read to, and is read-only.
+        return Converted(sheet.frame.to_numpy().T)
     result = Converted(np.empty((len(names), len(sheet.frame))))
     plain = [isinstance(dtype, np.dtype) and dtype.kind in "fiub" for dtype in dtypes]
     slots = [slot for slot, name in enumerate(names) if plain[positions[name]]]
@@ -71,10 +74,6 @@ def _copy_plain(frame: pd.DataFrame, positions: list[int], out: Floats, slots: l
         return
     if positions != list(range(frame.shape[1])):
         frame = frame.iloc[:, positions]
-    if len(frame) >= _LONG and frame.iloc[:, 0].to_numpy().flags.contiguous:
-        for slot, (_, column) in zip(slots, frame.items(), strict=True):
-            out[slot] = column.to_numpy()
-        return
     target = slice(None) if len(slots) == len(out) else slots
     # In pieces, which need little memory and turn quickly if the data are stored row by row.
     for rows in blocks(len(frame), len(positions), max(2**18, 2000 * len(positions))):

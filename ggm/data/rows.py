@@ -79,10 +79,7 @@ def _usable_columns(
     require_enough(choice, settings, " ".join(note.message for note in notes))
     usable = np.flatnonzero([name not in reasons for name in names])
     if reasons:
-        # Moved up in place, to spare a second copy of a large table.
-        for new, old in enumerate(usable):
-            values[new] = values[old]
-        values = values[: len(usable)]
+        values = _only(values, usable)
 
     blank = np.isnan(values)
     rows = np.flatnonzero(~blank.all(axis=0))
@@ -91,6 +88,15 @@ def _usable_columns(
         values = values.take(rows, axis=1)
     complete = np.asarray(~blank.any(axis=0))[rows]
     return Columns(choice.variables, values, low[usable], high[usable], rows + 1, complete), notes
+
+
+def _only(values: Floats, usable: Integers) -> Floats:
+    """`values[usable]`, in place if possible, to spare another copy of a large table."""
+    if not values.flags.writeable:
+        return values[usable]
+    for new, old in enumerate(usable):
+        values[new] = values[old]
+    return values[: len(usable)]
 
 
 def _require_rows(n_rows: int) -> None:

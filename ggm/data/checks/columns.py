@@ -23,7 +23,7 @@ class Columns:
 
     @cached_property
     def sample(self) -> Floats:
-        return self.values.take(spread_rows(self.values.shape[1], SAMPLE_ROWS), axis=1)
+        return self.rows(spread_rows(self.values.shape[1], SAMPLE_ROWS))
 
     @cached_property
     def deciles(self) -> Floats:
@@ -32,6 +32,12 @@ class Columns:
         last = np.maximum(np.count_nonzero(~np.isnan(ordered), axis=1) - 1, 0)
         places = np.rint(np.linspace(0, 1, 11)[:, None] * last).astype(np.intp)
         return ordered[np.arange(len(ordered)), places]
+
+    def rows(self, rows: Integers) -> Floats:
+        # `take` is the faster, but would first copy all of an array that has gaps.
+        if self.values.flags.c_contiguous:
+            return self.values.take(rows, axis=1)
+        return np.ascontiguousarray(self.values[:, rows])
 
     def present(self, position: int) -> Floats:
         column = self.values[position]

@@ -90,11 +90,11 @@ def _relations(columns: Columns) -> Iterator[Relation]:
 def _sample(columns: Columns, rows: Integers) -> Floats:
     """Some of `rows`, and more where needed for a rare value to show."""
     chosen = rows[spread_rows(len(rows), max(SAMPLE_ROWS, 2 * len(columns.names) + 50))]
-    sample = columns.values.take(chosen, axis=1)
+    sample = columns.rows(chosen)
     flat = np.flatnonzero(sample.min(axis=1) == sample.max(axis=1))
     if len(flat) and len(chosen) < len(rows):
         rare = [rows[columns.values[j, rows] != sample[j, 0]][:30] for j in flat]
-        sample = columns.values.take(np.union1d(chosen, np.concatenate(rare)), axis=1)
+        sample = columns.rows(np.union1d(chosen, np.concatenate(rare)))
     return sample
 
 
@@ -144,8 +144,8 @@ def _refusal(relations: Sequence[Relation], columns: Columns) -> str:
     message = f"{some(findings)}."
     if computed:
         message += (
-            " A column that follows from others, even with other units, reversed items or "
-            "rounding, has no partial correlation and distorts theirs. Leave it out with "
+            " Up to units, reversal and rounding, such a column adds nothing, and it distorts the "
+            "partial correlations of the others. Leave it out with "
             f"{option('--exclude', computed)}."
         )
     if len(computed) < len(relations):

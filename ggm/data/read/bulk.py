@@ -1,4 +1,4 @@
-"""Large, regular text files, read straight into numbers."""
+"""Large, regular text files, read straight into one array of numbers."""
 
 import re
 import warnings
@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 
 from ggm.data.cells import BLANKS
+from ggm.data.limits import check_shape
 from ggm.data.read.layout import Layout, Row
 from ggm.data.read.stream import Stream
 
-# Given a path, pandas reads on several cores, but maps the whole file and skips lines, not rows.
-_MOST_MAPPED = 3 * 10**8
+_CELLS_AT_ONCE = 2**20
+_FEWEST_ROWS_AT_ONCE = 512
 
 
 @dataclass(frozen=True)
@@ -36,62 +37,84 @@ def read_in_bulk(
     examples = [row for row in examples[: max(5, 5000 // width)] if len(row) >= width]
     if not examples:
         return None
-    # While the decimal mark is in doubt, only whole numbers are plain.
-    plain = re.compile(rf"-?[0-9]*[{dialect.decimal or 0}]?[0-9]+([eE][-+]?[0-9]+)?|NA|NaN|nan|")
-    numeric = [all(plain.fullmatch(row[j]) for row in examples) for j in range(width)]
-    numeric += [True] * (len(examples[0]) - width)
+    # While the decimal mark is in doubt, only whole numbers are plain. Long ones are codes.
+    fraction = rf"([{dialect.decimal}][0-9]+)?" if dialect.decimal else ""
+    plain = re.compile(rf"-?[0-9]{{0,15}}{fraction}([eE][-+]?[0-9]+)?|NA|NaN|nan")
+    numeric = np.ones(len(examples[0]), dtype=bool)
+    numeric[:width] = [all(plain.fullmatch(row[j]) for row in examples) for j in range(width)]
+    line_ends = _count(stream, "\n") or _count(stream, "\r")
+    check_shape(line_ends, width)
+    frame = None
     try:
-        frame = _parse(stream, dialect, layout, numeric)
-        found = [dtype.kind in "fiu" for dtype in frame.dtypes]
-        if not any(found):
-            return None
-        if found != numeric:
-            # Text turned up further down, so those columns are read again as they were written.
-            del frame
-            numeric = found
-            frame = _parse(stream, dialect, layout, numeric)
+        while frame is None and numeric.any():
+            frame = _parse(stream, dialect, layout.first_row, numeric, line_ends + 1)
     except (ValueError, OverflowError, pd.errors.ParserWarning):
         return None
-    text = [frame[j].str for j in range(width) if not numeric[j]]
-    if any(column.contains("\n", regex=False).any() for column in text):
+    if frame is None or not _is_regular(frame, stream, dialect, numeric, width):
         return None
-    if frame.iloc[:, width:].notna().any(axis=None):
-        return None
-    # pandas pads a short row with blanks; counting the separators shows whether it did.
-    last = frame[len(numeric) - 1]
-    if last.isna().any() if numeric[-1] else (last.fillna("") == "").any():
-        quoted = sum(column.count(re.escape(dialect.separator)).sum() for column in text)
-        expected = len(frame) * (len(numeric) - 1) + quoted
-        if dialect.separator == " " or _separators_in_rows(stream, dialect) != expected:
-            return None
-    return frame.iloc[:, :width] if len(numeric) > width else frame
+    return frame.iloc[:, :width]
 
 
-def _parse(stream: Stream, dialect: Dialect, layout: Layout, numeric: list[bool]) -> pd.DataFrame:
+def _parse(
+    stream: Stream, dialect: Dialect, skipped: int, numeric: np.ndarray, most_rows: int
+) -> pd.DataFrame | None:
+    """None if text turns up in a `numeric` column, which is then marked for another try."""
+    positions, others = np.flatnonzero(numeric), np.flatnonzero(~numeric).tolist()
+    numbers, texts, done = np.empty((len(positions), most_rows)), [], 0
     stream.file.seek(0)
-    by_path = (
-        stream.path and stream.size < _MOST_MAPPED and len(dialect.preamble) == layout.first_row
-    )
-    with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
-        warnings.simplefilter("ignore", pd.errors.DtypeWarning)
-        return pd.read_csv(
-            stream.path if by_path else stream.file,
+    with (
+        warnings.catch_warnings(action="error", category=pd.errors.ParserWarning),
+        pd.read_csv(
+            stream.file,
             sep=r"\s+" if dialect.separator == " " else dialect.separator,
             encoding=dialect.encoding,
             decimal=dialect.decimal or ".",
-            compression=None,
-            skiprows=layout.first_row,
+            skiprows=skipped,
             skipinitialspace=dialect.padded,
             names=range(len(numeric)),
             index_col=False,
-            dtype={j: "str" for j, is_numeric in enumerate(numeric) if not is_numeric} or None,
+            dtype=dict.fromkeys(others, "str") or None,
             keep_default_na=False,
-            na_values=BLANKS if all(numeric) else {j: BLANKS for j, n in enumerate(numeric) if n},
-        )
+            na_values=dict.fromkeys(positions.tolist(), BLANKS) if others else BLANKS,
+            chunksize=max(_FEWEST_ROWS_AT_ONCE, _CELLS_AT_ONCE // len(numeric)),
+            low_memory=False,
+        ) as chunks,
+    ):
+        for chunk in chunks:
+            found = [dtype.kind in "fiu" for dtype in chunk.dtypes]
+            if (numeric > found).any():
+                numeric &= found
+                return None
+            part = chunk.iloc[:, positions] if others else chunk
+            numbers[:, done : done + len(chunk)] = part.to_numpy(float).T
+            texts += [chunk[others]] if others else []
+            done += len(chunk)
+    frame = pd.DataFrame(numbers[:, :done].T, columns=positions, copy=False)
+    if not others:
+        return frame
+    return pd.concat([frame, pd.concat(texts, ignore_index=True)], axis=1).sort_index(axis=1)
 
 
-def _separators_in_rows(stream: Stream, dialect: Dialect) -> int:
+def _is_regular(
+    frame: pd.DataFrame, stream: Stream, dialect: Dialect, numeric: np.ndarray, width: int
+) -> bool:
+    """Whether every row has all its cells and no more, and no quote runs on to another line."""
+    texts = [frame[j].str for j in np.flatnonzero(~numeric)]
+    if any(text.contains("\n", regex=False).any() for text in texts):
+        return False
+    if frame.iloc[:, width:].notna().any(axis=None):
+        return False
+    last = frame.iloc[:, -1]
+    if last.notna().all() and (numeric[-1] or (last != "").all()):
+        return True
+    # pandas pads a short row with blanks; the number of separators shows whether it did.
+    quoted = sum(text.count(re.escape(dialect.separator)).sum() for text in texts)
+    above = "".join(dialect.preamble).count(dialect.separator)
+    expected = above + len(frame) * (len(numeric) - 1) + quoted
+    return dialect.separator != " " and _count(stream, dialect.separator) == expected
+
+
+def _count(stream: Stream, character: str) -> int:
     stream.file.seek(0)
     chunks = (np.frombuffer(part, np.uint8) for part in iter(lambda: stream.file.read(2**18), b""))
-    total = sum(int(np.count_nonzero(chunk == ord(dialect.separator))) for chunk in chunks)
-    return total - "".join(dialect.preamble).count(dialect.separator)
+    return sum(int(np.count_nonzero(chunk == ord(character))) for chunk in chunks)

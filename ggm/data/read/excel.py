@@ -31,7 +31,7 @@ def read_workbook(stream: Stream, settings: Settings) -> Sheet:
             name = next(with_data, names[0])
         else:
             name = _find_sheet(settings.sheet, names)
-        cells = book.get_sheet_by_name(name).to_python()
+        cells = _cells(book, name)
     # Numbers that were typed as text set the decimal mark, and true numbers are spelt to match.
     top = [cell for row in cells[:_ROWS_SEEN] for cell in row[:100]]
     decimal = settings.decimal or decimal_mark(c.strip() for c in top if isinstance(c, str))
@@ -73,6 +73,10 @@ def _find_sheet(wanted: str | int, names: list[str]) -> str:
     )
 
 
+def _cells(book: Any, name: str, most: int | None = None) -> list[list[Any]]:
+    return list(book.get_sheet_by_name(name, load_merged_cells=False).to_python(nrows=most))
+
+
 def _text(cell: Any, decimal: str) -> str:
     if isinstance(cell, float):
         return repr(cell).removesuffix(".0").replace(".", decimal)
@@ -81,5 +85,5 @@ def _text(cell: Any, decimal: str) -> str:
 
 def _holds_numbers(book: Any, name: str) -> bool:
     """Whether a sheet is data, as against a cover or a codebook."""
-    rows = book.get_sheet_by_name(name).to_python(nrows=50)
+    rows = _cells(book, name, 50)
     return sum(sum(is_number(str(cell)) for cell in row[:100]) > 1 for row in rows) > 1

@@ -23,12 +23,11 @@ _CHUNK = 2**22
 
 @dataclass(frozen=True)
 class Stream:
-    """A seekable binary `file` of `size` bytes. `path` is set if a file on disk holds just these."""
+    """A seekable binary `file` of `size` bytes."""
 
     file: Any
     size: int
     source: Source
-    path: str | None = None
 
     def head(self, size: int) -> bytes:
         self.file.seek(0)
@@ -45,8 +44,7 @@ def open_stream(data: Any) -> Iterator[Stream]:
         check_bytes(size)
         file.seek(0)
         digest = hashlib.file_digest(file, "sha256").hexdigest()
-        on_disk = None if isinstance(file, io.BytesIO) else paths[0]
-        stream = Stream(file, size, Source(name, digest, paths=paths), on_disk)
+        stream = Stream(file, size, Source(name, digest, paths=paths))
         start = stream.head(4)
         for magic, unpack in _UNPACKERS.items():
             if start.startswith(magic):
