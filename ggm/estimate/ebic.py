@@ -80,11 +80,9 @@ class EbicSearch:
         """
         before, (term, edges) = self._term, self._solver.scout(self.penalties[position], SCOUTING)
         self._term = term
-        if self._size * edges <= MOST_WORK:
+        if self._size * edges <= MOST_WORK or term > 2 * before:  # a leap cannot be integrated
             return self._try(np.array([position]), SCOUTING)
-        # The term can leap from zero. Erring low there only sends the search to look closer.
-        mean = (term + before) / 2 if last else term
-        fall = mean * np.log(self.penalties[last] / self.penalties[position])
+        fall = (term + before) / 2 * np.log(self.penalties[last] / self.penalties[position])
         self._record(position, self._losses[last] + before - fall - term, edges)
 
     def _record(self, positions: Integers | int, losses: Floats, edges: Floats | int) -> None:
@@ -152,6 +150,8 @@ class EbicSearch:
         start = between[np.polyval(parabola, between).argmin()]
         self._try(np.array([start]), ROUGH)
         self.interpolated = bool(self._size * self._edges[start] > MOST_WORK)
+        if self.interpolated:  # quick looks miss edges, so line them up with the closer one
+            self._ebic[~self._trusted] += self._ebic[start] - np.polyval(parabola, start)
         while not self.interpolated and len(batch := self._next_to_best()):
             self._try(batch[:1], ROUGH)
 

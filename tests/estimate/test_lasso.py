@@ -1,5 +1,8 @@
 """The graphical lasso on arrays."""
 
+import signal
+import threading
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -160,3 +163,16 @@ def test_reference_answers_at_the_default_tolerance(name, shared, reference):
     for fit in stored["fits"]:
         precision = ggm.graphical_lasso(sample, fit["lambda"]).precision
         np.testing.assert_allclose(precision, fit["precision"], rtol=0, atol=1e-6)
+
+
+def test_ctrl_c_stops_a_long_fit():
+    solver = LassoSolver(problems.correlation(problems.factors(60, 600)))
+    ggm.graphical_lasso(np.eye(2), 0.1)  # compiled beforehand
+    timer = threading.Timer(0.05, signal.pthread_kill, [threading.get_ident(), signal.SIGINT])
+    timer.start()
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            solver.solve(0.01, 1e-9)
+    finally:
+        timer.cancel()
+    assert solver._course.penalties[0] == solver.largest_penalty  # it gave up on the way

@@ -48,7 +48,7 @@ def log_determinant(matrix: Floats, work: Regression, start: int, stop: int) -> 
     size, total, remaining = stop - start, 0.0, work.remaining
     for slot in span(0, size):
         remaining[slot] = start + signed(slot)
-    most = 2
+    most = signed(2)
     while size > 32 and most <= size // 10:
         before = size
         size, part = _eliminate(matrix, work, start, stop, remaining, size, most)
