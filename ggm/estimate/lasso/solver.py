@@ -123,8 +123,10 @@ class LassoSolver:
         assemble(estimate, self._in_place, estimate.sample, self._scratch)
         for start, stop in self._blocks(penalty):
             block = (estimate.sample, self._scratch, estimate.covariance, penalty, start, stop)
-            # Inverting is exact, and costs no more than a few sweeps unless K is large and sparse.
-            if stop - start <= 150 + 12 * estimate.counts[start:stop].mean():
+            # Inverting is exact. It costs a few sweeps unless K is large and sparse, and the denser
+            # K is, the more sweeps the bound's slack would take to make up.
+            degree = estimate.counts[start:stop].mean()
+            if stop - start <= 150 + 12 * degree + 3 * degree**2:
                 worst = max(worst, exact_violation(*block))
             else:
                 worst = max(worst, violation_bound(*block, self._work, tolerance))
