@@ -57,11 +57,11 @@ def clustered_edges(size: int, per_node: int = 2) -> tuple[np.ndarray, np.ndarra
 
 
 def clustered_network(size: int) -> "ggm.network.result.NetworkResult":
-    """A fit to the sample correlations of 3 × `size` rows with that structure."""
+    """A fit to simulated rows with that structure."""
     first, second, _ = clustered_edges(size)
     links = sparse.coo_array((np.full(len(first), 0.2), (first, second)), shape=(size, size))
-    rows = np.random.default_rng(0).normal(size=(3 * size, size))
-    return ggm.fit_network(rows + rows @ links.tocsr(), test="t")
+    rows = np.random.default_rng(0).normal(size=(size + 2500, size))
+    return ggm.fit_network(rows + rows @ links.tocsr(), test="t", method="inverse")
 
 
 def page_rows(browser: Browser, folder: Path) -> Iterator[tuple]:

@@ -53,7 +53,9 @@ class NodeStyle:
     def room(self) -> Floats:
         """Half the width and height that each node needs, with its label beneath it."""
         if not self.labels_take_room:
-            return np.full((len(self.lines), 2), self.radius * (1.7 if self.inside else 1.22))
+            # Enough that the edges between neighbours still show.
+            share = np.interp(len(self.lines), [300, 1500], [1.7, 1.22])
+            return np.full((len(self.lines), 2), share * self.radius)
         margin = 0.4 * self.radius
         across = np.maximum(self.half_sizes[:, 0], self.radius)
         return np.column_stack([across, self.radius + self.drop]) + margin

@@ -60,17 +60,17 @@ class Scene:
         """A scale for `weights`. Weak networks are not inflated to look strong."""
         share = np.linspace(0, 1, _GRADES)
         radius = self.style.radius
-        widest = float(np.clip(0.8 + 0.5 * radius, 1.7, 10.0))
-        thinnest = float(np.clip(0.05 * radius, 0.35, 0.7))
-        faintest = float(
-            np.interp(min(len(weights), MOST_DRAWN), [15, 120, 2000], [0.55, 0.16, 0.12])
-        )
+        # The more edges there are, the less ink each one gets.
+        edges, counts = len(weights), [15, 120, 300, 2000]
+        widest = np.clip(0.8 + 0.5 * radius, 1.7, 10) * np.interp(edges, counts, [1, 1, 1, 0.7])
+        thinnest = np.clip(0.05 * radius, 0.35, 0.7)
+        faintest = np.interp(edges, counts, [0.55, 0.16, 0.15, 0.12])
+        darkest = np.interp(edges, counts, [0.95, 0.95, 0.9, 0.7])
+        darkness = np.minimum(1.8 * share, 1) ** 1.5
         return Strokes(
             largest=float(np.abs(weights).max(initial=0.3)),
             widths=tuple(np.round(thinnest + (widest - thinnest) * share**1.2, 2)),
-            opacities=tuple(
-                np.round(faintest + (0.95 - faintest) * np.minimum(1.8 * share, 1) ** 1.5, 2)
-            ),
+            opacities=tuple(np.round(faintest + (darkest - faintest) * darkness, 2)),
         )
 
     def placements(self) -> dict[str, Placement]:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import cache
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 # A piece ends after a space or a separator. Chinese and Japanese may break anywhere.
@@ -40,6 +41,7 @@ def p_text(value: float) -> str:
     return "p < 0.001" if value < 0.001 else f"p = {value:.3f}"
 
 
+@cache
 def _letter_width(letter: str) -> float:
     if letter in _WIDTHS:
         return _WIDTHS[letter]

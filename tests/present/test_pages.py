@@ -4,7 +4,18 @@ import pytest
 
 from ggm.present.text import decimal
 
-KINDS = ["linked", "link", "empty", "matrix", "bootstrap", "cca", "ridge", "pair", "compare", "check"]
+KINDS = [
+    "linked",
+    "link",
+    "empty",
+    "matrix",
+    "bootstrap",
+    "cca",
+    "ridge",
+    "pair",
+    "compare",
+    "check",
+]
 
 
 @pytest.mark.parametrize("kind", KINDS)

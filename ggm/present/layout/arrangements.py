@@ -39,7 +39,8 @@ def by_circle(diagram: Diagram, style: NodeStyle) -> Points:
     """One circle, group after group."""
     order = _in_group_order(diagram, np.arange(len(diagram)))
     points = np.empty(len(diagram), dtype=complex)
-    points[order] = _ring(len(order)) * canvas(len(order))[1] / 2
+    touching = min(len(order), SMALL) * 1.1 * style.radius / np.pi
+    points[order] = _ring(len(order)) * max(canvas(len(order))[1] / 2, touching)
     return points
 
 
@@ -60,7 +61,7 @@ def by_groups(diagram: Diagram, style: NodeStyle) -> Points:
 
 
 def by_blocks(diagram: Diagram, style: NodeStyle) -> Points:
-    """The two blocks as facing arcs, with any other nodes in a ring beneath them."""
+    """The two blocks as facing arcs or crowds, with any other nodes in a ring beneath them."""
     assert diagram.blocks is not None
     width, height = canvas(len(diagram))
     points = np.empty(len(diagram), dtype=complex)
@@ -69,11 +70,14 @@ def by_blocks(diagram: Diagram, style: NodeStyle) -> Points:
     for side, block in zip((-1, 1), diagram.blocks, strict=True):
         along = _along(len(block))
         points[block] = side * width * (0.4 - 0.13 * along**2) + 0.5j * tall * along
+        if not style.all_labelled and 2.2 * style.radius * len(block) > tall:
+            crowd = fitted(_cluster(len(block)), 0.45 * width, tall, stretch=1.5)
+            points[block] = crowd + 0.3 * side * width
     if len(others):
         rest = _ring(len(others)) if style.all_labelled else _cluster(len(others))
         share = min(1.0, len(others) / 12)
-        rest = fitted(rest, 0.6 * width * share, 0.4 * height * share, stretch=2.2)
-        points[_in_group_order(diagram, others)] = rest + 1j * (0.6 * tall + 0.2 * height * share)
+        rest = fitted(rest, 0.55 * width * share, 0.36 * height * share, stretch=2.2)
+        points[_in_group_order(diagram, others)] = rest + 1j * (0.75 * tall + 0.17 * height * share)
     return points
 
 

@@ -30,7 +30,7 @@ def force_points(first: Integers, second: Integers, size: Floats, community: Int
         pull = _pull_matrix(first, second, size**1.7 * (1 + 1.5 * inside), count)
         return _evened(_best_of_starts(pull, random))
     community = np.unique(community, return_inverse=True)[1]
-    pull = size * count / size.sum() * (1 + 5 * inside)
+    pull = size * count / size.sum() * (1 + 5 * inside) * min(1.0, count / 1000)
     start = _community_centres(first, second, size, community, random)[community]
     start *= np.sqrt(count / np.mean(np.abs(start) ** 2 + 1e-9))
     start += _scatter(random, count) * np.sqrt(np.bincount(community))[community] / 2

@@ -33,7 +33,6 @@ if TYPE_CHECKING:
     from ggm.resample.comparison import ComparisonResult
 
 _MOST_DRAWN_PAIRINGS = 10
-_ENLARGED = 1.4
 _GUIDE = (
     "Two pictures can differ by chance.",
     "An edge that is drawn in one group and not in the other need not differ between them. Only "
@@ -120,7 +119,12 @@ def _scene(comparison: "ComparisonResult", options: Options) -> Scene:
     if not networks[0].table.groups:
         # Communities belong to one group's network, so they must not colour the others.
         shared = replace(shared, group=np.full(len(shared), -1), group_names=())
-    return build_scene(shared, options.layout, enlarge=_ENLARGED)
+    return build_scene(shared, options.layout, enlarge=_enlargement(len(shared)))
+
+
+def _enlargement(size: int) -> float:
+    """Two large pictures side by side are shown small, so their marks are drawn large."""
+    return float(np.interp(size, [6, 20], [1.0, 1.4]))
 
 
 def _strongest(weights: Floats, size: int, most: int = MOST_DRAWN) -> Edges:
@@ -146,24 +150,25 @@ def _networks(comparison: "ComparisonResult", scene: Scene, test: Any) -> Drawin
     ]
     found = count(rows["differs"].sum(), "pair differs", "pairs differ")
     titles.append(f"Difference, {names[0]} minus {names[1]} ({found})")
+    scale = _enlargement(size) ** 1.5
     pictures = [network_drawing(scene, part, strokes, linked=True) for part in edges]
     unproven = _strongest(rows["difference"].mask(rows["differs"], 0).to_numpy(), size, most=size)
     pictures[2].marks[:0] = faint_lines(scene, unproven, strokes)
     first, second, difference = (
-        stacked([_title(title), picture], gap=0)
+        stacked([_title(title).scaled(scale), picture], gap=0)
         for title, picture in zip(titles, pictures, strict=True)
     )
     remark = "Grey: the largest differences that chance could explain. "
     remark += "" if networks[0].fit.tests else UNTESTED
-    key = legend(scene, strokes, "Partial correlation, or difference", remark).scaled(1.7)
+    key = legend(scene, strokes, "Partial correlation, or difference", remark).scaled(scale)
     key.width = max(key.width, second.width - 60)
     return stacked([side_by_side([first, second], 60), side_by_side([difference, key], 120)], 30)
 
 
 def _title(text: str) -> Drawing:
-    width = 1.1 * text_width(text, 22)
+    width = 1.1 * text_width(text, 14)
     return Drawing(
-        width, 44, "Two networks and their difference", [Text((width / 2, 20), text, 22, bold=True)]
+        width, 30, "Two networks and their difference", [Text((width / 2, 12), text, 14, bold=True)]
     )
 
 

@@ -1,5 +1,7 @@
 // Pointing at the network, and moving through it by keyboard.
 
+const CROWD = 300;
+
 function nearest(candidates, distanceTo, reach) {
   let found;
   for (const candidate of candidates) {
@@ -91,10 +93,15 @@ function resizeGraph() {
 }
 
 function setUpGraph() {
+  let pickedHere = false;
   graph.on("click", ({ pointer }) => {
     litGroup.set(null);
+    pickedHere = true;
     toggleSelection(keyUnder(pointer.DOM));
+    pickedHere = false;
   });
+  // In a crowd, what was picked in another view would be hard to spot.
+  selection.listen((key) => key && !pickedHere && nodeCount > CROWD && focusOnPicked());
   for (const name of ["dragging", "dragEnd"]) {
     graph.on(name, ({ nodes }) => {
       screen.fitted = false;

@@ -33,7 +33,7 @@ function barList(rows) {
 }
 
 function nodeDetail(node) {
-  const { edges, values } = view.get();
+  const { edges, values, count } = view.get();
   const [name, cells] = [net.names[node], nodeTable.rows[node]];
   const own = edges.filter((at) => touches(at, node));
   const neighbour = (at) => [
@@ -51,6 +51,8 @@ function nodeDetail(node) {
     el("dl", {}, measures),
     el("h4", {}, `${counted(own.length, "neighbour")} in this view`),
     barList(own.slice(0, MOST_NEIGHBOURS).map(neighbour)),
+    count > edges.length &&
+      el("p", { class: "small" }, `This file lists only ${whole(edges.length)} of the edges.`),
     own.length > MOST_NEIGHBOURS && el("p", { class: "small" }, "The edge table lists the rest."),
     el("input", {
       list: "variables",

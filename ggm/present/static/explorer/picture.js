@@ -94,8 +94,20 @@ function paintLabel(pen, frame, node, opacity) {
   });
 }
 
+// The picked nodes, and those of their neighbours whose labels would not pile up.
+function namedAnyway(frame, lit) {
+  const named = lit?.picked.length ? [...lit.picked] : [];
+  const apart = (one, other) =>
+    Math.abs(frameX(frame, one) - frameX(frame, other)) > 55 ||
+    Math.abs(frameY(frame, one) - frameY(frame, other)) > 14;
+  for (const node of named.length ? [...lit.nodes].slice(0, MOST_NAMED_NEIGHBOURS) : []) {
+    if (named.every((other) => apart(node, other))) named.push(node);
+  }
+  return new Set(named);
+}
+
 function paintLabels(pen, frame, lit) {
-  const named = new Set(lit?.picked.length ? [...lit.nodes].slice(0, MOST_NAMED_NEIGHBOURS) : []);
+  const named = namedAnyway(frame, lit);
   const zoom = frame.scale / frame.font + 1e-6;
   for (let node = 0; node < nodeCount; node++) {
     if (placement.labelZoom[node] > zoom || named.has(node) || !frame.shows(node)) continue;
