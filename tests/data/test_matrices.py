@@ -17,6 +17,7 @@ NAMED = {
     "decimal commas": FULL.to_csv(sep=";", decimal=","),
     "R": FULL.to_csv(sep=" ", index_label=False),
     "rows reordered": FULL[::-1].to_csv(),
+    "names on the right": FULL.assign(variable=NAMES)[::-1].to_csv(index=False),
     "lower": LOWER.to_csv(),
     "upper": LOWER.T.to_csv(),
     "zeros above": LOWER.fillna(0).to_csv(),
@@ -24,7 +25,8 @@ NAMED = {
     "trimmed lower": LOWER.mask(np.eye(4, dtype=bool)).iloc[1:, :-1].to_csv(),
     "trimmed upper": LOWER.mask(np.eye(4, dtype=bool)).iloc[1:, :-1].T.to_csv(),
     "ragged": "Mood Sleep Stress Pain\nMood 1\nSleep .31 1\nStress -.2 .4 1\nPain .1 .05 .25 1\n",
-    "ragged upper": "Mood Sleep Stress Pain\nMood 1 .31 -.2 .1\nSleep 1 .4 .05\nStress 1 .25\nPain 1\n",
+    "ragged upper": "Mood Sleep Stress Pain\n1 .31 -.2 .1\n1 .4 .05\n1 .25\n1\n",
+    "negatives in brackets": FULL.to_csv().replace("-0.2", "(0.2)"),
     "APA": """Table 1
 Variable,M,SD,1,2,3,4
 1. Mood,3.2,1.1,—,,,

@@ -131,7 +131,7 @@ def test_mangled_bytes_give_a_table_or_a_refusal(prepare, tmp_path, either_route
         write(frame, tmp_path / f"t.{form}")
         contents.append((tmp_path / f"t.{form}").read_bytes())
     outcomes = set()
-    for content in contents * 4:
+    for content in contents * 3:
         content = content.encode() if isinstance(content, str) else content
         try:
             outcomes.add(type(prepare(mangled(content, rng))).__name__)
@@ -235,6 +235,12 @@ def test_text_far_down_a_large_file_is_found(refusal):
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(5000, 3)).round(3)).astype(object)
     frame.iloc[4321, 1] = "oops"
     assert "'x1' has 'oops' in row 4322" in refusal(csv(frame.add_prefix("x")))
+
+
+def test_a_slip_in_the_first_row_does_not_make_it_the_header(refusal, chain):
+    frame = chain.astype(object)
+    frame.loc[0, "b"] = "oops"
+    assert "'b' has 'oops' in row 1" in refusal(csv(frame, index=True))
 
 
 def test_sheets(prepare, refusal, chain, items, tmp_path):

@@ -82,7 +82,7 @@ def _suspects(columns: Columns, position: int, sign: int, real: Declared) -> Ite
 
 def _stand_apart(codes: tuple[float, ...], cells: int, low: float, high: float) -> bool:
     inner = codes[-1]
-    if _USUAL.isdisjoint(codes) and (cells < 3 or -7 < inner < 7):
+    if _USUAL.isdisjoint(codes) and (cells < 3 or -7 < inner < (7 if low >= 1 else 10)):
         return False
     if low == high:
         return abs(inner) > 60

@@ -56,6 +56,9 @@ def bare_grid(sheet: Sheet) -> Grid:
     index = sheet.frame.index
     if index.dtype.kind == "O":
         grid.labels = list(map(str, index))
+    last = sheet.column(-1)
+    if last.dtype.kind == "O" and set(_cells(last)) == set(grid.header[:-1]):
+        return Grid(sheet.frame.iloc[:, :-1], grid.header[:-1], _cells(last))
     _take_labels(grid)
     if grid.labels is not None:
         _drop_statistics(grid, grid.labels)
@@ -75,7 +78,11 @@ def _cells(column: pd.Series) -> list[str]:
 
 def _entry(cell: str) -> float:
     found = _ENTRY.fullmatch(cell.translate(_SPELLINGS))
-    return float("".join(found[1].split())) if found else np.nan
+    if not found:
+        return np.nan
+    # Brackets mark a negative number, or a reliability on the diagonal, which is not used.
+    number = float("".join(found[1].split()))
+    return -abs(number) if cell.startswith("(") else number
 
 
 def _take_labels(grid: Grid) -> None:

@@ -61,7 +61,7 @@ def _parse(
     """None if text turns up in a `numeric` column, which is then marked for another try."""
     positions, others = np.flatnonzero(numeric), np.flatnonzero(~numeric).tolist()
     numbers, texts, done = np.empty((len(positions), most_rows)), [], 0
-    stream.file.seek(0)
+    skipped = 0 if _move_past_preamble(stream, dialect) else skipped
     with (
         warnings.catch_warnings(action="error", category=pd.errors.ParserWarning),
         pd.read_csv(
@@ -69,7 +69,7 @@ def _parse(
             sep=r"\s+" if dialect.separator == " " else dialect.separator,
             encoding=dialect.encoding,
             decimal=dialect.decimal or ".",
-            skiprows=skipped,
+            skiprows=skipped or None,
             skipinitialspace=dialect.padded,
             names=range(len(numeric)),
             index_col=False,
@@ -93,6 +93,17 @@ def _parse(
     if not others:
         return frame
     return pd.concat([frame, pd.concat(texts, ignore_index=True)], axis=1).sort_index(axis=1)
+
+
+def _move_past_preamble(stream: Stream, dialect: Dialect) -> bool:
+    """Go to the first row if its byte can be found, since `skiprows` slows pandas by a fifth."""
+    stream.file.seek(0)
+    lines = b"".join(stream.file.readline(4 * len(line) + 4) for line in dialect.preamble)
+    text = lines.decode(dialect.encoding, "replace").replace("\r\n", "\n")
+    if text == "".join(dialect.preamble) and not dialect.encoding.startswith(("utf-16", "utf-32")):
+        return True
+    stream.file.seek(0)
+    return False
 
 
 def _is_regular(

@@ -50,7 +50,8 @@ def find_layout(rows: Sequence[Row]) -> Layout:
     header = _header_above(cells[:start], kinds, max(sizes[index] for index in data))
     if header is not None:
         first = header + 1
-        while kinds[first] == "words" and _describes_columns(cells[first], numeric):
+        # Units or questions may stand under the names.
+        while kinds[first] == "words" and len(numeric) > 1:
             first += 1
         return _with_header(rows, header, first)
     # A header may lack the cell above an index.
@@ -81,12 +82,6 @@ def _kind(row: Row, numeric: set[int]) -> str:
     )
 
 
-def _describes_columns(row: Row, numeric: set[int]) -> bool:
-    """Units or questions stand over most of the numeric columns; a slip stands in one."""
-    words = sum(cell not in NO_VALUE for j, cell in enumerate(row) if j in numeric)
-    return words >= max(2, len(numeric) / 2)
-
-
 def _header_above(cells: Sequence[Row], kinds: Sequence[str], width: int) -> int | None:
     """The best header among the rows above the data, or None if they are only a title."""
     ranks = {}
@@ -98,7 +93,7 @@ def _header_above(cells: Sequence[Row], kinds: Sequence[str], width: int) -> int
         if kinds[index] in ("words", "both") and len(names) >= max(min(2, width), width / 2):
             words = sum(not is_number(name) for name in names)
             # Of rows equally full, the upper has the names and the lower units or questions.
-            fit = min(len(names), width), kinds[index] == "words" or 2 * words > len(names)
+            fit = kinds[index] == "words" or 2 * words > len(names), min(len(names), width)
             ranks[index] = (*fit, -gaps, not row[0].startswith("#"), -len(names), -index)
     if not ranks:
         return None
