@@ -1,11 +1,12 @@
 """Array types, and the one order in which pairs of variables are listed."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.intp]
 Flags = NDArray[np.bool_]
 

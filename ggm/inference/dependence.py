@@ -1,6 +1,5 @@
 """Rows that are not independent: finding them, and measuring what they cost."""
 
-from collections.abc import Sequence
 from functools import reduce
 from typing import TYPE_CHECKING
 
@@ -38,7 +37,7 @@ def key_codes(key: Key) -> Integers:
 
 def cluster_totals(scores: Floats, codes: Integers) -> Floats:
     """Each cluster's sum of each column."""
-    return np.array([np.bincount(codes, column) for column in scores.T]).T
+    return np.array([np.bincount(codes, column) for column in scores.T], dtype=float).T
 
 
 def clustered_columns(scores: Floats, codes: Integers) -> tuple[Flags, float]:
@@ -60,9 +59,9 @@ def clustered_columns(scores: Floats, codes: Integers) -> tuple[Flags, float]:
     return flagged, float(1 + companions * shared.mean() ** 2)
 
 
-def serial_columns(scores: Floats, matrix: Floats, keys: Sequence[Key]) -> Flags:
+def serial_columns(scores: Floats, matrix: Floats) -> Flags:
     """The columns that depend on their previous rows, if that matters to any pair."""
-    series = _without_sort_order(scores, matrix, keys)
+    series = _without_sort_order(scores, matrix)
     lags = range(1, _LAGS_SCREENED + 1)
     if len(series) < 4 * _LAGS_SCREENED:
         return np.zeros(len(matrix), dtype=bool)
@@ -89,14 +88,10 @@ def _flagged(z: Floats, scores: Floats) -> Flags:
     return single if single.sum() >= 2 else np.zeros(len(z), dtype=bool)
 
 
-def _without_sort_order(scores: Floats, matrix: Floats, keys: Sequence[Key]) -> Floats:
-    """Sorting makes neighbours alike without making rows dependent. Remove the groups that the
-    rows are sorted into, and the one direction in which they best follow their order."""
+def _without_sort_order(scores: Floats, matrix: Floats) -> Floats:
+    """Sorting makes neighbours alike without making rows dependent. Remove the one direction in
+    which the rows best follow their order."""
     n_rows, size = scores.shape
-    for key in keys:
-        codes = key_codes(key)
-        if np.count_nonzero(np.diff(codes)) == codes.max() < FEWEST_CLUSTERS_FOUND:
-            scores = scores - (cluster_totals(scores, codes) / np.bincount(codes)[:, None])[codes]
     probes = np.diff(scores[:: max(1, n_rows // 200)], axis=0)
     # A blank stands at its expected value, so a sorted column may have a few steps back.
     backwards = np.minimum((probes > 0).mean(axis=0), (probes < 0).mean(axis=0))
@@ -117,14 +112,14 @@ def _lagged_sum(series: Floats, lag: int) -> Floats:
 
 def quasi_differences(scores: Floats, like: Floats) -> Floats:
     """`scores` with the typical short autoregression of the columns of `like` filtered out."""
-    partials = np.median(_estimated_partials(like, _LAGS_SCREENED), axis=1, keepdims=True)
+    partials = np.median(estimated_partials(like, _LAGS_SCREENED), axis=1, keepdims=True)
     coefficients = reduce(_next_order, partials, np.empty((0, 1)))
     terms = len(coefficients)
     past = (c * scores[terms - lag : -lag] for lag, c in enumerate(coefficients, start=1))
     return scores[terms:] - sum(past)
 
 
-def _estimated_partials(series: Floats, terms: int) -> Floats:
+def estimated_partials(series: Floats, terms: int) -> Floats:
     """Partial autocorrelations, less their bias of order 1/n towards zero and below."""
     sums = np.array([_lagged_sum(series, lag) for lag in range(terms + 1)])
     partials = _partial_autocorrelations(sums / np.maximum(sums[0], 1e-300))
@@ -141,7 +136,7 @@ def autocorrelations(series: Floats) -> Floats:
     """
     n_rows = len(series)
     terms = int(np.clip(n_rows // 15, 2, _MOST_AUTOREGRESSIVE_TERMS))
-    partials = _pooled(_estimated_partials(series, terms), n_rows)
+    partials = _pooled(estimated_partials(series, terms), n_rows)
     n_lags = min(n_rows - 1, _MOST_LAGS)
     taper = np.sqrt(1 - np.arange(1, n_lags + 1) / n_rows)
     return _implied_autocorrelations(partials, n_lags) * taper[:, None]

@@ -33,7 +33,7 @@ def control_for_neighbours(matrix: Floats, n_samples: float, inflation: float) -
     """Select and fit from the matrix alone. Chance correlations have `inflation` times their
     normal-theory variance."""
     size = len(matrix)
-    matrix = np.require(matrix, requirements="CW")
+    matrix = np.require(matrix, requirements=["C", "W"])
     most = int(min(_MOST_NEIGHBOURS, n_samples // 5, size - 1))
     df = (n_samples - 2 - np.arange(most)) / inflation
     critical = special.stdtrit(df, _CHANCE_NEIGHBOURS / size / 2) ** 2
@@ -63,7 +63,7 @@ def control_for_neighbours(matrix: Floats, n_samples: float, inflation: float) -
     )
 
 
-def _residual_weights(matrix: Floats, neighbours: Integers) -> sparse.csc_array:
+def _residual_weights(matrix: Floats, neighbours: np.ndarray) -> sparse.csc_array:
     members, weights = [], []
     for node, chosen in enumerate(neighbours):
         involved = np.append(node, chosen[chosen >= 0])

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ggm.arrays import Flags, Floats
+from ggm.data.kinds import is_identifier_name
 from ggm.data.table import Table
 from ggm.errors import InputError, count, name_list
 from ggm.estimate.correlation.base import Correlation
@@ -19,6 +20,7 @@ from ggm.inference.dependence import (
     serial_columns,
 )
 from ggm.inference.normality import FEWEST_ROWS_TO_INSPECT, inspect_shape
+from ggm.inference.runs import without_runs
 from ggm.notes import Note
 from ggm.settings import Settings
 
@@ -168,7 +170,7 @@ def _allow_for_clusters(plan: Plan, table: Table, scores: Floats) -> Plan:
             found.append((inflation, key.name, codes.max() + 1, _names(table, flagged)))
     for _, name, n_sets, columns in sorted(found, reverse=True):
         differ = f"its {n_sets:,} values differ in their means of {name_list(columns, most=6)}"
-        if n_sets >= FEWEST_CLUSTERS_FOUND:
+        if n_sets >= (FEWEST_CLUSTERS if is_identifier_name(name) else FEWEST_CLUSTERS_FOUND):
             message = (
                 f"Rows are clustered by '{name}': {differ}. The tests count clusters, not rows."
             )
@@ -188,17 +190,32 @@ def _clustered(plan: Plan, name: str, n_clusters: int, note: Note | None = None)
 
 def _allow_for_order(plan: Plan, correlation: Correlation, scores: Floats) -> Plan:
     table = correlation.table
-    names = _names(table, serial_columns(scores, correlation.matrix, table.possible_clusters))
+    flagged = serial_columns(scores, correlation.matrix)
+    if flagged.any():
+        levelled, n_runs = without_runs(scores)
+        if n_runs > 1:
+            plan = _noting_runs(plan, n_runs)
+            flagged = serial_columns(levelled, correlation.matrix)
+    names = _names(table, flagged)
     if not names:
         return plan
     message = (
         f"Rows are not independent: neighbouring rows are related (autocorrelated) in "
         f"{name_list(names, most=8)}. The tests use a smaller effective sample size. If the rows "
-        "are repeated measures, name the subject column with --cluster; if they are only sorted "
-        "by something that the table lacks, shuffle them."
+        "are repeated measures, name the subject column with --cluster."
     )
     note = Note("dependent_rows", message, names, serious=True)
     return plan.allowing_for("serially dependent rows", note=note, serial=True)
+
+
+def _noting_runs(plan: Plan, n_runs: int) -> Plan:
+    if any(note.kind == "pooled_groups" for note in plan.notes):
+        return plan
+    message = (
+        f"The rows fall into about {n_runs} runs with different means, as if sorted by group. The "
+        "network is that of all rows pooled, and an edge may reflect differences between the runs."
+    )
+    return plan.allowing_for(note=Note("pooled_groups", message, serious=True))
 
 
 def _names(table: Table, flags: Flags) -> tuple[str, ...]:

@@ -5,6 +5,7 @@ import numpy as np
 from ggm.arrays import Floats, to_pairs
 from ggm.inference.controls import Controls
 from ggm.inference.dependence import autocorrelations, quasi_differences
+from ggm.inference.runs import without_runs
 
 _MOST_ROWS_FOR_CHECK = 50_000
 _MOST_LAGS_FOR_CHECK = 200
@@ -15,6 +16,7 @@ _CLEARLY_LARGER = 1.12
 def serial_inflation(scores: Floats | None, controls: Controls, few_rows: bool) -> Floats:
     """Bartlett's formula on each pair's residuals, raised where it falls short over all pairs."""
     assert scores is not None
+    scores, _ = without_runs(scores)
     residuals = scores @ controls.weights if few_rows else _unflattened_residuals(scores)
     acf = autocorrelations(scores if few_rows else residuals)
     inflation = 1 + 2 * to_pairs(acf.T @ acf)
@@ -40,7 +42,7 @@ def _mean_inflation(residuals: Floats) -> float:
     """The mean over pairs, from the autocovariance of the products themselves. This also sees
     dependence that comes in runs, which no autoregression describes."""
     residuals = residuals[:_MOST_ROWS_FOR_CHECK]
-    residuals = residuals / residuals.std(axis=0)
+    residuals = residuals / np.maximum(residuals.std(axis=0), 1e-300)
     n_rows, size = residuals.shape
     gram = residuals @ residuals.T if n_rows < size else residuals.T @ residuals
     squared_means = (np.sum(gram**2) - np.sum(np.sum(residuals**2, axis=0) ** 2)) / n_rows**2

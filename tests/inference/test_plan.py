@@ -52,11 +52,13 @@ def test_sorting_costs_no_edge(key):
     pd.testing.assert_frame_equal(ordered.edges, ggm.fit_network(frame).edges)
 
 
-def test_a_file_sorted_into_a_few_groups_is_pooled_with_a_warning():
+@pytest.mark.parametrize("named", [True, False])
+def test_a_file_sorted_into_a_few_groups_is_pooled_with_a_warning(named):
     frame = frame_of()
     site = np.repeat(np.arange(4), 75)
     frame += np.random.default_rng(0).normal(size=(4, 6))[site]
-    network = ggm.fit_network(frame.assign(site=np.array(list("ABCD"))[site]))
+    network = ggm.fit_network(frame.assign(site=np.array(list("ABCD"))[site]) if named else frame)
+    assert len(network.edges) == len(ggm.fit_network(frame.sample(frac=1, random_state=0)).edges)
     assert "pooled_groups" in kinds(network)
     assert "dependent_rows" not in kinds(network)
 
