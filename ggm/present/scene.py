@@ -57,7 +57,7 @@ class Scene:
     placement: Placement
 
     def strokes(self, weights: Floats) -> Strokes:
-        """A scale for `weights`. Weak networks are not inflated to look strong."""
+        """A scale for `weights`. Tiny weights are not inflated to look strong."""
         share = np.linspace(0, 1, _GRADES)
         radius = self.style.radius
         # The more edges there are, the less ink each one gets.
@@ -68,7 +68,7 @@ class Scene:
         darkest = np.interp(edges, counts, [0.95, 0.95, 0.9, 0.7])
         darkness = np.minimum(1.8 * share, 1) ** 1.5
         return Strokes(
-            largest=float(np.abs(weights).max(initial=0.3)),
+            largest=float(np.abs(weights).max(initial=0.15)),
             widths=tuple(np.round(thinnest + (widest - thinnest) * share**1.2, 2)),
             opacities=tuple(np.round(faintest + (darkest - faintest) * darkness, 2)),
         )

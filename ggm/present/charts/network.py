@@ -97,8 +97,9 @@ def legend(scene: Scene, strokes: Strokes, title: str, remark: str = "") -> Draw
 
 def legend_sizes(strokes: Strokes) -> list[float]:
     """Three round sizes that span the scale."""
-    top = int(strokes.largest * 10 + 1e-9)
-    return [1 / 10, (top + 1) // 2 / 10, top / 10]
+    steps = 10 if strokes.largest >= 0.3 else 20
+    top = int(strokes.largest * steps + 1e-9)
+    return [1 / steps, (top + 1) // 2 / steps, top / steps]
 
 
 def _nodes(scene: Scene, points: list[Point], linked: bool) -> Iterator[Mark]:

@@ -48,8 +48,7 @@ def _evened(points: Points) -> Points:
 
 
 def _scatter(random: np.random.Generator, *shape: int) -> Points:
-    points: Points = random.normal(size=(*shape, 2)) @ np.array([1, 1j])
-    return points
+    return np.asarray(random.normal(size=(*shape, 2)) @ np.array([1, 1j]), dtype=complex)
 
 
 def _pull_matrix(first: Integers, second: Integers, size: Floats, count: int) -> Floats:
