@@ -80,8 +80,10 @@ class EbicSearch:
         """
         before, (term, edges) = self._term, self._solver.scout(self.penalties[position], SCOUTING)
         self._term = term
-        if self._size * edges <= MOST_WORK or term > 2 * before:  # a leap cannot be integrated
+        if self._size * edges <= MOST_WORK:
             return self._try(np.array([position]), SCOUTING)
+        if term > 2 * before:  # a leap cannot be integrated, and leaves K too rough to factorise
+            return self._try(np.array([position]), ROUGH)
         fall = (term + before) / 2 * np.log(self.penalties[last] / self.penalties[position])
         self._record(position, self._losses[last] + before - fall - term, edges)
 
