@@ -61,7 +61,9 @@ class Settings:
         "The data are a correlation or covariance matrix from this many rows.",
         number=Number("a number of at least 3", lambda value: value >= 3),
     )
-    na_values: Any = _option(None, "Codes that mean missing: --na-values=-99,999.", shown="CODES")
+    na_values: Any = _option(
+        None, "Codes that mean missing: -99,999 or, for some columns, q1..q6:9.", shown="CODES"
+    )
     real_values: Any = _option(
         None, "Values that look like missing codes but are real.", shown="CODES"
     )

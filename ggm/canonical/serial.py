@@ -8,6 +8,7 @@ from ggm.canonical.robust import agreements
 from ggm.canonical.textbook import wilks_tests
 from ggm.canonical.variates import ALMOST_ONE, Variates
 from ggm.inference.dependence import autocorrelations
+from ggm.inference.runs import without_runs
 
 
 def serial_tests(variates: Variates) -> dict[str, Floats]:
@@ -24,7 +25,7 @@ def serial_tests(variates: Variates) -> dict[str, Floats]:
 def _test(variates: Variates, k: int, noise: float) -> tuple[float, float]:
     u, v = (_by_persistence(block[:, k:]) for block in variates.scores)
     n_x, n_y = u.shape[1], v.shape[1]
-    lagged = autocorrelations(np.hstack([u, v]))
+    lagged = autocorrelations(without_runs(np.hstack([u, v]))[0])
     # Bartlett's factor on the variance of each correlation.
     factors = np.maximum(1 + 2 * lagged[:, :n_x].T @ lagged[:, n_x:], 1.0)
     # Removing persistent controls hides some of the variates' persistence. The power of 3 is

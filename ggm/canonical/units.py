@@ -9,6 +9,7 @@ from ggm.arrays import Integers
 from ggm.canonical.blocks import Blocks
 from ggm.inference.dependence import autocorrelations, cluster_codes
 from ggm.inference.plan import Plan
+from ggm.inference.runs import without_runs
 
 # Rows whose typical autocorrelation is above this are too near a held-out stretch to train on.
 _NEGLIGIBLE_AUTOCORRELATION = 0.2
@@ -34,7 +35,7 @@ class Units:
         clusters = cluster_codes(blocks.correlation.table, plan)
         if clusters is not None:
             return cls(clusters, clustered=True)
-        typical = np.abs(autocorrelations(blocks.scores)).mean(axis=1)
+        typical = np.abs(autocorrelations(without_runs(blocks.scores)[0])).mean(axis=1)
         return cls(rows, serial=True, reach=int((typical > _NEGLIGIBLE_AUTOCORRELATION).sum()))
 
     def among(self, rows: Integers) -> Integers:

@@ -113,7 +113,7 @@ def _lagged_sum(series: Floats, lag: int) -> Floats:
 def quasi_differences(scores: Floats, like: Floats) -> Floats:
     """`scores` with the typical short autoregression of the columns of `like` filtered out."""
     partials = np.median(estimated_partials(like, _LAGS_SCREENED), axis=1, keepdims=True)
-    coefficients = reduce(_next_order, partials, np.empty((0, 1)))
+    coefficients = reduce(_next_order, partials, partials[:0])
     terms = len(coefficients)
     past = (c * scores[terms - lag : -lag] for lag, c in enumerate(coefficients, start=1))
     return scores[terms:] - sum(past)
@@ -160,7 +160,7 @@ def _next_order(coefficients: Floats, partial: Floats) -> Floats:
 
 def _partial_autocorrelations(acf: Floats) -> Floats:
     """The Durbin-Levinson recursion, for every column at once. `acf` starts at lag 0."""
-    coefficients, unexplained = np.empty((0, acf.shape[1])), np.ones(acf.shape[1])
+    coefficients, unexplained = acf[:0], np.ones(acf.shape[1])
     partials = np.empty_like(acf[1:])
     for order in range(len(partials)):
         expected = np.sum(coefficients * acf[order:0:-1], axis=0)
@@ -173,7 +173,7 @@ def _partial_autocorrelations(acf: Floats) -> Floats:
 def _implied_autocorrelations(partials: Floats, n_lags: int) -> Floats:
     """The same recursion backwards, continued until the autocorrelations have died out."""
     size = partials.shape[1]
-    coefficients, unexplained = np.empty((0, size)), np.ones(size)
+    coefficients, unexplained = partials[:0], np.ones(size)
     acf = np.zeros((n_lags + 1, size))
     for lag in range(1, n_lags + 1):
         recent = acf[lag - len(coefficients) : lag][::-1]

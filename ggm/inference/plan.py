@@ -15,6 +15,7 @@ from ggm.estimate.methods import rows_are_ample
 from ggm.inference.blank_bias import selective_blanks
 from ggm.inference.dependence import (
     FEWEST_CLUSTERS_FOUND,
+    autocorrelations,
     clustered_columns,
     key_codes,
     serial_columns,
@@ -26,6 +27,7 @@ from ggm.settings import Settings
 
 FEWEST_CLUSTERS = 6
 _FEWEST_ROWS_FOR_SELECTION = 8
+_SERIOUS_INFLATION = 1.25
 
 
 @dataclass(frozen=True)
@@ -100,7 +102,7 @@ def _textbook(correlation: Correlation) -> Plan:
         return Plan()
     message = (
         f"The t test was asked for, but it is not exact with {' and '.join(correlation.departures)}"
-        ": expect more false edges than stated. The default test allows for this."
+        ": expect more false findings than stated. The default test allows for this."
     )
     return Plan(notes=(Note("test", message, serious=True),))
 
@@ -142,7 +144,7 @@ def _allow_for_shape(
         names = _names(correlation.table, shape.skewed)
         message = (
             f"Strongly skewed: {name_list(names, most=6)}. The tests allow for it, but "
-            "--correlation npn would probably find more edges."
+            "--correlation npn would probably have more power."
         )
         plan = plan.allowing_for(note=Note("skewed", message, names))
     if not (shape.heavy_tails or shape.other_departure):
@@ -176,7 +178,7 @@ def _allow_for_clusters(plan: Plan, table: Table, scores: Floats) -> Plan:
             )
             return _clustered(plan, name, n_sets, Note("clusters", message, (name,), serious=True))
         message = (
-            f"Rows are pooled over '{name}', and {differ}. An edge may reflect those differences; "
+            f"Rows are pooled over '{name}', and {differ}. A link may reflect those differences; "
             "ggm compare --by fits each group apart."
         )
         plan = plan.allowing_for(note=Note("pooled_groups", message, (name, *columns), True))
@@ -192,10 +194,10 @@ def _allow_for_order(plan: Plan, correlation: Correlation, scores: Floats) -> Pl
     table = correlation.table
     flagged = serial_columns(scores, correlation.matrix)
     if flagged.any():
-        levelled, n_runs = without_runs(scores)
+        scores, n_runs = without_runs(scores)
         if n_runs > 1:
             plan = _noting_runs(plan, n_runs)
-            flagged = serial_columns(levelled, correlation.matrix)
+            flagged = serial_columns(scores, correlation.matrix)
     names = _names(table, flagged)
     if not names:
         return plan
@@ -204,7 +206,8 @@ def _allow_for_order(plan: Plan, correlation: Correlation, scores: Floats) -> Pl
         f"{name_list(names, most=8)}. The tests use a smaller effective sample size. If the rows "
         "are repeated measures, name the subject column with --cluster."
     )
-    note = Note("dependent_rows", message, names, serious=True)
+    strength = np.sort(np.sum(autocorrelations(scores) ** 2, axis=0))
+    note = Note("dependent_rows", message, names, bool(1 + 2 * strength[-2] > _SERIOUS_INFLATION))
     return plan.allowing_for("serially dependent rows", note=note, serial=True)
 
 
@@ -213,7 +216,7 @@ def _noting_runs(plan: Plan, n_runs: int) -> Plan:
         return plan
     message = (
         f"The rows fall into about {n_runs} runs with different means, as if sorted by group. The "
-        "network is that of all rows pooled, and an edge may reflect differences between the runs."
+        "result is that of all rows pooled, and a link may reflect differences between the runs."
     )
     return plan.allowing_for(note=Note("pooled_groups", message, serious=True))
 

@@ -11,6 +11,7 @@ from ggm.arrays import Floats, Integers
 from ggm.estimate.correlation.base import Correlation
 from ggm.inference.dependence import autocorrelations, cluster_codes
 from ggm.inference.plan import Plan
+from ggm.inference.runs import without_runs
 from ggm.resample.model import scores_of
 
 # Row numbers, and the cluster of each of those rows where there are clusters.
@@ -152,7 +153,7 @@ def block_length(series: Floats) -> int:
     This is twice the length that minimises the squared error of that mean's variance (Politis and
     White 2004), because short blocks err on one side only: they make intervals too narrow.
     """
-    of_products = np.mean(autocorrelations(series) ** 2, axis=1)
+    of_products = np.mean(autocorrelations(without_runs(series)[0]) ** 2, axis=1)
     lags = np.arange(1, len(of_products) + 1)
     reach = 2 * lags @ of_products / (1 + 2 * of_products.sum())
     length = 2 * (1.5 * reach**2 * len(series)) ** (1 / 3)

@@ -9,7 +9,7 @@ import numpy as np
 from ggm.arrays import Floats
 from ggm.data.table import Table
 from ggm.errors import InputError, count, name_list
-from ggm.estimate.correlation.base import Correlation
+from ggm.estimate.correlation.base import Correlation, incomplete_rows
 from ggm.estimate.correlation.complete import complete_correlation
 from ggm.estimate.correlation.em import em_correlation
 from ggm.estimate.correlation.mixed import latent_correlation
@@ -76,7 +76,7 @@ def resolve_missing(table: Table, settings: Settings) -> Settings:
     """Replace `missing="auto"` by the treatment that these data call for."""
     if settings.missing != "auto":
         return settings
-    lost = 0.0 if table.values is None else _incomplete_rows(table.values).mean()
+    lost = 0.0 if table.values is None else incomplete_rows(table.values).mean()
     keeping_rows = "pairwise" if settings.correlation in _WITHOUT_EM else "em"
     return replace(settings, missing="listwise" if lost <= _MOST_ROWS_LOST else keeping_rows)
 
@@ -85,17 +85,12 @@ def estimate_correlation(table: Table, settings: Settings) -> Correlation:
     """The correlation matrix that resolved `settings` ask for."""
     if table.matrix is not None:
         return _given_matrix(table, table.matrix, settings)
-    incomplete = _incomplete_rows(table.rows("A correlation"))
+    incomplete = incomplete_rows(table.rows("A correlation"))
     missing = settings.missing if incomplete.any() else "listwise"
     used = table.take(~incomplete) if missing == "listwise" and incomplete.any() else table
     if used.n_rows < _FEWEST_ROWS:
         raise _too_few_rows(table, used)
     return KINDS[settings.correlation](used, missing)
-
-
-def _incomplete_rows(values: Floats) -> np.ndarray:
-    # A blank spreads to its row's sum, and one product is far quicker than any(axis=1).
-    return np.isnan(values @ np.zeros(values.shape[1]))
 
 
 def _given_matrix(table: Table, covariance: Floats, settings: Settings) -> Correlation:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ggm.arrays import Floats, Integers, blocks
+from ggm.arrays import Flags, Floats, Integers, blocks
 from ggm.data.table import Table
 from ggm.errors import InputError, name_list
 from ggm.notes import Note
@@ -78,17 +78,15 @@ class Correlation:
 
 def standardise(values: Floats, variables: tuple[str, ...]) -> tuple[Floats, Floats]:
     """Scores with mean 0, mean square 1 and 0 for a blank; and each column's root mean square."""
-    mean = np.ones(len(values)) @ values / len(values)
-    counts: Floats | int = len(values)
-    if np.isnan(mean).any():
-        blank = np.isnan(values)
-        counts = np.maximum(len(values) - blank.sum(axis=0), 1.0)
-        scores = np.where(blank, 0.0, values)
-        mean = scores.sum(axis=0) / counts
-        scores -= mean
-        scores[blank] = 0.0
-    else:
-        scores = values - mean
+    scores = np.array(values, order="K")
+    cells, n_rows = scores.ravel(order="K"), len(values)
+    blanks = np.flatnonzero(np.isnan(cells))
+    columns = blanks % scores.shape[1] if scores.flags.c_contiguous else blanks // n_rows
+    counts = np.maximum(n_rows - np.bincount(columns, minlength=scores.shape[1]), 1.0)
+    cells[blanks] = 0.0
+    mean = np.ones(n_rows) @ scores / counts
+    scores -= mean
+    cells[blanks] = 0.0
     spread = _root_mean_square(scores, counts)
     # The mean of n equal numbers is off by up to n roundings, which then looks like spread.
     doubtful = np.flatnonzero(spread <= 1e-9 * np.abs(mean))
@@ -107,7 +105,7 @@ def _observed(column: Floats) -> Floats:
     return present if len(present) else np.zeros(1)
 
 
-def _root_mean_square(scores: Floats, counts: Floats | int) -> Floats:
+def _root_mean_square(scores: Floats, counts: Floats) -> Floats:
     with np.errstate(over="ignore", under="ignore"):
         spread = np.sqrt(np.einsum("ij,ij->j", scores, scores) / counts)
     if ((spread > 1e-140) & (spread < 1e140)).all():
@@ -116,11 +114,10 @@ def _root_mean_square(scores: Floats, counts: Floats | int) -> Floats:
     return np.hypot.reduce(scores, axis=0, initial=0.0) / np.sqrt(counts)
 
 
-def mean_products(left: Floats, right: Floats) -> Floats:
-    """leftᵀ right / rows."""
-    products = left.T @ right
-    products /= len(left)
-    return products
+def incomplete_rows(values: Floats) -> Flags:
+    """Which rows have a blank."""
+    # A blank spreads to its row's sum, and one product is far quicker than any(axis=1).
+    return np.isnan(values @ np.ones(values.shape[1]))
 
 
 def row_blocks(n_rows: int, width: int) -> list[Integers]:

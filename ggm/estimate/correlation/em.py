@@ -79,8 +79,8 @@ def em_correlation(table: Table, values: Floats) -> Correlation:
         raise _too_few_rows(table, values)
     scores, spread = standardise(values, table.variables)
     blank = np.isnan(values)
-    shares = shared_rows(1.0 - blank, table.variables) / n_rows
     expectation = _Expectation(scores, blank)
+    shares = shared_rows(1.0 * blank[expectation.incomplete], n_rows, table.variables) / n_rows
     with stage("Filling in blanks by EM"):
         parameters = _maximise(expectation, scores, table.variables)
     deviation = np.sqrt(parameters.diagonal())

@@ -22,7 +22,7 @@ MOST_CELLS = 8000
 
 @dataclass(frozen=True, eq=False)
 class _LatentInfluence(PairwiseInfluence):
-    """`serial` is (rows, items, continuous columns); `scores` and `present` are 0 for items."""
+    """`serial` is (rows, items, continuous columns); items are blank in `scores` and `values`."""
 
     is_item: np.ndarray
     items: Items
@@ -64,7 +64,7 @@ def latent_correlation(table: Table) -> Correlation:
     polychorics = fit_polychorics(items, matrix[np.ix_(at, at)])
     matrix[np.ix_(at, at)] = to_square(polychorics.correlations, len(at), 1.0)
     serial = np.empty((len(values), len(at), len(others)))
-    continuous = observed.scores[:, others], observed.present[:, others]
+    continuous = observed.scores[:, others], 1.0 - np.isnan(values[:, others])
     for item, column in enumerate(at if len(others) else ()):
         found, serial[:, item] = fit_polyserials(items, item, *continuous, matrix[column, others])
         matrix[column, others] = matrix[others, column] = found
@@ -73,7 +73,7 @@ def latent_correlation(table: Table) -> Correlation:
     scores = observed.scores.copy()
     scores[:, at] = items.scores
     influence = _LatentInfluence(
-        *(matrix, observed.scores * ~is_item, observed.present * ~is_item, observed.shares),
+        *(matrix, observed.scores * ~is_item, np.where(is_item, np.nan, values), observed.shares),
         *(is_item, items, polychorics, serial),
     )
     return replace(

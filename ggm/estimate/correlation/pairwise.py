@@ -7,23 +7,23 @@ import numpy as np
 from ggm.arrays import Floats, Integers, to_pairs
 from ggm.data.table import Table
 from ggm.errors import InputError, count, name_list
-from ggm.estimate.correlation.base import Correlation, Influence, standardise
+from ggm.estimate.correlation.base import Correlation, Influence, incomplete_rows, standardise
 
 _FEWEST_SHARED_ROWS = 3
 
 
 @dataclass(frozen=True, eq=False)
 class PairwiseInfluence(Influence):
-    """`present` is 1 where a cell has a value; `shares` is the share of rows that a pair has."""
+    """`values` are read only for their blanks; `shares` is the share of rows that a pair has."""
 
     matrix: Floats
     scores: Floats
-    present: Floats
+    values: Floats
     shares: Floats
 
     def deviations(self, rows: Integers) -> Floats:
         """The influence of each row on each correlation; zero on the diagonal."""
-        scores, present = self.scores[rows], self.present[rows]
+        scores, present = self.scores[rows], ~np.isnan(self.values[rows])
         squares = (scores**2)[:, :, None] * present[:, None, :]
         deviations = scores[:, :, None] * scores[:, None, :]
         deviations -= self.matrix / 2 * (squares + squares.transpose(0, 2, 1))
@@ -32,7 +32,8 @@ class PairwiseInfluence(Influence):
 
     def contributions(self, rows: Integers) -> Floats:
         # Adding each row's effect on the variances lets a test see how far an outlier lies out.
-        stretch = (self.scores[rows] ** 2 - self.present[rows]) / (2 * self.shares.diagonal())
+        present = ~np.isnan(self.values[rows])
+        stretch = (self.scores[rows] ** 2 - present) / (2 * self.shares.diagonal())
         contributions = self.deviations(rows)
         contributions += self.matrix * (1 + stretch[:, :, None] + stretch[:, None, :])
         return contributions
@@ -44,27 +45,28 @@ class PairwiseInfluence(Influence):
 def pairwise_correlation(table: Table, values: Floats) -> Correlation:
     """As R's `cor(use="pairwise")`: each pair has its own means and standard deviations."""
     scores, spread = standardise(values, table.variables)
-    present = 1.0 - np.isnan(values)
-    counts = shared_rows(present, table.variables)
-    matrix = pairwise_matrix(scores, present, counts, table.variables)
+    incomplete = np.flatnonzero(incomplete_rows(values))
+    blank = np.isnan(values[incomplete]).astype(float)
+    counts = shared_rows(blank, len(values), table.variables)
+    matrix = _pairwise_matrix(scores, scores[incomplete], blank, counts, table.variables)
     return Correlation(
         matrix=matrix,
         n_samples=float(to_pairs(counts).mean()),
         scale=spread * np.sqrt(counts.diagonal() / (counts.diagonal() - 1)),
         table=table,
         scores=scores,
-        influence=PairwiseInfluence(matrix, scores, present, counts / len(values)),
+        influence=PairwiseInfluence(matrix, scores, values, counts / len(values)),
         departures=("pairwise deletion of blanks",),
     )
 
 
-def pairwise_matrix(
-    scores: Floats, present: Floats, counts: Floats, variables: tuple[str, ...]
+def _pairwise_matrix(
+    scores: Floats, incomplete: Floats, blank: Floats, counts: Floats, variables: tuple[str, ...]
 ) -> Floats:
-    """The correlations of `scores`, in which a blank is 0."""
-    means = scores.T @ present / counts
-    variances = (scores**2).T @ present / counts - means**2
-    if variances.min() < 1e-12:
+    """A column's sum over a pair's rows is its whole sum, less the rows that the other lacks."""
+    means = -(incomplete.T @ blank) / counts
+    variances = (counts.diagonal()[:, None] - (incomplete**2).T @ blank) / counts - means**2
+    if variances.min() < 1e-10:
         flat, other = np.unravel_index(variances.argmin(), variances.shape)
         raise InputError(
             f"'{variables[flat]}' does not vary in the rows where '{variables[other]}' is "
@@ -75,9 +77,11 @@ def pairwise_matrix(
     return matrix
 
 
-def shared_rows(present: Floats, variables: tuple[str, ...]) -> Floats:
-    """How many rows each pair has; a refusal if some pair has next to none."""
-    counts = present.T @ present
+def shared_rows(blank: Floats, n_rows: int, variables: tuple[str, ...]) -> Floats:
+    """How many rows each pair has, from 1 for each `blank` of the incomplete rows. A pair that has
+    next to none is refused."""
+    both = blank.T @ blank
+    counts = n_rows - both.diagonal()[:, None] - both.diagonal() + both
     if counts.min() < _FEWEST_SHARED_ROWS:
         pair = np.unravel_index(counts.argmin(), counts.shape)
         names = dict.fromkeys(variables[index] for index in pair)
