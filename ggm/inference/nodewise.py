@@ -13,7 +13,7 @@ import numpy as np
 from scipy import sparse, special
 
 from ggm.arrays import Floats, Integers, blocks, to_pairs
-from ggm.compiled import kernel
+from ggm.compiled import kernel, kernel_input
 from ggm.inference.controls import Controls
 from ggm.progress import stage
 
@@ -33,7 +33,7 @@ def control_for_neighbours(matrix: Floats, n_samples: float, inflation: float) -
     """Select and fit from the matrix alone. Chance correlations have `inflation` times their
     normal-theory variance."""
     size = len(matrix)
-    matrix = np.require(matrix, requirements=["C", "W"])
+    matrix = kernel_input(matrix)
     most = int(min(_MOST_NEIGHBOURS, n_samples // 5, size - 1))
     df = (n_samples - 2 - np.arange(most)) / inflation
     critical = special.stdtrit(df, _CHANCE_NEIGHBOURS / size / 2) ** 2
