@@ -8,8 +8,8 @@ from unittest.mock import patch
 
 import numpy as np
 
+from benchmarks import problems
 from benchmarks.harness import one_thread, print_table
-from benchmarks.speed import problems
 from ggm.estimate import ebic
 from ggm.estimate.lasso.path import N_PENALTIES, penalty_grid
 from ggm.estimate.lasso.solver import LassoSolver

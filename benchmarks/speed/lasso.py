@@ -11,8 +11,8 @@ from statistics import geometric_mean
 import pandas as pd
 
 import ggm
+from benchmarks import problems
 from benchmarks.harness import SHARED, best_time, compared, has_r, one_thread, print_table, run_r
-from benchmarks.speed import problems
 
 _GLASSO_FAST = """
 rho <- matrix(penalty, nrow(S), nrow(S)); diag(rho) <- 0

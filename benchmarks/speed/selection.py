@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 import ggm
+from benchmarks import problems
 from benchmarks.harness import SHARED, best_time, compared, one_thread, print_table, run_r
-from benchmarks.speed import problems
 
 _PEERS = {
     "glasso": "suppressWarnings(suppressMessages(EBICglasso(S, n, returnAllResults = TRUE)))",

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 import ggm
+from benchmarks import problems
 from benchmarks.calibration import penalty as study
-from benchmarks.speed import problems
 from ggm.data.table import Key, Table
 from ggm.estimate import ebic
 from ggm.estimate.cross_validation import N_FOLDS, assign_folds

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import ggm
-from benchmarks.speed import problems
+from benchmarks import problems
 from ggm.estimate.lasso.blocks import linkage_order
 from ggm.estimate.lasso.likelihood import log_determinant
 from ggm.estimate.lasso.scikit import ScikitSolver

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import ggm
-from benchmarks.speed import problems
+from benchmarks import problems
 from ggm.estimate.correlation.base import Products
 
 
