@@ -64,6 +64,13 @@ def clustered_network(size: int) -> "ggm.network.result.NetworkResult":
     return ggm.fit_network(rows + rows @ links.tocsr(), test="t", method="inverse")
 
 
+def visit(browser: Browser, path: Path) -> tuple[float, float]:
+    """Seconds until the report is drawn in a fresh context, and milliseconds for the slider."""
+    with browser.new_page(viewport={"width": 1440, "height": 900}) as page:
+        page.goto(path.as_uri(), wait_until="commit")
+        return page.evaluate(_DRAWN) / 1000, page.evaluate(_SLIDER)
+
+
 def page_rows(browser: Browser, folder: Path) -> Iterator[tuple]:
     data = SHARED / "data"
     problems = {
@@ -77,10 +84,7 @@ def page_rows(browser: Browser, folder: Path) -> Iterator[tuple]:
         network, path = fit(), folder / "report.html"
         _ = network.nodes
         written = best_time(lambda network=network, path=path: network.report(path), repeats=2)
-        page = browser.new_page(viewport={"width": 1440, "height": 900})
-        page.goto(path.as_uri(), wait_until="commit")
-        drawn, slider = page.evaluate(_DRAWN) / 1000, page.evaluate(_SLIDER)
-        page.close()
+        drawn, slider = np.min([visit(browser, path) for _ in range(3)], axis=0).tolist()
         yield name, len(network.edges), path.stat().st_size / 1e6, written, drawn, slider
 
 

@@ -60,7 +60,9 @@ def _measure(
 ) -> dict[str, Any]:
     """The line scale of one kind of correlation. Each listed pair's grade joins `arrays`."""
     marginal = name == "marginal"
-    strokes = scene.strokes(arrays[name] if marginal else scene.diagram.weight)
+    # An empty network still needs a scale, for the edges that a looser level brings in.
+    as_run = scene.diagram.weight
+    strokes = scene.strokes(arrays[name] if marginal or not len(as_run) else as_run)
     arrays[f"{name}Grade"] = strokes.grades(arrays[name]).astype(np.uint8)
     title, sizes = f"{name.capitalize()} correlation", legend_sizes(strokes)
     remark = "" if marginal or network.fit.tests else UNTESTED
