@@ -59,7 +59,7 @@ def _pull_matrix(first: Integers, second: Integers, size: Floats, count: int) ->
 
 
 def _gravity(points: Points) -> Points:
-    return -_GRAVITY * (points + 1j * (_FLATTENING - 1) * points.imag)
+    return np.asarray(-_GRAVITY * (points.real + 1j * _FLATTENING * points.imag), dtype=complex)
 
 
 def _cool(points: Points, force: Callable[[Points], Points], heat: float, steps: int) -> Points:
