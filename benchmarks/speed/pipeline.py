@@ -1,5 +1,6 @@
 """Whole analyses against their R peers, and the command line's start-up."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -72,6 +73,8 @@ def comparisons():
 
 def main():
     one_thread()
+    # An installed package has its bytecode; let the checkout keep its own.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     print_table(["Work", "ggm (s)", "Peer (s)", "Times as fast"], comparisons())
 
 

@@ -1,5 +1,7 @@
 """The command line. Nothing here imports numpy before a command runs, so help is instant."""
 
+import atexit
+import gc
 import io
 import sys
 from typing import Annotated
@@ -39,6 +41,9 @@ def _root(
 
 
 def main() -> None:
+    # Imports make many objects and no garbage; searching them is a fifth of a short run.
+    gc.set_threshold(500_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # A name that the terminal cannot show must not cost the result.

@@ -106,7 +106,9 @@ def _check_destinations(command: str, output: Output, report: Path | None) -> No
     """Refuse now what would otherwise fail after a long fit."""
     from ggm.present.export import check_format
     from ggm.present.files import check_destination
+    from ggm.present.layout import check_layout
 
+    check_layout(output.layout)
     paths = [Path(name) for name in output.export or ()]
     for path in paths:
         check_format(path, command)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import special
 
-from ggm.arrays import Floats, blocks, pair_ends, to_pairs
+from ggm.arrays import Floats, blocks, to_pairs
 from ggm.errors import count
 from ggm.estimate.correlation.base import Correlation
 from ggm.inference.blank_bias import squared_bias
@@ -24,6 +24,7 @@ from ggm.settings import Settings
 
 STATUSES = ("undecided", "present", "absent")
 _POWER = 0.8
+_PAIRS_AT_ONCE = 2**14
 _FEW_DEGREES_OF_FREEDOM = 10
 
 
@@ -62,7 +63,7 @@ def assess_edges(correlation: Correlation, plan: Plan, settings: Settings) -> Ed
             positions, p_values = spread.equivalence(settings.negligible, settings.level)
             hopeful.append(block.start + positions)
             p_equivalent.append(p_values)
-            typical.append([np.median(spread.null_error()), np.median(spread.reference_df)])
+            typical.append(_typical(error[block] / (1 - spread.estimate**2), spread.reference_df))
             advance(block.stop - block.start)
     del controls
     status = np.zeros(n_pairs, dtype=np.int8)
@@ -117,20 +118,20 @@ def _spreads(
     correlation: Correlation, controls: Controls, plan: Plan
 ) -> Iterator[tuple[slice, Spread]]:
     """The pairs in blocks, so that ten thousand variables need no more than their results."""
-    size, clusters = len(correlation.matrix), cluster_codes(correlation.table, plan)
+    clusters = cluster_codes(correlation.table, plan)
     moments, worth, n_rows = None, None, correlation.n_samples
     if plan.sandwich and correlation.influence:
         moments = influence_moments(correlation, controls, clusters, plan.few_rows)
         information, n_rows = correlation.influence.information(), correlation.table.n_rows
         worth = to_pairs(information) if isinstance(information, np.ndarray) else None
     serial = serial_inflation(correlation.scores, controls, plan.few_rows) if plan.serial else None
+    halves = controls.spent.astype(np.float32)
+    spent = to_pairs(halves[:, None] + halves)
     bias = squared_bias(correlation) if plan.biased else None
     most_df = np.inf if clusters is None else clusters.max()
-    for block in blocks(len(controls.estimate), 8):
-        first, second = pair_ends(np.arange(block.start, block.stop), size)
-        spent = controls.spent[first] + controls.spent[second]
+    for block in blocks(len(controls.estimate), 1, _PAIRS_AT_ONCE):
         inflation = np.maximum(controls.overdispersion, 1.0 if serial is None else serial[block])
-        row_df = np.maximum((n_rows - spent) / inflation, 0.5)
+        row_df = np.maximum((n_rows - spent[block].astype(float)) / inflation, 0.5)
         df = row_df if worth is None else row_df * worth[block]
         spread = Spread(controls.estimate[block], df, np.minimum(df, most_df))
         if moments:
@@ -153,6 +154,11 @@ def _variance(
         alpha * beta * (mm + dd) + (alpha**2 + beta**2) * md,
         beta**2 * mm + 2 * alpha * beta * md + alpha**2 * dd,
     )
+
+
+def _typical(*columns: Floats) -> Floats:
+    """Medians, from a few thousand of the values."""
+    return np.median([column[:: len(column) // 4000 + 1] for column in columns], axis=1)
 
 
 def _detectable(

@@ -8,6 +8,19 @@ from scipy import special
 from ggm.arrays import Floats
 
 _MOST_DOMINANCE = 0.5
+_FEWEST_DF_FOR_SERIES = 40
+
+
+def two_sided_t(t: Floats, df: Floats) -> Floats:
+    """P(|T| > t). Most of millions of pairs lie near the centre, where Hill's (1970) normalising
+    series agrees to ten decimals and is several times quicker."""
+    a = np.maximum(df, _FEWEST_DF_FOR_SERIES) - 0.5
+    y, b = a * np.log1p(t * t / df), 48 * a * a
+    series = (((-0.4 * y - 3.3) * y - 24) * y - 85.5) / (0.8 * y * y + 100 + b)
+    tail = special.ndtr(-((series + y + 3) / b + 1) * np.sqrt(y))
+    exact = np.flatnonzero((y > 6) | (df < _FEWEST_DF_FOR_SERIES))
+    tail[exact] = special.stdtr(df[exact], -t[exact])
+    return 2 * tail
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,13 +47,13 @@ class Spread:
     def p_value(self, evidence: Floats) -> Floats:
         """Two-sided, for a partial correlation of zero."""
         size = np.abs(evidence)
-        p_value = 2 * special.stdtr(self.df, -size * np.sqrt(self.df / (1 - size**2)))
+        p_value = two_sided_t(size * np.sqrt(self.df / (1 - size**2)), self.df)
         return np.maximum(p_value, self._robust_p_value(size)) if self.variance else p_value
 
     def _robust_p_value(self, size: Floats) -> Floats:
         error = self._error_at(0.0)
         if self.dominance is None:
-            return 2 * special.stdtr(self.reference_df, -size / error)
+            return two_sided_t(size / error, self.reference_df)
         # Under random signs, a sum scaled by its own sum of squares has light tails when a few
         # rows dominate it. Take the heaviest tails that its fourth moment allows: one row holds
         # all of the dominance, and the rest are normal.
@@ -54,10 +67,6 @@ class Spread:
         error = (1 - self.estimate**2) / np.sqrt(self.df)
         return np.maximum(error, self._error_at(self.estimate)) if self.variance else error
 
-    def null_error(self) -> Floats:
-        """The standard error that a pair like this has if it is independent."""
-        return self.standard_error() / (1 - self.estimate**2)
-
     def interval(self, level: float) -> tuple[Floats, Floats]:
         """Fisher's interval, widened to every ρ that the robust test does not reject."""
         half = np.tanh(-special.ndtri(level / 2) * self._fisher_error())
@@ -66,7 +75,8 @@ class Spread:
         if self.variance is None:
             return low, high
         # Fieller's method: the roots of (r - ρ)² = q² (a - 2bρ + cρ²).
-        a, b, c = (term * self._critical(level) ** 2 for term in self.variance)
+        squared_critical = self._critical(level) ** 2
+        a, b, c = (term * squared_critical for term in self.variance)
         bounded = c < 1
         curve = np.where(bounded, 1 - c, 1.0)
         reach = np.sqrt(np.maximum((r - b) ** 2 - curve * (r**2 - a), 0.0))
@@ -83,7 +93,7 @@ class Spread:
         z = gap / self._fisher_error()
         hopeful = np.flatnonzero(z >= -special.ndtri(level))
         p_value = special.ndtr(-z[hopeful])
-        if self.variance:
+        if self.variance and len(hopeful):
             r = self.estimate
             t = np.minimum(
                 (negligible - r) / self._error_at(negligible),
@@ -103,5 +113,5 @@ class Spread:
     def _critical(self, level: float) -> Floats:
         # The t quantile is slow, and smooth in 1/df.
         inverse = 1 / self.reference_df
-        grid = np.unique(np.linspace(inverse.min(), inverse.max(), 64))
+        grid = np.unique(np.linspace(inverse.min(), inverse.max(), 32))
         return np.interp(inverse, grid, -special.stdtrit(1 / grid, level / 2))

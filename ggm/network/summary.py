@@ -34,7 +34,7 @@ def _findings(network: "NetworkResult") -> list[str]:
         f"{found} ({correction.name} correction, {correction.controls} {settings.level:g}).",
         f"Pairs: {counts['present']:,} present, {counts['absent']:,} absent "
         f"(within ±{settings.negligible:g}), {counts['undecided']:,} undecided.",
-        f"Smallest edge detectable with 80% power: {network.detectable:.2f}.",
+        f"Smallest edge detectable with 80% power: {network.detectable:.2g}.",
     ]
 
 

@@ -8,6 +8,7 @@ from scipy import stats
 import ggm
 from benchmarks.calibration import simulate as sim
 from ggm.inference.dependence import autocorrelations
+from ggm.inference.spread import two_sided_t
 
 
 def draw(rows, partial, n_rows, seed=0):
@@ -60,6 +61,11 @@ def test_every_interval_holds_its_estimate_and_every_verdict_its_interval(seed):
     present, absent = pairs.query("status == 'present'"), pairs.query("status == 'absent'")
     assert (present.ci_low * present.ci_high > 0).all()
     assert absent.partial_correlation.abs().lt(0.1).all()
+
+
+def test_the_quick_t_tail_is_scipys():
+    t, df = (grid.ravel() for grid in np.meshgrid(np.linspace(0, 9, 200), np.geomspace(1, 1e6, 99)))
+    assert_allclose(two_sided_t(t, df), 2 * stats.t.sf(t, df), rtol=1e-9)
 
 
 def test_absence_takes_a_large_sample():

@@ -15,7 +15,7 @@ from ggm.estimate.correlation.base import Influence, row_blocks
 
 # The information matrix has p⁴/4 entries, and using it costs as much again for each row.
 _MOST_VARIABLES_FOR_FULL_INFORMATION = 100
-_MOST_OPERATIONS = 2e11
+_MOST_OPERATIONS = 5e10
 # With every pair this complete, the approximation is as good and far quicker.
 _NEARLY_COMPLETE = 0.95
 
