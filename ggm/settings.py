@@ -98,7 +98,7 @@ class Settings:
     gamma: float = _option(0.5, "How strongly EBIC prefers few edges.", number=_NOT_NEGATIVE)
     solver: str = _choice("Graphical lasso solver.", "native", "sklearn")
 
-    test: str = _choice(
+    test: str | None = _choice(
         "t is the textbook test; auto picks one that is valid for these data.",
         *("auto", "t", "robust"),
     )

@@ -50,6 +50,8 @@ def fit_table(table: Table, settings: Settings, plan: Plan | None = None) -> Fit
     if settings.keep == "selected":
         estimate = to_pairs(partial_correlations(precision.matrix))
         kept = estimate != 0
+        if settings.test == "auto":
+            settings = replace(settings, test=None)
     else:
         with stage("Testing edges"):
             plan = plan or choose_test(correlation, settings)

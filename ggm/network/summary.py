@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from ggm.errors import count
 from ggm.inference.corrections import CORRECTIONS
 
@@ -17,7 +19,6 @@ def summarise(network: "NetworkResult") -> str:
         f"Network of {len(network.variables):,} variables from {count(network.n_samples, 'row')}, "
         f"estimated by {network.fit.precision.description}.",
         *_findings(network),
-        network.test_description,
     ]
     return "\n".join(lines + _strongest(network))
 
@@ -35,7 +36,17 @@ def _findings(network: "NetworkResult") -> list[str]:
         f"Pairs: {counts['present']:,} present, {counts['absent']:,} absent "
         f"(within ±{settings.negligible:g}), {counts['undecided']:,} undecided.",
         f"Smallest edge detectable with 80% power: {network.detectable:.2g}.",
+        network.test_description,
+        *_selection(network),
     ]
+
+
+def _selection(network: "NetworkResult") -> list[str]:
+    """What a sparse estimator chose, which the tested edges do not show."""
+    selected = (np.count_nonzero(network.fit.precision.matrix) - len(network.variables)) // 2
+    if selected == len(network.fit.kept) or network.settings.method == "inverse":
+        return []
+    return [f"The estimator itself selects {count(selected, 'pair')}: see --keep selected."]
 
 
 def _strongest(network: "NetworkResult") -> list[str]:

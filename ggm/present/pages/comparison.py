@@ -180,7 +180,11 @@ def _panel(comparison: "ComparisonResult", scene: Scene, test: Any) -> list[Bloc
     strengths = f"{decimal(test.first_strength)} and {decimal(test.second_strength)}"
     facts = [
         (decimal(test.largest_difference), f"largest edge difference, {structure}"),
-        (strengths, f"global strength, {strength}"),
+        (
+            decimal(test.matched_strength_difference),
+            f"difference in global strength over the edges of either group, {strength}",
+        ),
+        (strengths, "global strength of each group's own edges"),
     ]
     caption = (
         "All three share one layout and one scale. In the third, only the coloured differences "
