@@ -104,7 +104,7 @@ def _report_path(output: Output, default: Path | None) -> Path | None:
 
 def _check_destinations(command: str, output: Output, report: Path | None) -> None:
     """Refuse now what would otherwise fail after a long fit."""
-    from ggm.present.export import check_format
+    from ggm.present.export import FORMATS, check_format
     from ggm.present.files import check_destination
     from ggm.present.layout import check_layout
 
@@ -112,10 +112,11 @@ def _check_destinations(command: str, output: Output, report: Path | None) -> No
     paths = [Path(name) for name in output.export or ()]
     for path in paths:
         check_format(path, command)
-    if report and report.resolve() in {path.resolve() for path in paths}:
-        raise InputError(f"'{report}' is named for both the report and an export. Use two names.")
+    inputs = ["/dev/stdin" if name == "-" else name for name in output.inputs]
     for path in filter(None, [report, *paths]):
-        check_destination(path, (*output.inputs, *filter(None, [output.layout])))
+        check_destination(path, (*inputs, *filter(None, [output.layout])))
+    if report and report.suffix.lower().removeprefix(".") in FORMATS:
+        raise InputError(f"-o names the HTML report. For '{report}', use --export.")
 
 
 def _write_files(result: "Result", output: Output, report: Path | None) -> list[Path]:

@@ -12,7 +12,7 @@ from ggm.present.spreadsheets import csv_file, workbook_file
 from ggm.result import Result
 from ggm.settings import COMMAND_OPTIONS
 
-__all__ = ["check_format", "json_document", "write_export"]
+__all__ = ["FORMATS", "check_format", "json_document", "write_export"]
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ def _figure(request: _Request) -> bytes:
 _EVERY = tuple(COMMAND_OPTIONS)
 
 # Each extension's writer, and the commands whose results have that form.
-_FORMATS: dict[str, tuple[Callable[[_Request], bytes], tuple[str, ...]]] = {
+FORMATS: dict[str, tuple[Callable[[_Request], bytes], tuple[str, ...]]] = {
     "csv": (lambda request: csv_file(request.result), _EVERY),
     "xlsx": (lambda request: workbook_file(request.result), _EVERY),
     "json": (lambda request: f"{json_document(request.result)}\n".encode(), _EVERY),
@@ -53,12 +53,12 @@ _FORMATS: dict[str, tuple[Callable[[_Request], bytes], tuple[str, ...]]] = {
 def check_format(path: Location, command: str) -> str:
     """The extension of `path`, or a refusal if a result of `command` has no such export."""
     extension = Path(path).suffix.lower().removeprefix(".")
-    offered = [name for name, (_, commands) in _FORMATS.items() if command in commands]
+    offered = [name for name, (_, commands) in FORMATS.items() if command in commands]
     if extension in offered:
         return extension
     cause = (
         f"a result of {command} is not one graph"
-        if extension in _FORMATS
+        if extension in FORMATS
         else "its extension names no format"
     )
     choices = ", ".join(f".{name}" for name in offered[:-1])
@@ -77,5 +77,5 @@ def write_export(
     extension = check_format(path, analysis_of(result).command)
     inputs = inputs_of(result, layout)
     check_destination(path, inputs)
-    write, _ = _FORMATS[extension]
+    write, _ = FORMATS[extension]
     return write_file(path, write(_Request(result, extension, layout)), inputs)

@@ -73,7 +73,7 @@ def test_the_command_line_and_the_library_agree(frame):
         ("-o study.csv", "study.csv"),
         ("--export ./study.csv", "study.csv"),
         ("--export edges.doc", "graphml"),
-        ("-o same.json --export same.json", "two names"),
+        ("-o edges.csv", "use --export"),
         ("--no-report --open", "--no-report"),
         ("--layout spiral", "spiral"),
     ],
@@ -84,6 +84,14 @@ def test_a_refusal_is_one_message_and_touches_nothing(flags, message):
     assert (result.exit_code, result.stdout, result.stderr.count("Error:")) == (2, "", 1)
     assert message in result.stderr
     assert os.listdir() == ["study.csv"]
+    assert Path("study.csv").read_bytes() == before
+
+
+def test_a_file_on_standard_input_is_not_overwritten():
+    before = Path("study.csv").read_bytes()
+    with Path("study.csv").open() as file, pytest.raises(subprocess.CalledProcessError) as refusal:
+        in_a_process("-m", "ggm", "network", "-", "--export", "study.csv", stdin=file)
+    assert "is an input" in refusal.value.stderr
     assert Path("study.csv").read_bytes() == before
 
 
