@@ -75,6 +75,7 @@ CELLS = (
     Cell("20% blank, EM", n_rows=300, change=_BLANKS),
     Cell("20% blank, pairwise", n_rows=300, change=_BLANKS, options={"missing": "pairwise"}),
     Cell("ridge, multivariate t", _T5, 60, (50, 30, 0), 0.9, options={"method": "ridge"}),
+    Cell("sparse, multivariate t", _T5, 60, (50, 30, 0), 0.9, options={"method": "sparse"}),
 )
 
 

@@ -22,16 +22,19 @@ def shuffled_tests(variates: Variates, draws: int, rng: np.random.Generator) -> 
     size = min(variates.shape)
     u_sizes, v_sizes = (from_each(block**2, axis=1)[:, :size] for block in (u, v))
 
-    def statistics(orders: np.ndarray) -> Floats:
+    def statistics(orders: np.ndarray, scale: Floats | float = 1.0) -> Floats:
         squares = from_each(from_each((u.T @ v.take(orders, axis=0)) ** 2, axis=1), axis=2)
         own = v_sizes.take(orders, axis=0)
         own *= u_sizes
         chance = np.ones(len(u)) @ own
         spread = np.sqrt(np.maximum(chance**2 - np.einsum("dij,dij->dj", own, own), 1e-20))
-        return (squares.diagonal(axis1=1, axis2=2) - chance) / spread
+        return (scale * squares.diagonal(axis1=1, axis2=2) - chance) / spread
 
     rows = np.arange(len(u))
-    observed, as_large = statistics(rows[None]), np.zeros(size)
+    # Each earlier component takes one dimension from the space that both blocks' later variates
+    # share, which makes them more alike than shuffled rows, in the whole space, are.
+    room = 1 - np.arange(size) / (len(u) - 1)
+    observed, as_large = statistics(rows[None], room), np.zeros(size)
     with stage("Permuting", draws) as advance:
         for part in blocks(draws, v.size + u.shape[1] * v.shape[1], cells=2**16):
             orders = rng.permuted(np.tile(rows, (part.stop - part.start, 1)), axis=1)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import ggm
-from benchmarks.calibration.cca import CELLS, draw_frame, rejection_rates
+from benchmarks.calibration.cca import CELLS, Cell, draw_frame, p_values, rejection_rates
 from ggm.canonical.units import Units
 
 BY_NAME = {cell.name: cell for cell in CELLS}
@@ -25,6 +25,14 @@ def test_tests_hold_where_wilks_fails(name):
     for first, second, power in (rates for rates in valid if np.isfinite(rates).all()):
         assert first + second < 0.22
         assert power > 0.8
+
+
+def test_permutations_hold_after_a_strong_component_in_few_rows():
+    cell = Cell("few Gaussian rows", n_rows=26, sizes=(11, 11, 0), strength=0.99)
+    generator = np.random.default_rng(0)
+    frames = (draw_frame(cell, cell.strength, generator) for _ in range(60))
+    second = [p_values(*drawn, ["permutations"])[0, 1] for drawn in frames]
+    assert np.mean(second) > 0.44
 
 
 def test_permutations_agree_with_wilks_on_gaussian_rows(linked):
