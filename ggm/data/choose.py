@@ -55,6 +55,11 @@ class ColumnFinder:
         """The single column that a name or a position stands for."""
         if str(item) in self.position:
             return str(item)
+        if isinstance(item, Iterable) and not isinstance(item, str):
+            raise InputError(
+                f"{option} takes the name of one column, not a {type(item).__name__}. Put the "
+                "values in the table as a column, and give its name."
+            )
         if not isinstance(item, Integral) or isinstance(item, bool):
             raise self._unknown(str(item), option)
         if not -len(self.names) <= int(item) < len(self.names):

@@ -17,7 +17,7 @@ _UNITS = (
 _IDENTIFIER = re.compile(
     rf"(?i:(.*[\W_])?(id|uid|uuid)|id[\W_]+[^\W\d_]{{2,}}|({_UNITS})[\W_]*(id|no|nr|num|number|code)"
     r"|participant|subject|subj|respondent|patient|person|pid|ppn|vpn?|seqn|idno|idnum|usubjid)\.?"
-    rf"|.*[a-z](ID|Id)|.*(编号|序号|学号|工号)|被试|{UNNAMED}0|\.\.\.1|rownames|__index_level_0__"
+    rf"|.*[a-z](ID|Id)|.*(编号|序号|学号|工号)|被试|{UNNAMED}[01]|\.\.\.1|rownames|__index_level_0__"
 )
 # These are identifiers only if no value repeats.
 _NUMBERING = re.compile(rf"({_UNITS}|index|idx|no|nr|num|number|code|serial|#)\.?", re.I)
@@ -63,8 +63,9 @@ def unusable_numbers(
     reasons = {names[j]: "constant" for j in np.flatnonzero(constant).tolist()}
     reasons |= {names[j]: "empty" for j in np.flatnonzero(np.isnan(low)).tolist()}
     n_rows = values.shape[1]
-    # A count of the rows, perhaps with gaps where some were removed.
-    could_count = (low % 1 == 0) & (high - low >= n_rows / 2) & (high - low < 2 * n_rows)
+    # A count of the rows, perhaps with gaps where some were removed, or in steps, as of a clock.
+    could_count = (low % 1 == 0) & (high - low >= n_rows / 2)
+    could_count &= (high - low < 2 * n_rows) | ((high - low) % (n_rows - 1) == 0)
     for j, name in enumerate(names):
         if name in reasons or name in named:
             continue
@@ -91,7 +92,7 @@ def _is_named_identifier(name: str, column: Floats) -> bool:
 
 
 def _counts_rows(values: Floats, position: int) -> bool:
-    """Consecutive whole numbers: in order anywhere, or shuffled in the first column alone."""
+    """Whole numbers in equal steps anywhere, or consecutive but shuffled in the first column."""
     column = values[position]
     if (column[:20] % 1 > 0).any():
         return False
@@ -99,7 +100,7 @@ def _counts_rows(values: Floats, position: int) -> bool:
     steps = np.diff(column)
     if len(column) < _SHORTEST_COUNT:
         return False
-    if (steps == 1).all() or (steps == -1).all():
+    if (steps == steps[0]).all():
         return not _are_ranks(values, position)
     if len(column) >= 30 and (steps >= 1).all() and np.mean(steps == 1) > 0.8:
         return True

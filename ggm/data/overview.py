@@ -73,12 +73,15 @@ def describe_table(table: Table, settings: Settings) -> CheckResult:
 
 
 def _describe(column: np.ndarray, ordinal: bool) -> dict[str, Any]:
-    values = column[~np.isnan(column)]
-    distinct = len(np.unique(values))
+    values = np.sort(column)
+    values = values[: np.searchsorted(values, np.nan)]
+    distinct = 1 + int(np.count_nonzero(values[1:] != values[:-1]))
+    mean = values.mean()
+    values -= mean
     return {
         "kind": "binary" if distinct == 2 else "ordinal" if ordinal else "continuous",
         "blanks": len(column) - len(values),
         "distinct": distinct,
-        "mean": values.mean(),
-        "sd": values.std(ddof=1),
+        "mean": mean,
+        "sd": np.sqrt(np.einsum("i,i", values, values) / (len(values) - 1)),
     }

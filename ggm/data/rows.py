@@ -1,6 +1,7 @@
 """From a sheet of observations to checked rows of numbers."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -22,6 +23,7 @@ from ggm.settings import Settings
 
 FEWEST_ROWS = 3
 MOST_ORDINAL_LEVELS = 7
+_FEWEST_ROWS_TO_TOTAL = 8
 # Beyond these, the powers that the tests need overflow or vanish.
 _LARGEST, _SMALLEST = 1e70, 1e-70
 
@@ -36,19 +38,26 @@ def table_of_rows(
     real = read_declared(settings.real_values, finder, "--real-values")
     positions = {name: finder.position[name] for name in choice.variables}
     converted = convert(sheet, positions, missing, settings.decimal)
+    if _ends_in_totals(converted.values):
+        message = f"Left out row {len(sheet.frame):,}: it holds the totals of the rows above it."
+        notes.append(Note("layout", message))
+        sheet = replace(sheet, frame=sheet.frame.iloc[:-1])
+        converted.values = converted.values[:, :-1]
 
     columns, left_out = _usable_columns(converted, choice, settings)
     choice = choice.keeping(columns.names)
     rows = columns.row_numbers - 1
     notes += [*left_out, *converted.notes, *_blank_row_notes(sheet, rows)]
-    notes += check_columns(columns, real, free_blocks(choice, settings, command))
 
     by, cluster = (
         None if name is None else make_key(name, sheet.column(finder.position[name]), missing)
         for name in (choice.by, choice.cluster)
     )
     in_use = {*choice.variables, *filter(None, (choice.by, choice.cluster))}
-    spare = possible_clusters(sheet, finder, in_use, missing)
+    spare = tuple(key.take(rows) for key in possible_clusters(sheet, finder, in_use, missing))
+    by, cluster = by and by.take(rows), cluster and cluster.take(rows)
+    columns = replace(columns, clusters=tuple(key.codes for key in (cluster, *spare) if key))
+    notes += check_columns(columns, real, free_blocks(choice, settings, command))
     return Table(
         variables=choice.variables,
         values=columns.values.T,
@@ -57,9 +66,9 @@ def table_of_rows(
         x=choice.x,
         y=choice.y,
         given=choice.given,
-        by=by and by.take(rows),
-        cluster=cluster and cluster.take(rows),
-        possible_clusters=tuple(key.take(rows) for key in spare),
+        by=by,
+        cluster=cluster,
+        possible_clusters=spare,
         row_numbers=columns.row_numbers,
         notes=tuple(notes),
     )
@@ -88,6 +97,19 @@ def _usable_columns(
         values = values.take(rows, axis=1)
     complete = np.asarray(~blank.any(axis=0))[rows]
     return Columns(choice.variables, values, low[usable], high[usable], rows + 1, complete), notes
+
+
+def _ends_in_totals(values: Floats) -> bool:
+    """Whether the last row is the sum of the others, to within rounding, wherever it is filled."""
+    shown = 0
+    for column in values if values.shape[1] > _FEWEST_ROWS_TO_TOTAL else ():
+        above, last = column[:-1], column[-1]
+        if abs(last) <= _LARGEST:
+            above = above[np.abs(above) <= _LARGEST]
+            if not len(above) or abs(last - above.sum()) > 0.02 * above.std():
+                return False
+            shown += int(np.count_nonzero(above)) >= _FEWEST_ROWS_TO_TOTAL
+    return shown >= 2
 
 
 def _only(values: Floats, usable: Integers) -> Floats:

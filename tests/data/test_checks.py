@@ -53,7 +53,9 @@ def test_a_mean_of_the_available_items(refusal, items):
 
 
 def test_a_difference_score_is_the_one_to_leave_out(refusal, chain):
-    assert "--exclude change" in refusal(chain.assign(change=chain.a - chain.e))
+    message = refusal(chain.assign(change=chain.a - chain.e))
+    assert message.startswith("'change' is the sum or difference of 'a' and 'e'")
+    assert "--exclude change" in message
 
 
 def test_other_units_with_rounding(refusal, chain):
@@ -109,6 +111,58 @@ def test_codes_in_single_precision(prepare, refusal, chain):
     chain.loc[:3, "b"] = -99.9
     assert "--na-values=-99.9" in refusal(chain.astype("float32"))
     assert np.isnan(prepare(chain.astype("float32"), na_values="-99.9").values).sum() == 4
+
+
+@pytest.mark.parametrize("code", [0, -100, 2000, 65535, -32768, 1e30])
+def test_codes_that_are_on_no_list(prepare, refusal, chain, code):
+    chain = (100 + 15 * chain).assign(children=np.resize([0, 1, 2, 0, 1, 3, 0], len(chain)))
+    chain.loc[:4, ["a", "e"]] = code
+    message = refusal(chain)
+    assert quoted(message) == {"a", "e"}
+    remedy = message.partition("--na-values")[2][1:].partition(", or real")[0]
+    assert np.isnan(prepare(chain, na_values=remedy).values).sum() == 10
+    assert prepare(chain.drop(columns="e"), real_values=code).n_rows == len(chain)
+
+
+def test_doses_and_true_zeros_are_not_codes(prepare, chain):
+    rng = np.random.default_rng(0)
+    chain["dose"] = rng.choice([0, 1, 10, 100, 1000, 10_000], len(chain))
+    chain["salary"] = rng.normal(50_000, 8_000, len(chain)) * (rng.random(len(chain)) < 0.7)
+    chain["spent"] = rng.lognormal(size=len(chain)) * (rng.random(len(chain)) < 0.95)
+    assert prepare(chain).variables == tuple(chain)
+
+
+def test_repeated_rows_are_noted_unless_chance_explains_them(prepare, chain, items):
+    (note,) = prepare(pd.concat([chain, chain[:40]])).notes
+    assert (note.kind, note.serious) == ("repeated_rows", True)
+    assert "40 rows repeat" in note.message
+    assert "rows 121, 122" in note.message
+    assert not prepare(items.iloc[:, :4]).notes
+
+
+def test_values_in_place_of_a_column_name(refusal, chain):
+    assert "name of one column, not a Series" in refusal(chain, cluster=chain.a)
+
+
+def test_a_clock_numbers_the_rows(prepare, chain):
+    assert prepare(chain.assign(t=1.7e9 + 3600 * np.arange(len(chain)))).variables == tuple(chain)
+
+
+def test_dependent_rows_are_not_taken_for_curves(prepare):
+    rng = np.random.default_rng(0)
+    for _ in range(10):
+        series = pd.DataFrame(rng.normal(size=(250, 8))).ewm(alpha=0.06, adjust=False).mean()
+        subjects = np.repeat(rng.normal(size=(20, 8)), 12, axis=0)
+        visits = pd.DataFrame(subjects + 0.5 * rng.normal(size=subjects.shape))
+        visits = visits.assign(subject=np.arange(240) // 12).sample(frac=1, random_state=0)
+        assert "curvature" not in {n.kind for f in (series, visits) for n in prepare(f).notes}
+
+
+@pytest.mark.parametrize("order", ["x", "z"])
+def test_a_curve_is_found_in_a_sorted_table(prepare, order):
+    z, first, second = np.random.default_rng(0).normal(size=(3, 300))
+    frame = pd.DataFrame({"x": z**2 + first, "y": z**2 + second, "z": z}).sort_values(order)
+    assert "curvature" in {note.kind for note in prepare(frame).notes}
 
 
 def test_real_nines_are_accepted(prepare, chain):

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pyreadstat
 import pytest
+import xlwt
 
 from ggm.data import limits
 from ggm.data.read import text
@@ -24,6 +25,15 @@ def zipped(content):
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("export.csv", content)
     return buffer.getvalue()
+
+
+def write_xls(frame, path):
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("data")
+    for row, cells in enumerate([frame.columns, *frame.to_numpy(object, na_value=None)]):
+        for column, cell in enumerate(cells):
+            sheet.write(row, column, cell)
+    book.save(path)
 
 
 def under_header(frame, *lines):
@@ -53,6 +63,13 @@ TEXT_FORMS = {
     "units": lambda f: under_header(f, "kg,cm,s,s,kg"),
     "footer": lambda f: csv(f) + "\nSource: the lab, 2024\n",
     "totals row": lambda f: csv(f.rename(index="p{}".format), index=True) + "Total,1,2,3,4,5\n",
+    "long footer": lambda f: csv(f) + "Note: weights, heights, ages, scores, times, and doses\n",
+    "unlabelled totals": lambda f: csv(pd.concat([f, f.sum().round(4).to_frame().T])),
+    "summary rows": lambda f: csv(
+        pd.concat([f.rename(index="p{}".format), f.describe()]), index=True
+    ),
+    "two indexes": lambda f: csv(f.set_index([f.index // 10, f.index % 10]), index=True),
+    "utf-16 without a mark": lambda f: csv(f, sep="\t").encode("utf-16-le"),
     "blank rows": lambda f: under_header(f, "", ",,,,") + "\n,,,,\n",
     "joined files": lambda f: csv(f[:50]) + csv(f[50:]),
     "trailing separators": lambda f: csv(f, lineterminator=",\n"),
@@ -70,6 +87,8 @@ TEXT_FORMS = {
 }
 BINARY_FORMS = {
     "xlsx": lambda f, path: f.to_excel(path, index=False, startrow=2, startcol=1),
+    "ods": lambda f, path: f.to_excel(path, index=False, startrow=2, engine="odf"),
+    "xls": write_xls,
     "parquet": lambda f, path: f.to_parquet(path),
     "sav": lambda f, path: pyreadstat.write_sav(f, path),
     "zsav": lambda f, path: pyreadstat.write_sav(f, path, compress=True),
@@ -235,6 +254,15 @@ def test_text_far_down_a_large_file_is_found(refusal):
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(5000, 3)).round(3)).astype(object)
     frame.iloc[4321, 1] = "oops"
     assert "'x1' has 'oops' in row 4322" in refusal(csv(frame.add_prefix("x")))
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_a_title_and_a_footer_leave_a_large_file_to_the_bulk_reader(prepare, monkeypatch, pack):
+    monkeypatch.delattr(text, "collect_rows")
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(3000, 5)), columns=list("abcde"))
+    table = prepare(pack(f"Study 2\n\n{csv(frame)}\nSource: the lab, 2024\n".encode()))
+    np.testing.assert_allclose(table.values, frame)
+    assert "Skipped 1 row at the end" in table.notes[1].message
 
 
 def test_a_slip_in_the_first_row_does_not_make_it_the_header(refusal, chain):

@@ -5,11 +5,12 @@ from collections.abc import Collection, Sequence
 from ggm.data.checks.codes import refuse_missing_codes
 from ggm.data.checks.columns import Columns
 from ggm.data.checks.dependence import check_dependence
+from ggm.data.checks.repeats import repeat_notes
 from ggm.data.checks.shapes import curve_notes, floor_notes, outlier_notes
 from ggm.data.declared import Declared
 from ggm.notes import Note
 
-_REMARKS = (outlier_notes, floor_notes, curve_notes)
+_REMARKS = (repeat_notes, outlier_notes, floor_notes, curve_notes)
 
 
 def check_columns(

@@ -22,6 +22,7 @@ _OTHERS = {code - less for code in _NINES for less in (1, 2)} | {
 _CODES = _USUAL | _OTHERS | {-code for code in _OTHERS} | {-2.0, -3.0, -4.0, -5.0}
 _SORTED_CODES = np.array(sorted(_CODES))
 _TAIL = 10
+_FEWEST_REPEATS = 3
 _BEYOND_DOUBT = math.log(1e-6)
 _LIKELY = math.log(2e-2)
 
@@ -41,7 +42,7 @@ def refuse_missing_codes(columns: Columns, real: Declared) -> None:
     suspects = [
         suspect
         for sign, ends in ((1, columns.high), (-1, columns.low))
-        for position in np.flatnonzero(_is_code(ends))
+        for position in np.flatnonzero(_is_code(ends) | _piles_up_far_out(columns, ends))
         for suspect in _suspects(columns, int(position), sign, real)
     ]
     low, high = columns.low.copy(), columns.high.copy()
@@ -63,21 +64,46 @@ def _is_code(values: Floats) -> np.ndarray:
     return np.abs(nearest - values) <= 1e-7 * np.abs(values) * (values % 1 != 0)
 
 
+def _piles_up_far_out(columns: Columns, ends: Floats) -> np.ndarray:
+    """A quick screen for the codes that are on no list."""
+    deciles = columns.deciles
+    far = np.abs(ends - deciles[5]) > 8 * (deciles[7] - deciles[3])
+    far |= (ends == 0) & (deciles[1] > 0)
+    for j in np.flatnonzero(far):
+        far[j] = np.count_nonzero(columns.values[j] == ends[j]) >= _FEWEST_REPEATS
+    return far
+
+
 def _suspects(columns: Columns, position: int, sign: int, real: Declared) -> Iterator[_Suspect]:
     """The likeliest set of codes at the upper (sign 1) or lower (-1) end of a column."""
     levels, counts = np.unique(sign * columns.present(position), return_counts=True)
     outer = sign * levels[:0:-1][:4]
-    could_be = _is_code(outer) & ~real.matches(columns.names[position], outer)
+    listed = _is_code(outer)
+    unlisted = (np.arange(len(outer)) == 0) & _is_unlisted_code(sign * levels, counts)
+    could_be = (listed | unlisted) & ~real.matches(columns.names[position], outer)
+    outer = np.where(listed, outer.round(2), outer) + 0.0
     options = []
     for size in range(1, int(np.cumprod(could_be).sum()) + 1):
-        codes = tuple(round(float(code), 2) for code in outer[:size])
+        codes = tuple(outer[:size].tolist())
         cells = int(counts[-size:].sum())
         others = sorted(sign * levels[[0, -size - 1]])
-        if _stand_apart(codes, cells, *others):
+        if unlisted[size - 1] or _stand_apart(codes, cells, *others):
             chance = _log_chance(levels, counts, size)
             options.append(_Suspect(position, codes, cells, (others[0], others[1]), chance))
     likely = [suspect for suspect in options if suspect.log_chance < _BEYOND_DOUBT]
     yield from likely[-1:] or sorted(options, key=lambda suspect: suspect.log_chance)[:1]
+
+
+def _is_unlisted_code(levels: Floats, counts: np.ndarray) -> bool:
+    """Whether the last of `levels` repeats where no measurement would, as -32768 or a 0 may."""
+    if len(levels) < 4 or not _FEWEST_REPEATS <= counts[-1] <= counts.sum() / 4:
+        return False
+    code, gap, span = levels[-1], abs(levels[-1] - levels[-2]), abs(levels[-2] - levels[0])
+    if code == 0:
+        # Many zeros are more likely a true "none".
+        return bool(len(levels) > 20 and gap >= span / 4 and counts[-1] <= counts.sum() / 10)
+    # Doses that rise tenfold leave a gap of nine times the span.
+    return bool(gap >= (1 if code < 0 <= levels[:-1].min() else 10) * span)
 
 
 def _stand_apart(codes: tuple[float, ...], cells: int, low: float, high: float) -> bool:
@@ -133,6 +159,10 @@ def _is_sure(suspect: _Suspect, low: Floats, high: Floats) -> bool:
     return bool(is_shared and suspect.log_chance < _LIKELY)
 
 
+def _may_be_real(code: float, columns: Columns) -> np.ndarray:
+    return ((columns.low < code) & (code < columns.high)) | (code == 0)
+
+
 def _message(found: list[_Suspect], columns: Columns) -> str:
     places, scoped = [], []
     for suspect in found:
@@ -147,7 +177,7 @@ def _message(found: list[_Suspect], columns: Columns) -> str:
     real_elsewhere = any(
         (position, float(code)) not in pairs and (columns.values[position] == float(code)).any()
         for code in codes
-        for position in np.flatnonzero((columns.low < float(code)) & (float(code) < columns.high))
+        for position in np.flatnonzero(_may_be_real(float(code), columns))
     )
     return (
         f"Some values look like codes for missing data: {some(places)}. Taken as data they would "

@@ -20,10 +20,16 @@ class Columns:
     high: Floats
     row_numbers: Integers
     complete: Flags
+    # For each column that may mark clusters, every row's code.
+    clusters: tuple[Integers, ...] = ()
+
+    @cached_property
+    def sampled_rows(self) -> Integers:
+        return spread_rows(self.values.shape[1], SAMPLE_ROWS)
 
     @cached_property
     def sample(self) -> Floats:
-        return self.rows(spread_rows(self.values.shape[1], SAMPLE_ROWS))
+        return self.rows(self.sampled_rows)
 
     @cached_property
     def deciles(self) -> Floats:

@@ -119,8 +119,13 @@ def _finding(relation: Relation, columns: Columns) -> str:
     rows = "every row" if relation.share > 0.995 else f"{relation.share:.0%} of the rows"
     if relation.kind == "shares":
         return f"{name_list(columns.named(relation.members), 25)} have a constant sum in {rows}"
-    parts = name_list(columns.named(relation.parts), 25)
-    finding = f"'{columns.names[relation.target]}' {_SAYINGS[relation.kind]} {parts}"
+    culprit, saying = _culprit(relation, columns), _SAYINGS[relation.kind]
+    if relation.kind == "total" and len(relation.parts) == 2:
+        saying = "is the sum or difference of"
+    elif culprit != columns.names[relation.target]:
+        saying = _SAYINGS["weighted"]
+    parts = [name for name in columns.named(relation.members) if name != culprit]
+    finding = f"'{culprit}' {saying} {name_list(parts, 25)}"
     return finding if relation.share > 0.995 else f"{finding} in {rows}"
 
 

@@ -1,10 +1,10 @@
 """Notes on the shape of the data: outlying rows, floors and ceilings, and curved relations."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ggm.arrays import Floats, blocks
+from ggm.arrays import Floats, Integers, blocks
 from ggm.data.checks.columns import Columns, standardised
 from ggm.data.wording import some
 from ggm.errors import count, name_list
@@ -18,6 +18,7 @@ _FEWEST_ROWS = 20
 _CURVE_CORRELATION = 0.3
 _CURVE_T = 6.0
 _CURVES_TRIED = 12
+_CURVE_LAGS = 25
 
 
 def outlier_notes(columns: Columns) -> Iterator[Note]:
@@ -92,12 +93,15 @@ def curve_notes(columns: Columns) -> Iterator[Note]:
         strength[part], partner[part] = correlations.max(axis=1), correlations.argmax(axis=1)
     # Among many pairs, some look curved by chance.
     chance = np.sqrt(4 * np.log(size) + 12) / np.sqrt(n_rows)
+    rows = columns.sampled_rows
+    orders = [np.argsort(codes[rows], kind="stable") for codes in columns.clusters]
+    orders.append(np.arange(n_rows))
     curved: dict[int, list[int]] = {}
     for j in np.argsort(-strength)[:_CURVES_TRIED].tolist():
         cause = int(partner[j])
         if strength[j] < max(_CURVE_CORRELATION, min(chance, 0.8)):
             break
-        if j not in curved and _is_curved(scores[j], scores[cause], bends[cause]):
+        if j not in curved and _is_curved(scores[j], scores[cause], bends[cause], orders):
             curved.setdefault(cause, []).append(j)
     if curved:
         places = [
@@ -126,9 +130,20 @@ def _bends(scores: np.ndarray) -> np.ndarray:
     return squares / np.where(lengths > 0.1 / scores.shape[1] ** 0.5, lengths, np.inf)[:, None]
 
 
-def _is_curved(effect: Floats, cause: Floats, bend: Floats) -> bool:
-    """A t test of the bend's slope, with HC3 errors so that a few rows cannot carry it."""
+def _is_curved(effect: Floats, cause: Floats, bend: Floats, orders: Sequence[Integers]) -> bool:
+    """A t test of the bend's slope, with HC3 errors so that a few rows cannot carry it.
+
+    Rows that resemble their neighbours, in any of `orders`, count for less.
+    """
     slope = effect @ bend
     residuals = effect - (effect @ cause) * cause - slope * bend
     room = np.maximum(1 - cause**2 - bend**2 - 1 / len(bend), 1e-3)
-    return bool(abs(slope) > _CURVE_T * np.linalg.norm(bend * residuals / room))
+    inflation = max(1, *(_inflation(bend[order], residuals[order]) for order in orders))
+    return bool(abs(slope) > _CURVE_T * np.linalg.norm(bend * residuals / room) * inflation**0.5)
+
+
+def _inflation(first: Floats, second: Floats) -> float:
+    """How many times dependent rows raise the variance of a sum of products (Bartlett 1935)."""
+    lags = range(_CURVE_LAGS + 1)
+    sums = np.prod([[s[k:] @ s[: len(s) - k] for k in lags] for s in (first, second)], axis=0)
+    return float(1 + 2 * sums[1:].sum() / max(sums[0], 1e-30))

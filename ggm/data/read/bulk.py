@@ -28,6 +28,11 @@ class Dialect:
     padded: bool
     preamble: Sequence[str]
 
+    @property
+    def splits_as_bytes(self) -> bool:
+        """Whether its lines can be found without decoding it."""
+        return not self.encoding.startswith(("utf-16", "utf-32"))
+
 
 def read_in_bulk(
     stream: Stream, dialect: Dialect, layout: Layout, examples: Sequence[Row]
@@ -100,7 +105,7 @@ def _move_past_preamble(stream: Stream, dialect: Dialect) -> bool:
     stream.file.seek(0)
     lines = b"".join(stream.file.readline(4 * len(line) + 4) for line in dialect.preamble)
     text = lines.decode(dialect.encoding, "replace").replace("\r\n", "\n")
-    if text == "".join(dialect.preamble) and not dialect.encoding.startswith(("utf-16", "utf-32")):
+    if text == "".join(dialect.preamble) and dialect.splits_as_bytes:
         return True
     stream.file.seek(0)
     return False

@@ -16,11 +16,13 @@ from ggm.errors import InputError, count
 from ggm.notes import Note
 
 _CELLS_AT_ONCE = 2**18
-_LONGEST_FOOTER = 30
+LONGEST_FOOTER = 30
 _REMARK = re.compile(r"[#*©]|(notes?|sources?|exported|generated)\b|[^\W\d]+: ", re.I)
 _SUMMARY = re.compile(
     r"(grand )?totals?|sum|summe|means?|average|median|sd|std\.?( ?dev\.?)?|合计|总计|平均值?", re.I
 )
+# These could label an ordinary row, so they count only beside one of the above.
+_BESIDE_SUMMARY = re.compile(r"n|count|min(imum)?|max(imum)?|range|var(iance)?|sem?|\d\d%", re.I)
 
 
 def collect_rows(rows: Iterable[Row], layout: Layout) -> tuple[pd.DataFrame, tuple[int, ...]]:
@@ -37,7 +39,7 @@ def collect_rows(rows: Iterable[Row], layout: Layout) -> tuple[pd.DataFrame, tup
             if len(row) != width:
                 if len(row) < width and filled_length(row):
                     short.append(number)
-                row = _fitted(row, width, number)
+                row = fitted(row, width, number)
             cells += row
         batches.append(pa.array(cells, pa.large_string()))
         done += len(batch)
@@ -49,13 +51,20 @@ def collect_rows(rows: Iterable[Row], layout: Layout) -> tuple[pd.DataFrame, tup
 
 
 def make_sheet(
-    body: pd.DataFrame, layout: Layout, above: Sequence[Row], short: Sequence[int]
+    body: pd.DataFrame,
+    layout: Layout,
+    above: Sequence[Row],
+    short: Sequence[int],
+    below: Sequence[Row] = (),
 ) -> Sheet:
-    """Put the `body` under its header, without a footer. `above` are the rows before the body."""
-    last = body.iloc[-_LONGEST_FOOTER:, :100].to_numpy(object, na_value="")
-    footer = _footer([[str(cell).strip() for cell in row] for row in last], layout)
+    """Put the `body` under its header, without a footer.
+
+    `above` are the rows before the body, and `below` a footer that was cut off beforehand.
+    """
+    last = body.iloc[-LONGEST_FOOTER:].to_numpy(object, na_value="")
+    footer = [] if below else find_footer(last.tolist(), layout)
     n_rows = len(body) - len(footer)
-    remarks = _remarks(layout, above, sum(map(any, footer)))
+    remarks = _remarks(layout, above, sum(map(any, below or footer)))
     return Sheet(
         frame=body.iloc[:n_rows] if footer else body,
         header=layout.header,
@@ -66,7 +75,8 @@ def make_sheet(
     )
 
 
-def _fitted(row: Row, width: int, number: int) -> Row:
+def fitted(row: Row, width: int, number: int) -> Row:
+    """`row` with exactly `width` cells. A sentence that holds the separator becomes one cell."""
     if filled_length(row) <= width:
         return [*row[:width], *[""] * (width - len(row))]
     if not any(map(is_number, row)):
@@ -78,17 +88,19 @@ def _fitted(row: Row, width: int, number: int) -> Row:
     )
 
 
-def _footer(rows: Sequence[Row], layout: Layout) -> Sequence[Row]:
+def find_footer(rows: Sequence[Row], layout: Layout) -> Sequence[Row]:
     """Those of the last `rows` that are remarks, such as a source, or totals of the rows above."""
+    rows = [[str(cell).strip() for cell in row[:100]] for row in rows]
     if 2 * sum(any(map(is_number, row)) for row in rows) < sum(map(any, rows)):
         return []
     labels = [next(filter(None, row), "").rstrip(":") for row in rows]
+    summaries = [_SUMMARY, _BESIDE_SUMMARY] if any(map(_SUMMARY.fullmatch, labels)) else []
     length = 0
     for row, label in zip(reversed(rows), reversed(labels), strict=True):
         filled = [cell for cell in row if cell not in NO_VALUE]
         is_prose = _REMARK.match(label) or not any(map(is_number, filled))
         is_remark = is_prose and 2 * len(filled) <= len(row)
-        is_summary = _SUMMARY.fullmatch(label) and labels.count(label) == 1
+        is_summary = any(kind.fullmatch(label) for kind in summaries) and labels.count(label) == 1
         # The last row of an upper triangle has a label and at most a dash.
         is_variable = label in layout.header or row[-1] in DASHES or re.match(r"\d+\. ", label)
         if filled and (is_variable or not (is_remark or is_summary)):

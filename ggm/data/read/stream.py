@@ -35,6 +35,36 @@ class Stream:
         self.file.seek(0)
         return start
 
+    def tail(self, size: int) -> bytes:
+        self.file.seek(max(0, self.size - size))
+        end: bytes = self.file.read()
+        return end
+
+    def without_tail(self, size: int) -> "Stream":
+        if not size:
+            return self
+        file = io.BufferedReader(_Beginning(self.file, self.size - size))
+        return Stream(file, self.size - size, self.source)
+
+
+class _Beginning(io.RawIOBase):
+    """The first `size` bytes of a file."""
+
+    def __init__(self, file: Any, size: int) -> None:
+        self._file, self._size = file, size
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        return int(self._file.seek(offset, whence))
+
+    def readinto(self, buffer: Any) -> int:
+        return int(self._file.readinto(memoryview(buffer)[: self._size - self._file.tell()]))
+
 
 @contextmanager
 def open_stream(data: Any) -> Iterator[Stream]:

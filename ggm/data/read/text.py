@@ -15,7 +15,7 @@ import chardet
 from ggm.data.cells import decimal_mark, is_number
 from ggm.data.limits import check_shape
 from ggm.data.read.bulk import Dialect, read_in_bulk
-from ggm.data.read.grid import collect_rows, make_sheet
+from ggm.data.read.grid import LONGEST_FOOTER, collect_rows, find_footer, fitted, make_sheet
 from ggm.data.read.layout import Layout, Row, find_layout
 from ggm.data.read.sheet import Sheet
 from ggm.data.read.stream import Stream
@@ -23,7 +23,10 @@ from ggm.errors import InputError
 from ggm.notes import Note
 from ggm.settings import Settings
 
-_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "gb18030", "cp1252"]
+_ENCODINGS = [
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
+    *("gb18030", "cp1252"),
+]
 _SEPARATORS = "\t;,| "
 _HEAD_BYTES = 2**22
 _SAMPLE_LINES = 200
@@ -31,6 +34,7 @@ _SAMPLE_CHARACTERS = 2**21
 _LONGEST_LINE = 2**24
 # Smaller files are read in a hundredth of a second anyway.
 _BULK_BYTES = 2**16
+_TAIL_BYTES = 2**20
 
 
 def read_text(stream: Stream, settings: Settings) -> Sheet:
@@ -51,12 +55,16 @@ def read_text(stream: Stream, settings: Settings) -> Sheet:
 
     padded = any(' "' in line for line in sample[skipped:])
     dialect = Dialect(encoding, separator, decimal, padded, sample[:skipped])
-    body = read_in_bulk(stream, dialect, layout, examples) if stream.size > _BULK_BYTES else None
-    short: tuple[int, ...] = ()
+    body = None
+    if stream.size > _BULK_BYTES:
+        footer, footer_bytes = _footer(stream, dialect, layout)
+        body = read_in_bulk(stream.without_tail(footer_bytes), dialect, layout, examples)
     if body is None:
         with _lines(stream, encoding) as lines:
             body, short = collect_rows(_rows(lines, separator, skipped, layout), layout)
-    sheet = make_sheet(body, layout, rows, short)
+        sheet = make_sheet(body, layout, rows, short)
+    else:
+        sheet = make_sheet(body, layout, rows, (), footer)
     return replace(
         sheet,
         separator=separator,
@@ -134,6 +142,22 @@ def _reader(lines: Iterable[str], separator: str) -> "csv._reader":  # type: ign
     if separator == " ":
         lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
+
+def _footer(stream: Stream, dialect: Dialect, layout: Layout) -> tuple[Sequence[Row], int]:
+    """The remarks or totals that end the file, which would stop a bulk read, and their bytes."""
+    if not dialect.splits_as_bytes:
+        return (), 0
+    lines = stream.tail(_TAIL_BYTES).splitlines(keepends=True)
+    lines = lines[len(dialect.preamble) + 1 :][-LONGEST_FOOTER:]
+    try:
+        rows = [next(_reader([line.decode(dialect.encoding)], dialect.separator)) for line in lines]
+        footer = find_footer([fitted(row, len(layout.header), 0) for row in rows], layout)
+    except (ValueError, csv.Error):
+        return (), 0  # Reading row by row will say what is wrong, and where.
+    if not any(map(any, footer)):
+        return (), 0
+    return footer, sum(map(len, lines[-len(footer) :]))
 
 
 def _find_separator(sample: Sequence[str]) -> str:

@@ -1,0 +1,55 @@
+"""Rows that are in the table more than once, as after a merge that matched too often."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ggm.arrays import Floats
+from ggm.data.checks.columns import Columns
+from ggm.data.wording import row_list
+from ggm.errors import count
+from ggm.notes import Note
+
+_FEWEST_DISTINCT = 20
+_FEWEST_REPEATED = 5
+_NOTABLE_SHARE = 0.05
+_SERIOUS_SHARE = 0.2
+_FEWEST_COLUMNS = 4
+
+
+def repeat_notes(columns: Columns) -> Iterator[Note]:
+    """Identical rows, if half of the columns would have been enough to tell rows apart."""
+    size, n_rows = columns.values.shape
+    if size < _FEWEST_COLUMNS:
+        return
+    prints, distinct = np.zeros(n_rows), []
+    # One column of measurements, or else half of the items, usually shows that all rows differ.
+    for part in np.split(np.arange(size), [1, size // 2]):
+        for j in part:
+            prints += _fingerprints(columns, j)
+        ordered = np.sort(prints)
+        distinct.append(1 + np.count_nonzero(ordered[1:] != ordered[:-1]))
+        if distinct[-1] > (1 - _NOTABLE_SHARE) * n_rows:
+            return
+    _, first, times = np.unique(prints, return_index=True, return_counts=True)
+    # One row that comes often, such as all zeros, is an answer and not a copy.
+    repeated = np.count_nonzero(times > 1)
+    if repeated < max(_FEWEST_REPEATED, _NOTABLE_SHARE * len(first)):
+        return
+    if distinct[1] < 0.95 * distinct[2] or distinct[2] < _FEWEST_DISTINCT:
+        return
+    copies = np.delete(columns.row_numbers, first).tolist()
+    yield Note(
+        "repeated_rows",
+        f"{count(len(copies), 'row')} repeat an earlier row in every variable: {row_list(copies)}. "
+        "Copies make edges look surer than they are. If they come from a merge or a double entry, "
+        "remove them.",
+        serious=len(copies) > _SERIOUS_SHARE * n_rows,
+    )
+
+
+def _fingerprints(columns: Columns, position: int) -> Floats:
+    """The column on a scale of its own, so that different rows do not add up alike."""
+    low, high = columns.low[position], columns.high[position]
+    shares = np.fmax((columns.values[position] - low) / (high - low), -np.pi)  # -pi for a blank
+    return shares * np.random.default_rng(position).uniform(1, 2)
