@@ -1,12 +1,15 @@
 """The decorators for numba kernels.
 
 Machine code is kept beside the source or, for a read-only install, in the user's cache folder.
-numba renews it when a kernel's own file changes, but not when a kernel that it calls from another
-file does: after editing such a file, delete the `__pycache__` folder beside it.
+numba renews it when a kernel's own file changes, but not when a file that it calls into does. So
+the code is filed under a digest of all the package's files that define compiled functions.
 """
 
+import zlib
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numba
@@ -24,11 +27,18 @@ _njit: Any = numba.njit
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile `function` on first use and keep the machine code for later runs."""
+    function.__qualname__ += f"_{_source_digest():08x}"
     compiled = _njit(nogil=True, no_cfunc_wrapper=True)(function)
     with suppress(RuntimeError):  # where no folder can be written to, each run compiles
         compiled.enable_caching()
     _KERNELS.add(compiled)
     return compiled
+
+
+@cache
+def _source_digest() -> int:
+    sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
+    return zlib.crc32(b"".join(source for source in sources if b"ggm.compiled" in source))
 
 
 def inner_loop(function: Callable[..., Any]) -> Any:

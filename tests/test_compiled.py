@@ -1,11 +1,14 @@
 """Kernels compile once, say so, and keep their code even where the package is read-only."""
 
 import os
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 
+import ggm
 from ggm.compiled import kernel_input
 
 PROGRAM = """
@@ -38,6 +41,17 @@ def test_only_the_first_run_compiles_even_with_nowhere_to_write_beside_the_sourc
     )
     assert [line.split()[0] for line in first] == ["Compiling", "8"]
     assert second == ["8"]
+
+
+def test_an_upgrade_of_only_a_called_file_renews_the_machine_code(tmp_path):
+    package = tmp_path / "ggm"
+    shutil.copytree(Path(ggm.__file__).parent, package, ignore=shutil.ignore_patterns("*cache__"))
+    source = "from ggm.compiled import kernel\n{}\n@kernel\ndef {}():\n    return {}\n"
+    (package / "outer.py").write_text(source.format("from .inner import inner", "outer", "inner()"))
+    command = [sys.executable, "-B", "-c", "from ggm.outer import outer; print(outer())"]
+    for version in (1, 2):
+        (package / "inner.py").write_text(source.format("", "inner", version))
+        assert int(subprocess.check_output(command, cwd=tmp_path)) == version
 
 
 def test_kernel_input_copies_only_what_it_must():
