@@ -21,7 +21,8 @@ def linkage_order(sample: Floats) -> tuple[Indices, Floats]:
 
 
 def reordered(matrix: Floats, order: Indices, result: Floats) -> Floats:
-    """Write matrix[order][:, order] to the first rows and columns of `result`, and return that."""
+    """Write matrix[order][:, order] to `result`, pad it with zeros, and return it."""
+    result[len(order) :] = result[:, len(order) :] = 0
     _copy_in_order(matrix, order, result)
     return result
 

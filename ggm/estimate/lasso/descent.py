@@ -24,6 +24,8 @@ _MOST_SWEEPS = 1000
 # and how far a variable may break its bound before the regression is repeated with it.
 _INNER_TOLERANCE = 0.01
 _SLACK = 0.06
+# A guess is given up if keeping it within bounds moves the mean row by this many variances.
+_MOST_BEND = 1.5
 _MOST_MOMENTUM = 0.6
 _STALLED_SWEEPS = 4
 
@@ -54,7 +56,7 @@ def descend(
         if stop == start + 1:
             continue
         block, guess = Block(start, stop, penalty), _COLD if afresh else _BOLD
-        if penalty != last and not _extrapolate(estimate, work, course.earlier, block, reach):
+        if penalty != last and not _extrapolate(estimate, work, course, block, reach):
             guess = max(guess, _WARM)
         while True:
             if guess != _BOLD:
@@ -86,31 +88,36 @@ def _detach(estimate: Estimate, work: Regression, earlier: Floats, start: int, s
 
 @inner_loop
 def _extrapolate(
-    estimate: Estimate, work: Regression, earlier: Floats, block: Block, reach: float
+    estimate: Estimate, work: Regression, course: Course, block: Block, reach: float
 ) -> bool:
     """Carry on along the path's last step, within |W - S| ≤ penalty. False if that bends it far."""
     start, stop, penalty = block
-    gentle, guess = True, work.column
+    bend, variances, guess = repeat(0.0), 0.0, work.column
     for variable in range(start, stop):
-        row, sample, old = (
-            estimate.covariance[variable],
-            estimate.sample[variable],
-            earlier[variable],
-        )
-        for index in span(start, stop):
-            old[index], row[index] = row[index], row[index] + reach * (row[index] - old[index])
-        row[variable], bend = sample[variable], repeat(0.0)
+        row, sample = estimate.covariance[variable], estimate.sample[variable]
+        if _has_moved(course):
+            old = course.earlier[variable]
+            for index in span(start, stop):
+                old[index], row[index] = row[index], row[index] + reach * (row[index] - old[index])
+        row[variable] = sample[variable]
         for at in steps(start, stop):
             entries, centre = load(row, at), load(sample, at)
             bounded = minimum(maximum(entries, centre - repeat(penalty)), centre + repeat(penalty))
             store(guess, at, entries)
             store(row, at, bounded)
             bend = bend + absolute(bounded - entries)
-        gentle &= total(bend) < 2 * sample[variable]
+        variances += sample[variable]
         # The pairs that ran into a bound are the edges about to enter.
-        size, _ = admit_violators(sample, work, variable, recall(estimate, work, variable), block)
+        size = recall(estimate, work, variable)
+        size, _ = admit_violators(estimate, work, variable, size, block)
         remember(estimate, work, variable, size)
-    return gentle
+    return total(bend) < _MOST_BEND * variances
+
+
+@inner_loop
+def _has_moved(course: Course) -> bool:
+    """Whether anything has been solved. Until then `earlier` is zero, and best left untouched."""
+    return min(course.penalties[0], course.penalties[1]) < course.largest_penalty
 
 
 @inner_loop
@@ -121,7 +128,7 @@ def _retreat(estimate: Estimate, course: Course, block: Block, warm: bool) -> No
     for variable in span(start, stop):
         row, sample = estimate.covariance[variable], estimate.sample[variable]
         for index in span(start, stop):
-            solved = course.earlier[variable, index] if warm else 0.0
+            solved = course.earlier[variable, index] if warm and _has_moved(course) else 0.0
             row[index] = sample[index] + share * (solved - sample[index])
         row[variable] = sample[variable]
         if not warm:
@@ -137,8 +144,8 @@ def _converge(
     tolerance: float,
     expected: float,
 ) -> bool:
-    start, stop, _ = block
     """Sweep to `tolerance`. If no change is `expected`, all regressions are solved that exactly."""
+    start, stop, _ = block
     momentum, ceiling, last, least, stalled = course.momentum[0], _MOST_MOMENTUM, 0.0, np.inf, 0
     for done in range(_MOST_SWEEPS):
         inner = max(_INNER_TOLERANCE * expected, 0.1 * tolerance)
@@ -146,13 +153,12 @@ def _converge(
         change = sweep(estimate, work, block, inner, slack, momentum if done else 0.0)
         if change == FAILED or course.interrupted[0]:
             return False
-        # Over-relaxation works best when a little below the rate of convergence, but too much
-        # of it can circle for ever.
+        # Over-relaxation works best at about the rate of convergence, but can circle for ever.
         least, stalled = min(least, change), 0 if change < least else stalled + 1
         if stalled == _STALLED_SWEEPS:
             ceiling, stalled = 0.7 * ceiling, 0
         if done >= 1 + (momentum > 0.1):
-            momentum += 0.6 * (min(max(change / last - 0.07, 0.0), ceiling) - momentum)
+            momentum += 0.6 * (min(change / last, ceiling) - momentum)
         if change <= tolerance:
             if 2 * (stop - start) > len(course.links):
                 course.momentum[0] = momentum

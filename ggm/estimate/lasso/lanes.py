@@ -14,6 +14,7 @@ from llvmlite import ir
 from numba import extending, types
 from numba.extending import lower_builtin, models, register_model, type_callable
 
+from ggm.arrays import Floats
 from ggm.compiled import inner_loop
 
 WIDTH = 4
@@ -149,3 +150,12 @@ def four_from(first: int) -> tuple[Any, ...]:
 def steps(start: int, stop: int) -> range:
     """The aligned offsets whose lanes cover `start` to `stop`."""
     return range(start & -WIDTH, stop, WIDTH)
+
+
+@inner_loop
+def largest_size(array: Floats, start: int, stop: int) -> float:
+    """The largest absolute value in the lanes that cover `start` to `stop`."""
+    sizes = repeat(0.0)
+    for at in steps(start, stop):
+        sizes = maximum(sizes, absolute(load(array, at)))
+    return largest(sizes)

@@ -48,15 +48,13 @@ def log_determinant(matrix: Floats, work: Regression, start: int, stop: int) -> 
     size, total, remaining = stop - start, 0.0, work.remaining
     for slot in span(0, size):
         remaining[slot] = start + signed(slot)
-    most = signed(2)
+    most = signed(4)
     while size > 32 and most <= size // 10:
-        before = size
         size, part = _eliminate(matrix, work, start, stop, remaining, size, most)
         total += part
         if size < 0:
             return np.nan
-        if size > 0.9 * before:
-            most *= 2
+        most *= 2
     core = matrix[start : start + size, start : start + size]
     for row in span(0, size):
         for column in span(0, row + np.uintp(1)):

@@ -14,7 +14,7 @@ from ggm.estimate.lasso.blocks import linkage_order, reordered
 from ggm.estimate.lasso.certificate import exact_violation, violation_bound
 from ggm.estimate.lasso.descent import descend
 from ggm.estimate.lasso.likelihood import assemble, log_determinant
-from ggm.estimate.lasso.state import Course, Estimate, Indices, Regression, padded_zeros, signed
+from ggm.estimate.lasso.state import Course, Estimate, Indices, Regression, padded, signed
 
 _ATTEMPTS = 8
 # No sweep can promise to change less than this share of the largest variance.
@@ -98,12 +98,13 @@ class LassoSolver:
         return precision
 
     def covariance(self) -> Floats:
-        """W at the last penalty, in the variables' own order."""
+        """W at the last penalty, in the variables' own order. Call it last: it overwrites S."""
         back = np.argsort(self._order).astype(np.uint32)
-        return reordered(self._estimate.covariance, back, np.empty_like(self._scratch))
+        room = self._estimate.sample.ravel()[: self._scratch.size].reshape(self._scratch.shape)
+        return reordered(self._estimate.covariance, back, room)
 
     def _reordered(self, matrix: Floats) -> Floats:
-        return reordered(kernel_input(matrix), self._order, padded_zeros(len(matrix)))
+        return reordered(kernel_input(matrix), self._order, padded(len(matrix)))
 
     def _descend(self, penalty: float, change: float, afresh: bool) -> bool:
         state = (self._estimate, self._work, self._course)
@@ -112,10 +113,10 @@ class LassoSolver:
     def _amplification(self, penalty: float) -> float:
         """A guess at the violation per unit of a sweep's change, so that one check is enough.
 
-        Errors in K are magnified by the length of W's rows, judged here from a few of S's.
+        Errors in K are magnified by the length of W's rows, judged here from S's most correlated.
         """
-        sample, size = self._estimate.sample, len(self._order)
-        rows = np.maximum(np.abs(sample[: size : size // 8 + 1]) - penalty / 2, 0)
+        sample, strongest = self._estimate.sample, self._course.links.argsort()[-8:]
+        rows = np.maximum(np.abs(sample[strongest]) - penalty / 2, 0)
         return 0.1 + 0.25 * float(np.vdot(rows, rows) / len(rows) / sample.diagonal().max() ** 2)
 
     def _violation(self, penalty: float, tolerance: float) -> float:

@@ -7,11 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ggm.arrays import Flags, Floats
-from ggm.compiled import inner_loop
+from ggm.compiled import inner_loop, kernel
+from ggm.estimate.lasso.lanes import largest_size
 
 # Unsigned, so that compiled loops need not check for indices that count from the end.
 Indices = NDArray[np.uint32]
 
+CHUNK = 32
 _CACHE_LINE = 8
 
 # A kernel's cast to a plain integer. Applied to a constant, it also spares a second compilation.
@@ -24,12 +26,15 @@ def span(start: int, stop: int) -> range:
     return range(np.uintp(start), np.uintp(stop))
 
 
-def padded_zeros(size: int, rows: int | None = None) -> Floats:
-    """Rows (by default a square) of more than `size` zeros, each starting on a cache line."""
+def padded(size: int, rows: int | None = None) -> Floats:
+    """Rows (by default a square) of more than `size` unset numbers, each starting on a cache line.
+
+    Fresh memory costs as much as a sweep, and only what is written to is paid for.
+    """
     # An odd number of lines keeps a column's entries from competing for one cache set.
     width = ((size + 4) // _CACHE_LINE + 1 | 1) * _CACHE_LINE
     cells = width * (rows or width)
-    room = np.zeros(cells + _CACHE_LINE)
+    room = np.empty(cells + _CACHE_LINE)
     start = -room.ctypes.data // room.itemsize % _CACHE_LINE
     return room[start : start + cells].reshape(-1, width)
 
@@ -38,10 +43,12 @@ class Estimate(NamedTuple):
     """The covariance estimate W, and each variable's regression on the others under W.
 
     `sample` and `covariance` are padded with zeros. Column j of `neighbours` and `coefficients`
-    holds `counts[j]` entries, so a sparse graph touches only their first few rows.
+    holds `counts[j]` entries, so a sparse graph touches only their first few rows. `peaks` is the
+    largest |S| in each `CHUNK` of a row, with which a sparse sweep can leave most of S unread.
     """
 
     sample: Floats
+    peaks: Floats
     covariance: Floats
     neighbours: Indices
     coefficients: Floats
@@ -50,16 +57,28 @@ class Estimate(NamedTuple):
 
     @classmethod
     def empty_graph(cls, sample: Floats, size: int) -> "Estimate":
-        covariance = padded_zeros(size)
+        covariance = padded(size)
+        covariance.fill(0)
         np.fill_diagonal(covariance, sample.diagonal())
+        peaks = np.empty((size, -(-size // CHUNK)))
+        _find_peaks(sample, peaks)
         return cls(
             sample=sample,
+            peaks=peaks,
             covariance=covariance,
             neighbours=np.empty((size, size), np.uint32),
             coefficients=np.empty((size, size)),
             counts=np.zeros(size, np.uint32),
             residual_variances=sample.diagonal()[:size].copy(),
         )
+
+
+@kernel
+def _find_peaks(sample: Floats, peaks: Floats) -> None:
+    for row in range(len(peaks)):
+        for start in range(0, len(peaks), CHUNK):
+            stop = min(start + CHUNK, len(peaks))
+            peaks[row, start // CHUNK] = largest_size(sample[row], start, stop)
 
 
 class Block(NamedTuple):
@@ -86,7 +105,9 @@ class Regression(NamedTuple):
     @classmethod
     def room_for(cls, size: int) -> "Regression":
         members, remaining = np.zeros((2, size + 8), np.uint32)
-        return cls(members, remaining, padded_zeros(size).ravel(), *padded_zeros(size, rows=6))
+        vectors = padded(size, rows=6)
+        vectors.fill(0)
+        return cls(members, remaining, padded(size).ravel(), *vectors)
 
 
 class Course(NamedTuple):
@@ -108,7 +129,7 @@ class Course(NamedTuple):
     def from_empty_graph(cls, links: Floats) -> "Course":
         earlier = np.zeros((len(links), len(links)), np.float32)
         return cls(
-            links, earlier, np.full(2, links.max()), np.full(1, 0.1), np.zeros(1, bool), links.max()
+            links, earlier, np.full(2, links.max()), np.full(1, 0.2), np.zeros(1, bool), links.max()
         )
 
 

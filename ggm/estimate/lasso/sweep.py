@@ -13,20 +13,28 @@ from ggm.estimate.lasso.lanes import (
     absolute,
     four_from,
     largest,
+    largest_size,
     load,
     maximum,
-    minimum,
     pack,
     repeat,
     steps,
     store,
 )
 from ggm.estimate.lasso.regression import pad, regress
-from ggm.estimate.lasso.state import Block, Estimate, Regression, recall, remember, signed, span
+from ggm.estimate.lasso.state import (
+    CHUNK,
+    Block,
+    Estimate,
+    Regression,
+    recall,
+    remember,
+    signed,
+    span,
+)
 
 FAILED = -1.0
 _MOST_ROUNDS = 50
-_CHUNK = 32
 
 
 @inner_loop
@@ -110,7 +118,7 @@ def _solve_column(
             return -1
         current = drop_zeros(work, size)
         combine_rows(estimate.covariance, work, current, start, stop)
-        size, worst = admit_violators(estimate.sample[variable], work, variable, current, block)
+        size, worst = admit_violators(estimate, work, variable, current, block)
         if worst <= slack:
             break
     return size
@@ -145,22 +153,26 @@ def combine_rows(covariance: Floats, work: Regression, size: int, start: int, st
 
 @inner_loop
 def admit_violators(
-    sample: Floats, work: Regression, variable: int, size: int, block: Block
+    estimate: Estimate, work: Regression, variable: int, size: int, block: Block
 ) -> tuple[int, float]:
     """Add the variables that most want a coefficient. Returns the new size and the worst excess."""
     start, stop, penalty = block
     column, members, excesses = work.column, work.members, work.product
+    sample, peaks = estimate.sample[variable], estimate.peaks[variable]
     column[variable] = sample[variable]
     for slot in span(0, size):  # hide the members from the scan
         work.direction[slot], column[members[slot]] = column[members[slot]], sample[members[slot]]
     found, worst = np.uintp(size), 0.0
-    for chunk in range(start & -WIDTH, stop, _CHUNK):
-        end, gaps = min(chunk + _CHUNK, stop), repeat(0.0)
-        for at in steps(chunk, end):
+    for chunk in range(start & -CHUNK, stop, CHUNK):
+        begin, end, gaps = max(chunk, start), min(chunk + CHUNK, stop), repeat(0.0)
+        room = penalty - peaks[np.uintp(chunk) // np.uintp(CHUNK)]
+        if room > 0 and largest_size(column, begin, end) <= room:
+            continue
+        for at in steps(begin, end):
             gaps = maximum(gaps, absolute(load(column, at) - load(sample, at)))
         if largest(gaps) > penalty:
             worst = max(worst, largest(gaps) - penalty)
-            for index in span(max(chunk, start), end):
+            for index in span(begin, end):
                 excess = abs(column[index] - sample[index]) - penalty
                 members[found], excesses[found], work.coefficients[found] = index, excess, 0.0
                 found += np.uintp(excess > 0)
@@ -194,7 +206,7 @@ def _store_row(
     estimate: Estimate, work: Regression, variable: int, size: int, block: Block, momentum: float
 ) -> float:
     """Move a row of W to Wβ and `momentum` beyond it. Returns the largest change, or FAILED."""
-    start, stop, penalty = block
+    start, stop, _ = block
     row, column = estimate.covariance[variable], work.column
     residual = row[variable]
     for slot in span(0, size):
@@ -203,12 +215,10 @@ def _store_row(
     estimate.residual_variances[variable] = residual
     if not 0 < residual <= row[variable]:
         return FAILED
-    change, sample = repeat(0.0), estimate.sample[variable]
+    change = repeat(0.0)
     for at in steps(start, stop):
-        new, centre = load(column, at), load(sample, at)
-        step = new - load(row, at)
-        low, high = minimum(new, centre - repeat(penalty)), maximum(new, centre + repeat(penalty))
-        store(row, at, minimum(maximum(new + repeat(momentum) * step, low), high))
+        step = load(column, at) - load(row, at)
+        store(row, at, load(column, at) + repeat(momentum) * step)
         change = maximum(change, absolute(step))
     for slot in span(0, size):  # an edge stays on its bound
         row[work.members[slot]] = column[work.members[slot]]
