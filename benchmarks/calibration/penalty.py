@@ -63,8 +63,8 @@ def main():
     n_sets = parser.parse_args().sets
     one_thread()
     cells = [
-        ("proven", (4, ebic.PROVEN_SIZE), n_sets, ebic.SCOUTED_SIZE),
-        ("early end", (ebic.PROVEN_SIZE + 1, 90), n_sets // 2, ebic.SCOUTED_SIZE),
+        ("short strides", (4, ebic.SMALL_SIZE), n_sets, ebic.SCOUTED_SIZE),
+        ("early end", (ebic.SMALL_SIZE + 1, 90), n_sets // 2, ebic.SCOUTED_SIZE),
         ("scouted", (101, 160), n_sets // 10, 100),
     ]
     header = ["Rule", "Variables", "Data sets", "Same penalty", "Worst EBIC excess"]

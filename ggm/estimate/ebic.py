@@ -13,13 +13,16 @@ from ggm.arrays import Floats, Integers
 from ggm.estimate.lasso.path import FINE, N_PENALTIES, ROUGH, SCOUTING, Solver, penalty_grid
 from ggm.progress import stage
 
-# Up to this many variables, a penalty is left out only if it provably loses.
-PROVEN_SIZE = 30
+# Up to this many variables, the path is followed to its end in short strides.
+SMALL_SIZE = 30
 # Above this many, the path is scouted in strides and then searched around its lowest point.
 SCOUTED_SIZE = 400
 # Variables times edges is the cost of a sweep. Above this, that point is only interpolated.
 MOST_WORK = 1e8
 _STRIDE = 8
+_SHORT_STRIDE = 4
+# How far a small graph's edge count may dip, within a short stride, below that at both its ends.
+_DIP = 2
 
 
 class EbicSearch:
@@ -32,7 +35,7 @@ class EbicSearch:
         # Below this, chance correlations enter, and the edge count starts to grow for good.
         self._noise_level = np.sqrt(self._cost / n_samples)
         # Small problems converge fast, so that a large last change leaves little error.
-        self._rough = 3 * ROUGH if self._size <= PROVEN_SIZE else ROUGH
+        self._rough = 3 * ROUGH if self._size <= SMALL_SIZE else ROUGH
         self._losses, self._edges, self._ebic = np.full((3, N_PENALTIES), np.nan)
         self._trusted = np.zeros(N_PENALTIES, bool)
         self.penalties = penalty_grid(solver.largest_penalty)
@@ -51,7 +54,7 @@ class EbicSearch:
                     self._try(batch, self._rough)
                 advance(int(batch[-1]) - reached)
                 reached = int(batch[-1])
-                if self._size > PROVEN_SIZE and self._rest_is_hopeless():
+                if self._size > SMALL_SIZE and self._rest_is_hopeless():
                     break
             if scouted:
                 self._search_valley()
@@ -96,14 +99,12 @@ class EbicSearch:
 
     def _first_pass(self, scouted: bool) -> list[Integers]:
         """Batches of positions, in strides while the penalty is likely to be too large."""
+        if self._size <= SMALL_SIZE:
+            return [np.r_[0:N_PENALTIES:_SHORT_STRIDE, N_PENALTIES - 1]]
         chosen = (self.penalties <= 1.8 * self._noise_level) & (not scouted)
         chosen[::_STRIDE] = chosen[-1] = True
         positions = np.flatnonzero(chosen)
-        length = (
-            N_PENALTIES
-            if self._size <= PROVEN_SIZE
-            else max(1, min(200, SCOUTED_SIZE) // self._size)
-        )
+        length = max(1, min(200, SCOUTED_SIZE) // self._size)
         return [positions[start : start + length] for start in range(0, len(positions), length)]
 
     def _rest_is_hopeless(self) -> bool:
@@ -139,8 +140,11 @@ class EbicSearch:
         """The skipped penalties that might win, given that the loss rises with the penalty."""
         tried = self._tried()
         skipped = np.flatnonzero(np.isnan(self._edges[: tried[-1]]))
-        below = tried[np.searchsorted(tried, skipped)]
+        after = np.searchsorted(tried, skipped)
+        above, below = tried[after - 1], tried[after]
         floor = self._n_samples * self._losses[below] - self._margin(self._edges[below])
+        if self._size <= SMALL_SIZE:
+            floor += self._cost * np.maximum(np.minimum(*self._edges[[above, below]]) - _DIP, 0)
         return skipped[floor <= self._ebic[tried].min()]
 
     def _search_valley(self) -> None:
