@@ -144,6 +144,12 @@ def test_values_in_place_of_a_column_name(refusal, chain):
     assert "name of one column, not a Series" in refusal(chain, cluster=chain.a)
 
 
+def test_one_huge_row_is_an_outlier_and_makes_no_duplicate(prepare, refusal, chain):
+    chain.loc[7, ["a", "e"]] = 3.1e8, 4.7e8
+    assert "row 8 in 'a' and 'e'" in prepare(chain).notes[0].message
+    assert "'copy' duplicates 'a'" in refusal(chain.assign(copy=2.5 * chain.a))
+
+
 def test_a_clock_numbers_the_rows(prepare, chain):
     assert prepare(chain.assign(t=1.7e9 + 3600 * np.arange(len(chain)))).variables == tuple(chain)
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import lapack
 
-from ggm.arrays import Floats
+from ggm.arrays import Flags, Floats
 from ggm.data.checks.columns import standardised
 from ggm.data.checks.rounding import rounding_step
 
@@ -20,6 +20,7 @@ _WEAKEST_T = 3.5
 _LOG_ODDS = math.log(1000)
 # Rounding counts as fine when an ordinary variable would match in at most this share of rows.
 _FINE = 0.25
+_GIANT = 100
 
 
 @dataclass(frozen=True)
@@ -59,9 +60,19 @@ def confirm(values: Floats, members: Sequence[int]) -> Relation | None:
     """The relation among `members`, or some of them. `values` is (variables, rows)."""
     for block in _completed(values[list(members)]):
         fit = _regress(block, list(members))
-        if fit and (relation := _judge(fit, len(values))):
+        relation = fit and _judge(fit, len(values))
+        if relation and (giants := _giant_rows(block)).any():
+            fit = _regress(block[:, ~giants], list(members))
+            relation = fit and _judge(fit, len(values))
+        if relation:
             return relation
     return None
+
+
+def _giant_rows(block: Floats) -> Flags:
+    """Rows so far out that they alone make unrelated columns correlate perfectly."""
+    low, middle, high = np.quantile(block, [0.1, 0.5, 0.9], axis=1, keepdims=True)
+    return np.asarray(((np.abs(block - middle) > _GIANT * (high - low)) & (high > low)).any(axis=0))
 
 
 def _completed(block: Floats) -> Iterator[Floats]:
