@@ -117,7 +117,8 @@ def _require_selectable(correlation: Correlation) -> None:
     if correlation.n_samples < _FEWEST_ROWS_FOR_SELECTION:
         raise InputError(
             f"There is no valid test for {size}; it takes at least {_FEWEST_ROWS_FOR_SELECTION} "
-            "rows. Use --keep selected for an untested network."
+            "rows. If the rows are the variables, transpose the table. A network can be left "
+            "untested with --keep selected."
         )
 
 

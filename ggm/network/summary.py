@@ -43,7 +43,7 @@ def _findings(network: "NetworkResult") -> list[str]:
 
 def _selection(network: "NetworkResult") -> list[str]:
     """What a sparse estimator chose, which the tested edges do not show."""
-    selected = (np.count_nonzero(network.fit.precision.matrix) - len(network.variables)) // 2
+    selected = (int(np.count_nonzero(network.fit.precision.matrix)) - len(network.variables)) // 2
     if selected == len(network.fit.kept) or network.settings.method == "inverse":
         return []
     return [f"The estimator itself selects {count(selected, 'pair')}: see --keep selected."]

@@ -94,7 +94,7 @@ def standardise(values: Floats, variables: tuple[str, ...]) -> tuple[Floats, Flo
     if constant:
         raise InputError(
             f"There is no variation in {name_list(constant)} in the {len(values):,} rows used. "
-            "Leave such columns out with --exclude, or keep more rows with --missing em."
+            "Leave such columns out with --exclude."
         )
     scores *= 1 / spread
     return scores, spread

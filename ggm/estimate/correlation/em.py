@@ -16,7 +16,7 @@ from ggm.estimate.correlation.pairwise import shared_rows
 from ggm.estimate.correlation.singular import weakest_direction
 from ggm.progress import stage
 
-_TOLERANCE = 1e-9
+_TOLERANCE = 1e-7
 _MOST_CYCLES = 400
 # The likelihood is unbounded where the matrix turns singular, and EM then heads there.
 _SMALLEST_RESIDUAL_VARIANCE = 1e-6
