@@ -105,7 +105,8 @@ def _find_decimal(texts: Mapping[int, pa.Array], names: list[str], separator: st
             continue
         if mark := decimal_mark(cells):
             return mark
-        if _AMBIGUOUS.fullmatch(cells[0]) and ("," in cells[0] or separator == ";"):
+        may_group = "," in cells[0] or separator == ";" or _has_hundreds(text)
+        if _AMBIGUOUS.fullmatch(cells[0]) and may_group:
             doubt = doubt or (names[slot], cells[0], text.index(cells[0]).as_py() + 1)
     if doubt:
         raise InputError(
@@ -113,6 +114,11 @@ def _find_decimal(texts: Mapping[int, pa.Array], names: list[str], separator: st
             "thousands. Say which is the decimal mark: --decimal . or --decimal ,".format(*doubt)
         )
     return "."
+
+
+def _has_hundreds(text: pa.Array) -> bool:
+    """Beside 987 and 640, the cell 1.234 is more likely a thousand than a fraction."""
+    return len(text.filter(pc.match_substring_regex(text, r"^-?[1-9]\d\d$")).unique()) >= 3
 
 
 def _read_texts(

@@ -16,6 +16,7 @@ from ggm.data.kinds import left_out_notes, refuse_named, unusable_numbers
 from ggm.data.limits import check_variables
 from ggm.data.read.sheet import Sheet
 from ggm.data.table import Table
+from ggm.data.totals import total_rows
 from ggm.data.wording import row_list, some
 from ggm.errors import InputError, count
 from ggm.notes import Note
@@ -23,7 +24,6 @@ from ggm.settings import Settings
 
 FEWEST_ROWS = 3
 MOST_ORDINAL_LEVELS = 7
-_FEWEST_ROWS_TO_TOTAL = 8
 # Beyond these, the powers that the tests need overflow or vanish.
 _LARGEST, _SMALLEST = 1e70, 1e-70
 
@@ -38,16 +38,20 @@ def table_of_rows(
     real = read_declared(settings.real_values, finder, "--real-values")
     positions = {name: finder.position[name] for name in choice.variables}
     converted = convert(sheet, positions, missing, settings.decimal)
-    if _ends_in_totals(converted.values):
-        message = f"Left out row {len(sheet.frame):,}: it holds the totals of the rows above it."
-        notes.append(Note("layout", message))
-        sheet = replace(sheet, frame=sheet.frame.iloc[:-1])
-        converted.values = converted.values[:, :-1]
+    if totals := total_rows(converted.values):
+        places = row_list([row + 1 for row in totals])
+        notes.append(Note("layout", f"Left out {places}: totals or summaries of the other rows."))
+        converted.values = np.require(converted.values, requirements="W")
+        converted.values[:, totals] = np.nan
 
     columns, left_out = _usable_columns(converted, choice, settings)
     choice = choice.keeping(columns.names)
     rows = columns.row_numbers - 1
-    notes += [*left_out, *converted.notes, *_blank_row_notes(sheet, rows)]
+    notes += [
+        *left_out,
+        *converted.notes,
+        *_blank_row_notes(sheet, np.append(rows, np.array(totals, int))),
+    ]
 
     by, cluster = (
         None if name is None else make_key(name, sheet.column(finder.position[name]), missing)
@@ -97,19 +101,6 @@ def _usable_columns(
         values = values.take(rows, axis=1)
     complete = np.asarray(~blank.any(axis=0))[rows]
     return Columns(choice.variables, values, low[usable], high[usable], rows + 1, complete), notes
-
-
-def _ends_in_totals(values: Floats) -> bool:
-    """Whether the last row is the sum of the others, to within rounding, wherever it is filled."""
-    shown = 0
-    for column in values if values.shape[1] > _FEWEST_ROWS_TO_TOTAL else ():
-        above, last = column[:-1], column[-1]
-        if abs(last) <= _LARGEST:
-            above = above[np.abs(above) <= _LARGEST]
-            if not len(above) or abs(last - above.sum()) > 0.02 * above.std():
-                return False
-            shown += int(np.count_nonzero(above)) >= _FEWEST_ROWS_TO_TOTAL
-    return shown >= 2
 
 
 def _only(values: Floats, usable: Integers) -> Floats:

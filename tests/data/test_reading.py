@@ -68,6 +68,8 @@ TEXT_FORMS = {
     "summary rows": lambda f: csv(
         pd.concat([f.rename(index="p{}".format), f.describe()]), index=True
     ),
+    "totals first": lambda f: csv(pd.concat([f.agg(["sum"]), f])),
+    "totals and means": lambda f: csv(pd.concat([f, f.agg(["sum", "mean"])])),
     "two indexes": lambda f: csv(f.set_index([f.index // 10, f.index % 10]), index=True),
     "utf-16 without a mark": lambda f: csv(f, sep="\t").encode("utf-16-le"),
     "blank rows": lambda f: under_header(f, "", ",,,,") + "\n,,,,\n",
@@ -263,6 +265,30 @@ def test_a_title_and_a_footer_leave_a_large_file_to_the_bulk_reader(prepare, mon
     table = prepare(pack(f"Study 2\n\n{csv(frame)}\nSource: the lab, 2024\n".encode()))
     np.testing.assert_allclose(table.values, frame)
     assert "Skipped 1 row at the end" in table.notes[1].message
+
+
+@pytest.mark.parametrize(
+    "names", ["400.5 411.2 420.5 437.5 440.1", "0.5 1.0 1.5 2.0 2.5", "7157 672 1956 4609 3845"]
+)
+def test_numbers_as_column_names(prepare, chain, names):
+    frame = (20 * chain).abs().round().set_axis(names.split(), axis=1).astype(int)
+    labelled = frame.rename(index="s{}".format)
+    for content in (csv(frame), csv(labelled, index=True), labelled.to_csv(index_label="sample")):
+        table = prepare(content)
+        assert (table.variables, table.n_rows) == (tuple(names.split()), len(chain))
+
+
+def test_a_large_first_row_of_a_covariance_matrix_is_no_header(prepare):
+    values = np.random.default_rng(0).normal(size=(200, 14)).cumsum(axis=1)
+    matrix = (pd.DataFrame(values) * [1000, *[1] * 13]).cov().round(3)
+    assert len(prepare(csv(matrix, header=False), n=200).variables) == 14
+
+
+def test_points_beside_hundreds_may_group_thousands(prepare, refusal, chain):
+    frame = (1000 + 200 * chain).round().astype(int)
+    content = csv(frame.map("{:,}".format), sep="\t").replace(",", ".")
+    assert "--decimal" in refusal(content)
+    np.testing.assert_array_equal(prepare(content, decimal=",").values, frame)
 
 
 def test_a_slip_in_the_first_row_does_not_make_it_the_header(refusal, chain):

@@ -1,5 +1,6 @@
 """Where the header and the data are among the first rows of a file."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -12,6 +13,8 @@ from ggm.errors import InputError
 Row = Sequence[str]
 # The kind of a row shows in its first cells, however wide the table is.
 _CELLS_SEEN = 100
+_FEWEST_BELOW = 10
+_PLAIN = re.compile(r"-?[0-9]+([.,][0-9]+)?")
 
 
 @dataclass(frozen=True)
@@ -104,18 +107,47 @@ def _numbers_are_names(row: Row, below: Sequence[Row], numeric: set[int]) -> boo
     """Whether a first row of numbers is a header, such as years or pandas' 0, 1, 2."""
     columns = [j for j in sorted(numeric) if j < len(row) and row[j]]
     names = [row[j].rstrip(".") for j in columns]
-    if not below or len(set(names)) < max(2, len(names)) or not all(map(str.isdecimal, names)):
+    if not below or len(set(names)) < max(2, len(names)):
+        return False
+    # The corner above row labels is often empty.
+    if not row[0] and 0 not in numeric and all(other[0] for other in below):
+        return True
+    seen = [[other[j] for other in below if j < len(other) and other[j]] for j in columns]
+    # The first row of a covariance matrix may stand out too.
+    is_matrix = len(columns) < len(numeric) or row[columns[1]] in seen[0][:1]
+    if not is_matrix and _stand_out(names, seen):
+        return True
+    if not all(map(str.isdecimal, names)):
         return False
     numbers = [float(name) for name in names]
-    seen = [[other[j] for other in below if j < len(other) and other[j]] for j in columns]
     whole = [[float(cell) for cell in column if cell.isdecimal()] for column in seen]
     steps = {second - first for first, second in pairwise(numbers)}
     counting = steps == {1}
     if sum(map(len, whole)) < 0.2 * sum(map(len, seen)):
         return counting or len(names) > 2
     outside = sum(not (w and min(w) <= n <= max(w)) for n, w in zip(numbers, whole, strict=True))
-    unusual = min(steps) > 0 and 2 * outside > len(names) and len(below) >= 10
+    unusual = min(steps) > 0 and 2 * outside > len(names) and len(below) >= _FEWEST_BELOW
     return unusual or (counting and (len(names) > 5 or numbers[0] == 0 or not row[0]))
+
+
+def _stand_out(names: Row, seen: Sequence[Row]) -> bool:
+    """Whether `names`, such as wavelengths, rise in equal steps or lie far from their columns."""
+    numbers, *columns = (
+        [float(cell.replace(",", ".")) for cell in cells if _PLAIN.fullmatch(cell)]
+        for cells in (names, *seen)
+    )
+    if len(numbers) < max(3, len(names)) or min(map(len, columns)) < _FEWEST_BELOW:
+        return False
+    far = sum(
+        max(number - max(column), min(column) - number) > (max(column) - min(column)) / 2
+        for number, column in zip(numbers, columns, strict=True)
+    )
+    first, second = (
+        len({round(b - a, 9) for a, b in pairwise(row)}) == 1
+        for row in (numbers, [column[0] for column in columns])
+    )
+    has_fractions = any(number % 1 for number in numbers)
+    return far >= 0.8 * len(names) or (first and not second and has_fractions and len(names) > 4)
 
 
 def _with_header(rows: Sequence[Row], header_row: int, first_row: int) -> Layout:
