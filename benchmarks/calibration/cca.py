@@ -35,6 +35,7 @@ class Cell:
     strength: float = 0.5
     change: Callable | None = None
     members: int = 0
+    slow: bool = False
     options: dict = field(default_factory=dict)
 
 
@@ -74,8 +75,12 @@ CELLS = (
     ),
     Cell("20% blank, EM", n_rows=300, change=_BLANKS),
     Cell("20% blank, pairwise", n_rows=300, change=_BLANKS, options={"missing": "pairwise"}),
-    Cell("ridge, multivariate t", _T5, 60, (50, 30, 0), 0.9, options={"method": "ridge"}),
-    Cell("sparse, multivariate t", _T5, 60, (50, 30, 0), 0.9, options={"method": "sparse"}),
+    Cell(
+        "ridge, multivariate t", _T5, 60, (50, 30, 0), 0.9, slow=True, options={"method": "ridge"}
+    ),
+    Cell(
+        "sparse, multivariate t", _T5, 60, (50, 30, 0), 0.9, slow=True, options={"method": "sparse"}
+    ),
 )
 
 
@@ -154,6 +159,7 @@ def rejection_rates(cell, n_sets, tests=TESTS):
 
 
 def _row(cell, n_sets):
+    n_sets = n_sets // 5 if cell.slow else n_sets
     shape = " + ".join(str(size) for size in cell.sizes if size)
     shown = [
         "refused" if np.isnan(rates).any() else "{:.3f} / {:.3f} ({:.2f})".format(*rates)
@@ -172,7 +178,7 @@ def main():
     print(
         f"False first component with no link / false second component with one link (power for "
         f"that link), at level {LEVEL}. {arguments.sets:,} data sets a figure, standard error "
-        f"{error:.3f}; {PERMUTATIONS} permutations.\n"
+        f"{error:.3f} (a fifth as many for ridge and sparse); {PERMUTATIONS} permutations.\n"
     )
     header = ("Data", "Rows x (x + y + controls)", "Link", "--test t", "Default", "--permutations")
     print_table(header, (_row(c, arguments.sets) for c in CELLS if arguments.only in c.name))

@@ -65,8 +65,7 @@ def fit_model(table: Table, model: Model, notes: tuple[Note, ...] = ()) -> CCARe
     """Solve a checked `model`, and label the answer."""
     solution, settings, plan = _solve(model), model.settings, model.plan
     if plan:
-        test = "robust" if plan.robust else "t"
-        settings = replace(settings, test=test, cluster=plan.cluster or settings.cluster)
+        settings = plan.resolving(settings)
         notes += plan.notes
     return CCAResult(
         n_samples=model.blocks.correlation.n_samples,

@@ -8,6 +8,7 @@ import numpy as np
 from ggm.arrays import Flags, Floats, Integers
 from ggm.data.checks import check_columns
 from ggm.data.checks.columns import Columns
+from ggm.data.checks.repeats import copies_key
 from ggm.data.choose import Choice, ColumnFinder, free_blocks, require_enough
 from ggm.data.convert import Converted, convert
 from ggm.data.declared import read_declared
@@ -62,6 +63,8 @@ def table_of_rows(
     by, cluster = by and by.take(rows), cluster and cluster.take(rows)
     columns = replace(columns, clusters=tuple(key.codes for key in (cluster, *spare) if key))
     notes += check_columns(columns, real, free_blocks(choice, settings, command))
+    if any(note.kind == "repeated_rows" for note in notes):
+        spare += (copies_key(columns),)
     return Table(
         variables=choice.variables,
         values=columns.values.T,

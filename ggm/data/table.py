@@ -9,6 +9,9 @@ from ggm.arrays import Flags, Floats, Integers
 from ggm.errors import InputError
 from ggm.notes import Note
 
+# The name of the one key that is no column: it marks rows that are copies of each other.
+COPIES = "identical values"
+
 
 @dataclass(frozen=True)
 class Source:

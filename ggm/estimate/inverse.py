@@ -36,5 +36,6 @@ def invert(matrix: Floats, variables: tuple[str, ...]) -> Floats:
         pass
     raise InputError(
         f"{name_list(weakest_direction(matrix, variables))} determine one another exactly in the "
-        "rows used, so they have no partial correlations. Leave one out with --exclude."
+        "rows used, so they have no partial correlations. Leave one out with --exclude, or if "
+        "one row is enormous in all of them, correct it."
     )

@@ -7,7 +7,7 @@ import numpy as np
 
 from ggm.arrays import Flags, Floats
 from ggm.data.kinds import is_identifier_name
-from ggm.data.table import Table
+from ggm.data.table import COPIES, Table
 from ggm.errors import InputError, count, name_list
 from ggm.estimate.correlation.base import Correlation
 from ggm.estimate.inverse import invert
@@ -52,6 +52,12 @@ class Plan:
     def robust(self) -> bool:
         """Whether this is anything but the textbook test."""
         return self.sandwich or self.serial or self.few_rows
+
+    def resolving(self, settings: Settings) -> Settings:
+        """`settings` with the test and the cluster column that lead to this plan again."""
+        found = None if self.cluster == COPIES else self.cluster
+        test = "robust" if self.robust else "t"
+        return replace(settings, test=test, cluster=found or settings.cluster)
 
     def allowing_for(self, *reasons: str, note: Note | None = None, **changes: Any) -> "Plan":
         notes = self.notes if note is None else (*self.notes, note)

@@ -56,8 +56,7 @@ def fit_table(table: Table, settings: Settings, plan: Plan | None = None) -> Fit
         with stage("Testing edges"):
             plan = plan or choose_test(correlation, settings)
             tests = assess_edges(correlation, plan, settings)
-        test = "robust" if plan.robust else "t"
-        settings = replace(settings, test=test, cluster=plan.cluster or settings.cluster)
+        settings = plan.resolving(settings)
         estimate, kept = tests.estimate, tests.status == STATUSES.index("present")
     if settings.min_weight:
         kept &= np.abs(estimate) >= settings.min_weight

@@ -72,6 +72,14 @@ def test_shuffled_clusters_are_found_from_a_subject_column():
     pd.testing.assert_frame_equal(found.pairs, named.pairs)
 
 
+def test_a_table_pasted_four_times_gives_no_false_edge():
+    stacked = pd.concat([frame_of(n_rows=100, matrix=np.eye(10))] * 4)
+    network = ggm.fit_network(stacked)
+    assert network.edges.empty
+    assert network.settings.cluster is None
+    assert len(ggm.fit_network(stacked, test="t").edges) > 3
+
+
 def test_a_label_that_explains_nothing_makes_no_clusters():
     frame = frame_of().assign(subject=[f"S{row % 30}" for row in range(300)])
     assert ggm.fit_network(frame).settings.test == "t"

@@ -6,6 +6,7 @@ import numpy as np
 
 from ggm.arrays import Floats
 from ggm.data.checks.columns import Columns
+from ggm.data.table import COPIES, Key
 from ggm.data.wording import row_list
 from ggm.errors import count
 from ggm.notes import Note
@@ -42,10 +43,17 @@ def repeat_notes(columns: Columns) -> Iterator[Note]:
     yield Note(
         "repeated_rows",
         f"{count(len(copies), 'row')} repeat an earlier row in every variable: {row_list(copies)}. "
-        "Copies make edges look surer than they are. If they come from a merge or a double entry, "
-        "remove them.",
+        "The default test counts copies once. If they come from a merge or a double entry, remove "
+        "them.",
         serious=len(copies) > _SERIOUS_SHARE * n_rows,
     )
+
+
+def copies_key(columns: Columns) -> Key:
+    """Identical rows as clusters, so that copying a row adds no certainty."""
+    prints = sum(_fingerprints(columns, j) for j in range(len(columns.values)))
+    distinct, codes = np.unique(prints, return_inverse=True)
+    return Key(COPIES, codes, ("",) * len(distinct))
 
 
 def _fingerprints(columns: Columns, position: int) -> Floats:
