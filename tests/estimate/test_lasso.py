@@ -149,7 +149,7 @@ def test_every_penalty_cuts_the_linkage_order_into_its_components():
 def test_the_sparse_log_determinant_matches_lapack_and_spots_an_indefinite_matrix():
     rows, penalty = PROBLEMS["large and sparse"]
     precision = ggm.graphical_lasso(problems.correlation(rows), penalty).precision
-    size, work = len(precision), Regression.room_for(len(precision))
+    size, work = len(precision), Regression.room_for(len(precision), np.empty(0))
     expected = np.linalg.slogdet(precision)[1]
     assert log_determinant(precision.copy(), work, 0, size) == pytest.approx(expected, abs=1e-9)
     shift = 1.001 * np.linalg.eigvalsh(precision)[0]

@@ -42,9 +42,11 @@ class LassoSolver:
     def __init__(self, sample: Floats) -> None:
         sample = kernel_input(sample)
         self._order, links = linkage_order(sample)
-        self._estimate = Estimate.empty_graph(self._reordered(sample), len(sample))
+        # Fresh memory costs as much as a sweep. One large piece comes in large pages, or is reused.
+        room = padded(len(sample), count=4)
+        self._estimate = Estimate.empty_graph(self._reordered(sample), len(sample), room[1:])
         self._course = Course.from_empty_graph(links)
-        self._work = Regression.room_for(len(sample))
+        self._work = Regression.room_for(len(sample), room[0])
         self._scratch = np.empty_like(sample)
         self._in_place = np.arange(len(sample), dtype=np.uint32)
         self.largest_penalty = float(self._course.largest_penalty)
@@ -104,7 +106,7 @@ class LassoSolver:
         return reordered(self._estimate.covariance, back, room)
 
     def _reordered(self, matrix: Floats) -> Floats:
-        return reordered(kernel_input(matrix), self._order, padded(len(matrix)))
+        return reordered(kernel_input(matrix), self._order, padded(len(matrix))[0])
 
     def _descend(self, penalty: float, change: float, afresh: bool) -> bool:
         state = (self._estimate, self._work, self._course)

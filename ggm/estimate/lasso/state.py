@@ -26,17 +26,14 @@ def span(start: int, stop: int) -> range:
     return range(np.uintp(start), np.uintp(stop))
 
 
-def padded(size: int, rows: int | None = None) -> Floats:
-    """Rows (by default a square) of more than `size` unset numbers, each starting on a cache line.
-
-    Fresh memory costs as much as a sweep, and only what is written to is paid for.
-    """
+def padded(size: int, count: int = 1, rows: int | None = None) -> Floats:
+    """`count` unset matrices, by default square, wider than `size` and aligned to cache lines."""
     # An odd number of lines keeps a column's entries from competing for one cache set.
     width = ((size + 4) // _CACHE_LINE + 1 | 1) * _CACHE_LINE
-    cells = width * (rows or width)
+    cells = count * (rows or width) * width
     room = np.empty(cells + _CACHE_LINE)
     start = -room.ctypes.data // room.itemsize % _CACHE_LINE
-    return room[start : start + cells].reshape(-1, width)
+    return room[start : start + cells].reshape(count, -1, width)
 
 
 class Estimate(NamedTuple):
@@ -56,8 +53,8 @@ class Estimate(NamedTuple):
     residual_variances: Floats
 
     @classmethod
-    def empty_graph(cls, sample: Floats, size: int) -> "Estimate":
-        covariance = padded(size)
+    def empty_graph(cls, sample: Floats, size: int, room: Floats) -> "Estimate":
+        covariance, coefficients, neighbours = room
         covariance.fill(0)
         np.fill_diagonal(covariance, sample.diagonal())
         peaks = np.empty((size, -(-size // CHUNK)))
@@ -66,8 +63,8 @@ class Estimate(NamedTuple):
             sample=sample,
             peaks=peaks,
             covariance=covariance,
-            neighbours=np.empty((size, size), np.uint32),
-            coefficients=np.empty((size, size)),
+            neighbours=neighbours.view(np.uint32),
+            coefficients=coefficients,
             counts=np.zeros(size, np.uint32),
             residual_variances=sample.diagonal()[:size].copy(),
         )
@@ -103,11 +100,11 @@ class Regression(NamedTuple):
     weights: Floats
 
     @classmethod
-    def room_for(cls, size: int) -> "Regression":
+    def room_for(cls, size: int, gram: Floats) -> "Regression":
         members, remaining = np.zeros((2, size + 8), np.uint32)
-        vectors = padded(size, rows=6)
+        (vectors,) = padded(size, rows=6)
         vectors.fill(0)
-        return cls(members, remaining, padded(size).ravel(), *vectors)
+        return cls(members, remaining, gram.ravel(), *vectors)
 
 
 class Course(NamedTuple):
