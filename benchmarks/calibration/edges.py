@@ -63,14 +63,11 @@ class Tally:
             "FDR": self.false_share,
             "absence": self.any_false_absence,
         }
-        missed = [name for name, rate in rates.items() if np.mean(rate) - _noise(rate) > LEVEL]
+        noise = 2 * np.sqrt(LEVEL * (1 - LEVEL) / len(self.covered))
+        missed = [name for name, rate in rates.items() if np.mean(rate) > LEVEL + noise]
         if n_rows >= 250 and np.mean(self.covered) < LEAST_COVERAGE:
             missed.append("coverage")
         return missed
-
-
-def _noise(values):
-    return 2 * np.std(values) / np.sqrt(len(values))
 
 
 def draw_table(cell, generator, matrix):

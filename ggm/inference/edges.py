@@ -12,7 +12,7 @@ from ggm.estimate.correlation.base import Correlation
 from ggm.inference.blank_bias import squared_bias
 from ggm.inference.controls import Controls, control_for_all
 from ggm.inference.corrections import CORRECTIONS, adjust
-from ggm.inference.dependence import autocorrelations, cluster_codes, clustered_columns
+from ggm.inference.dependence import cluster_codes
 from ggm.inference.plan import Plan
 from ggm.inference.sandwich import Moments, influence_moments
 from ggm.inference.serial import serial_inflation
@@ -93,25 +93,7 @@ def _controls(correlation: Correlation, plan: Plan) -> Controls:
         return control_for_all(correlation.matrix, correlation.table.variables)
     from ggm.inference.nodewise import control_for_neighbours  # loads numba
 
-    return control_for_neighbours(
-        correlation.matrix, correlation.n_samples, _chance_inflation(correlation, plan)
-    )
-
-
-def _chance_inflation(correlation: Correlation, plan: Plan) -> float:
-    """How many times more two independent columns like these correlate, in variance."""
-    scores, clusters = correlation.scores, cluster_codes(correlation.table, plan)
-    if scores is None:
-        return 1.0
-    inflation = 1.0
-    if plan.sandwich:
-        lengths = np.mean(scores**2, axis=1)
-        inflation *= np.mean(lengths**2) / np.mean(lengths) ** 2
-    if plan.serial:
-        inflation *= 1 + 2 * np.sum(autocorrelations(scores).mean(axis=1) ** 2)
-    if clusters is not None:
-        inflation *= clustered_columns(scores, clusters)[1]
-    return float(inflation)
+    return control_for_neighbours(correlation, plan)
 
 
 def _spreads(

@@ -14,7 +14,11 @@ from scipy import sparse, special
 
 from ggm.arrays import Floats, Integers, blocks, to_pairs
 from ggm.compiled import kernel, kernel_input
+from ggm.data.table import Table
+from ggm.estimate.correlation.base import Correlation
 from ggm.inference.controls import Controls
+from ggm.inference.dependence import autocorrelations, cluster_codes, clustered_columns
+from ggm.inference.plan import Plan
 from ggm.progress import stage
 
 _MOST_NEIGHBOURS = 40
@@ -29,11 +33,15 @@ _WORTH_REFITTING = 2.3
 _MOST_EVIDENCE_PER_ESTIMATE = 1.3
 
 
-def control_for_neighbours(matrix: Floats, n_samples: float, inflation: float) -> Controls:
-    """Select and fit from the matrix alone. Chance correlations have `inflation` times their
-    normal-theory variance."""
-    size = len(matrix)
-    matrix = kernel_input(matrix)
+def control_for_neighbours(correlation: Correlation, plan: Plan) -> Controls:
+    """Select and fit every regression."""
+    matrix, n_samples = kernel_input(correlation.matrix), correlation.n_samples
+    size, scores = len(matrix), correlation.scores
+    guide, inflation, tails = matrix, 1.0, 1.0
+    if scores is not None:
+        inflation = _dependence_inflation(scores, correlation.table, plan)
+        if plan.sandwich:
+            guide, tails = _with_equal_rows(scores)
     most = int(min(_MOST_NEIGHBOURS, n_samples // 5, size - 1))
     df = (n_samples - 2 - np.arange(most)) / inflation
     critical = special.stdtrit(df, _CHANCE_NEIGHBOURS / size / 2) ** 2
@@ -41,8 +49,9 @@ def control_for_neighbours(matrix: Floats, n_samples: float, inflation: float) -
     selections = np.full((size, most + 1, most), -1, dtype=np.int32)
     with stage("Choosing controls", size) as advance:
         for block in blocks(size, size):
-            _select(matrix, critical / (critical + df), block.start, selections[block])
+            _select(guide, critical / (critical + df), block.start, selections[block])
             advance(block.stop - block.start)
+    del guide
     weights = _residual_weights(matrix, selections[:, 0])
     estimate = np.empty((size, size))
     for block in blocks(size, size):
@@ -50,7 +59,7 @@ def control_for_neighbours(matrix: Floats, n_samples: float, inflation: float) -
     np.clip(estimate, -_LARGEST, _LARGEST, out=estimate)
     residual_correlation = to_pairs(estimate)
     spent = 1.0 + (selections[:, 0] >= 0).sum(axis=1)
-    df = (n_samples - 2 * spent.mean()) / inflation
+    df = (n_samples - 2 * spent.mean()) / (inflation * tails)
     overdispersion = _overdispersion(residual_correlation, df)
     _refit(matrix, selections, _WORTH_REFITTING * np.sqrt(overdispersion / df), estimate)
     return Controls(
@@ -61,6 +70,23 @@ def control_for_neighbours(matrix: Floats, n_samples: float, inflation: float) -
         spent,
         overdispersion,
     )
+
+
+def _dependence_inflation(scores: Floats, table: Table, plan: Plan) -> float:
+    """How many times dependent rows inflate the variance of a chance correlation."""
+    clusters = cluster_codes(table, plan)
+    if clusters is not None:
+        return clustered_columns(scores, clusters)[1]
+    return 1 + 2 * np.sum(autocorrelations(scores).mean(axis=1) ** 2) if plan.serial else 1.0
+
+
+def _with_equal_rows(scores: Floats) -> tuple[Floats, float]:
+    """The correlations of rows scaled to one length, so that a few large rows do not choose the
+    controls; and how many times their unequal lengths inflate a chance correlation's variance."""
+    lengths = np.mean(scores**2, axis=1)
+    equal = scores / np.sqrt(np.maximum(lengths, 1e-6))[:, None]
+    equal /= np.linalg.norm(equal, axis=0)
+    return kernel_input(equal.T @ equal), float(np.mean(lengths**2) / np.mean(lengths) ** 2)
 
 
 def _residual_weights(matrix: Floats, neighbours: np.ndarray) -> sparse.csc_array:

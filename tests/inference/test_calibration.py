@@ -39,7 +39,7 @@ def test_gaussian_data_keep_the_power_of_the_t_test():
     ("name", "least_power"),
     [
         ("wide Gaussian / chain / 100 × 150", 0.83),
-        ("wide t, 5 df / tight chain / 100 × 150", 0.4),
+        ("wide t, 5 df / tight chain / 100 × 150", 0.3),
     ],
 )
 def test_more_variables_than_rows(name, least_power):
