@@ -21,7 +21,7 @@ bench: .venv/installed-dev
 calibrate: .venv/installed-dev
 	$(BIN)/python -m benchmarks.calibration.edges --jobs -1
 	$(BIN)/python -m benchmarks.calibration.cca
-	$(BIN)/python -m benchmarks.calibration.resampling
+	$(BIN)/python -m benchmarks.calibration.resampling --sets 300
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "ggm needs Python 3.11 or later: make PYTHON=python3.11 ...")'

@@ -4,10 +4,7 @@ Run `python -m benchmarks.speed.report`. It needs Chromium on PATH.
 """
 
 import shutil
-import subprocess
-import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -17,7 +14,7 @@ from playwright.sync_api import Browser, sync_playwright
 from scipy import sparse
 
 import ggm
-from benchmarks.harness import SHARED, best_time, compared, has_r, one_thread, print_table, rscript
+from benchmarks.harness import SHARED, best_time, compared, one_thread, print_table
 from ggm.present.diagram import Diagram
 from ggm.present.scene import build_scene
 
@@ -41,9 +38,6 @@ _SLIDER = """async () => {
   }
   return worst;
 }"""
-_QGRAPH = """suppressMessages(library(qgraph)); files <- commandArgs(TRUE)
-rows <- na.omit(subset(read.csv(files[1]), select = A1:O5)); png(files[2])
-qgraph(cor(rows), graph = "pcor", threshold = "BH", sampleSize = nrow(rows), layout = "spring")"""
 
 
 def clustered_edges(size: int, per_node: int = 2) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -109,28 +103,10 @@ def layout_rows() -> Iterator[tuple]:
         yield f"{size:,}", *compared(ours, peer)
 
 
-def whole_process_row(folder: Path) -> tuple:
-    data = SHARED / "data" / "bfi.csv"
-
-    def seconds(*command: object) -> float:
-        def run() -> None:
-            subprocess.run(list(map(str, command)), check=True, capture_output=True)
-
-        return best_time(run, budget=8, clock=time.perf_counter)
-
-    flags = ("--columns", "A1..O5", "-o", folder / "bfi.html")
-    ours = seconds(sys.executable, "-m", "ggm", "network", data, *flags)
-    (folder / "plot.R").write_text(_QGRAPH)
-    plot = (rscript(), folder / "plot.R", data, folder / "bfi.png")
-    return "bfi.csv to a report", *compared(ours, seconds(*plot) if has_r("qgraph") else None)
-
-
 def main() -> None:
     one_thread()
     with tempfile.TemporaryDirectory() as name, sync_playwright() as playwright:
         folder = Path(name)
-        header = ["Whole process", "ggm (s)", "R, qgraph's still plot (s)", "Times faster"]
-        print_table(header, [whole_process_row(folder)])
         print_table(["Nodes", "Layout (s)", "networkx (s)", "Times faster"], layout_rows())
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         header = ["Report", "Edges", "MB", "Written (s)", "Drawn (s)", "Slider (ms)"]

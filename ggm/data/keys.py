@@ -30,7 +30,7 @@ def make_key(name: str, column: pd.Series, missing: Declared) -> Key:
     # Trimming may have made two levels one.
     merged = np.full(len(levels) + 1, -1)
     merged[order], distinct = pd.factorize(levels.iloc[order])
-    return Key(name, merged[codes], tuple(distinct))
+    return Key(name, merged[codes], tuple(distinct), is_identifier_name(name))
 
 
 def possible_clusters(

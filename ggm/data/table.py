@@ -31,6 +31,7 @@ class Key:
     name: str
     codes: Integers
     levels: tuple[str, ...]
+    named_as_identifier: bool = False
 
     def take(self, rows: Integers | Flags) -> "Key":
         return replace(self, codes=self.codes[rows])

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from ggm.arrays import Flags, Floats
-from ggm.data.kinds import is_identifier_name
 from ggm.data.table import COPIES, Table
 from ggm.errors import InputError, count, name_list
 from ggm.estimate.correlation.base import Correlation
@@ -176,10 +175,11 @@ def _allow_for_clusters(plan: Plan, table: Table, scores: Floats) -> Plan:
         codes = key_codes(key)
         flagged, inflation = clustered_columns(scores, codes)
         if flagged.any():
-            found.append((inflation, key.name, codes.max() + 1, _names(table, flagged)))
-    for _, name, n_sets, columns in sorted(found, reverse=True):
+            fewest = FEWEST_CLUSTERS if key.named_as_identifier else FEWEST_CLUSTERS_FOUND
+            found.append((inflation, key.name, codes.max() + 1, fewest, _names(table, flagged)))
+    for _, name, n_sets, fewest, columns in sorted(found, reverse=True):
         differ = f"its {n_sets:,} values differ in their means of {name_list(columns, most=6)}"
-        if n_sets >= (FEWEST_CLUSTERS if is_identifier_name(name) else FEWEST_CLUSTERS_FOUND):
+        if n_sets >= fewest:
             message = (
                 f"Rows are clustered by '{name}': {differ}. The tests count clusters, not rows."
             )

@@ -72,6 +72,12 @@ def test_shuffled_clusters_are_found_from_a_subject_column():
     pd.testing.assert_frame_equal(found.pairs, named.pairs)
 
 
+@pytest.mark.parametrize(("name", "cluster"), [("subject", "subject"), ("region", None)])
+def test_a_few_subjects_are_clusters_but_a_few_regions_are_pooled(name, cluster):
+    frame = frame_of(sim.clustered(40)).assign(**{name: [f"S{row // 40}" for row in range(300)]})
+    assert ggm.fit_network(frame).settings.cluster == cluster
+
+
 def test_a_table_pasted_four_times_gives_no_false_edge():
     stacked = pd.concat([frame_of(n_rows=100, matrix=np.eye(10))] * 4)
     network = ggm.fit_network(stacked)
