@@ -79,7 +79,9 @@ class Table:
 
     def take(self, rows: Integers | Flags) -> "Table":
         """The same variables on other rows, as resampling needs. Nothing is checked again."""
-        values = self.rows("Resampling")[rows]
+        rows = np.flatnonzero(rows) if rows.dtype == bool else rows
+        values = self.rows("Resampling")
+        values = values.take(rows, axis=0) if values.flags.c_contiguous else values[rows]
         return replace(
             self,
             values=values,

@@ -1,11 +1,10 @@
 """The precision matrix by Cholesky inversion."""
 
-import numpy as np
 
 from ggm.arrays import Floats
 from ggm.errors import InputError, count, name_list
 from ggm.estimate.correlation.base import Correlation
-from ggm.estimate.correlation.singular import weakest_direction
+from ggm.estimate.correlation.singular import cholesky_inverse, weakest_direction
 from ggm.estimate.precision import Precision
 from ggm.settings import Settings
 
@@ -27,13 +26,9 @@ def fit_inverse(correlation: Correlation, settings: Settings) -> Precision:
 
 def invert(matrix: Floats, variables: tuple[str, ...]) -> Floats:
     """The inverse of a correlation matrix, or a refusal naming the variables that prevent it."""
-    try:
-        root = np.linalg.inv(np.linalg.cholesky(matrix))
-        inverse = root.T @ root
-        if inverse.diagonal().max() < 1 / _SMALLEST_RESIDUAL_VARIANCE:
-            return inverse
-    except np.linalg.LinAlgError:
-        pass
+    inverse = cholesky_inverse(matrix, _SMALLEST_RESIDUAL_VARIANCE)
+    if inverse is not None:
+        return inverse
     raise InputError(
         f"{name_list(weakest_direction(matrix, variables))} determine one another exactly in the "
         "rows used, so they have no partial correlations. Leave one out with --exclude, or if "

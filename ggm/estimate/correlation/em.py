@@ -13,7 +13,7 @@ from ggm.errors import InputError, count, name_list
 from ggm.estimate.correlation.base import Correlation, standardise
 from ggm.estimate.correlation.em_influence import likelihood_influence
 from ggm.estimate.correlation.pairwise import shared_rows
-from ggm.estimate.correlation.singular import weakest_direction
+from ggm.estimate.correlation.singular import cholesky_inverse, weakest_direction
 from ggm.progress import stage
 
 _TOLERANCE = 1e-7
@@ -135,12 +135,8 @@ def _extrapolated(
 
 
 def _precision(covariance: Floats) -> Floats:
-    try:
-        root = np.linalg.inv(np.linalg.cholesky(covariance))
-    except np.linalg.LinAlgError:
-        raise _Degenerate from None
-    precision = root.T @ root
-    if precision.diagonal().max() > 1 / _SMALLEST_RESIDUAL_VARIANCE:
+    precision = cholesky_inverse(covariance, _SMALLEST_RESIDUAL_VARIANCE)
+    if precision is None:
         raise _Degenerate
     return precision
 

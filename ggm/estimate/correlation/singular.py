@@ -1,8 +1,19 @@
-"""Name the variables that keep a correlation matrix from being positive definite."""
+"""Invert a positive definite matrix, or name the variables that keep it from being one."""
 
 import numpy as np
+from scipy.linalg import lapack
 
 from ggm.arrays import Floats
+
+
+def cholesky_inverse(matrix: Floats, smallest_residual_variance: float) -> Floats | None:
+    """The inverse, or None if some variable has less variance than that left by the others."""
+    factor, failed = lapack.dpotrf(matrix.T)
+    if failed:
+        return None
+    root = lapack.dtrtri(factor, overwrite_c=True)[0]
+    inverse: Floats = root @ root.T
+    return inverse if inverse.diagonal().max() < 1 / smallest_residual_variance else None
 
 
 def weakest_direction(matrix: Floats, variables: tuple[str, ...]) -> list[str]:
@@ -13,8 +24,5 @@ def weakest_direction(matrix: Floats, variables: tuple[str, ...]) -> list[str]:
 
 def contradictory_variables(matrix: Floats, variables: tuple[str, ...]) -> list[str]:
     """Variables whose correlations cannot all hold in any data; none for a valid matrix."""
-    try:
-        np.linalg.cholesky(matrix + 1e-10 * np.eye(len(matrix)))
-    except np.linalg.LinAlgError:
-        return weakest_direction(matrix, variables)
-    return []
+    _, failed = lapack.dpotrf(matrix + 1e-10 * np.eye(len(matrix)))
+    return weakest_direction(matrix, variables) if failed else []
