@@ -19,6 +19,10 @@ class _Stage:
     total: int | None
     done: int = 0
 
+    @property
+    def is_compilation(self) -> bool:
+        return self.description.startswith("Compiling")
+
     def advance(self, steps: int) -> None:
         self.done += steps
 
@@ -33,10 +37,10 @@ class _Watcher:
 
     @contextmanager
     def listen(self, description: str, total: int | None) -> Iterator[Advance]:
-        if description.startswith("Compiling") and not self.said_compiling:
+        self.stages.append(_Stage(description, total))
+        if self.stages[-1].is_compilation and not self.said_compiling:
             self.said_compiling = True
             print(f"{description}...", file=sys.stderr, flush=True)
-        self.stages.append(_Stage(description, total))
         try:
             yield self.stages[-1].advance
         finally:
@@ -72,7 +76,9 @@ class _Watcher:
         last_description, last_time = "", 0.0
         while not self.finished.wait(_SECONDS_BETWEEN_LINES):
             stage, now = self.current(), time.monotonic()
-            if stage and (stage.description != last_description or now - last_time > 10):
+            if stage is None or stage.is_compilation:
+                continue
+            if stage.description != last_description or now - last_time > 10:
                 last_description, last_time = stage.description, now
                 share = f" {stage.done / stage.total:.0%}" if stage.total else ""
                 print(f"{stage.description}...{share}", file=sys.stderr, flush=True)

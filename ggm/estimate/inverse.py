@@ -1,6 +1,5 @@
 """The precision matrix by Cholesky inversion."""
 
-
 from ggm.arrays import Floats
 from ggm.errors import InputError, count, name_list
 from ggm.estimate.correlation.base import Correlation

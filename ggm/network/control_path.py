@@ -124,7 +124,7 @@ def _sentence(
     before: float, after: float, present: bool, was_present: bool, movers: list[str]
 ) -> str:
     figures = (
-        f"({before:+.2f} alone, {after:+.2f} with all controls)" if movers else f"({after:+.2f})"
+        f"({before:+z.2f} alone, {after:+z.2f} with all controls)" if movers else f"({after:+z.2f})"
     )
     if not present and not was_present:
         return f"No linear association is found {figures}; a curved one would not show."

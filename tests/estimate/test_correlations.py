@@ -159,6 +159,13 @@ def test_contradictory_blanks_are_refused_not_repaired(missing):
     assert "missing" in str(refusal.value)
 
 
+@pytest.mark.parametrize("missing", ["auto", "pairwise", "listwise"])
+def test_the_shared_file_of_contradictory_blanks_is_refused(shared, missing):
+    path = shared / "hard-inputs" / "pairwise-not-positive-definite.csv"
+    with pytest.raises(ggm.InputError, match="'a', 'b' and 'c'"):
+        ggm.fit_network(path, missing=missing)
+
+
 def test_sparse_items_are_refused_for_polychoric(shared):
     with pytest.raises(ggm.InputError, match="sparse cells"):
         ggm.fit_network(shared / "hard-inputs" / "sparse-ordinal.csv", correlation="polychoric")

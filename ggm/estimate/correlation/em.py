@@ -46,10 +46,13 @@ class _Expectation:
         self.filled = scores[self.incomplete]
         self.gaps = _group_gaps(blank[self.incomplete])
         self.n_rows = len(scores)
+        self.least_variance = 1.0
         self.uncertainty = np.zeros((scores.shape[1],) * 2)
 
     def step(self, parameters: Floats) -> Floats:
-        self._fill(parameters[-1], _precision(parameters[:-1]))
+        precision = _precision(parameters[:-1])
+        self.least_variance = 1 / precision.diagonal().max()
+        self._fill(parameters[-1], precision)
         products = self.filled.T @ self.filled + self.uncertainty
         moments = self.complete_moments + np.vstack([products, self.filled.sum(axis=0)])
         moments /= self.n_rows
@@ -109,7 +112,8 @@ def _maximise(expectation: _Expectation, scores: Floats, variables: tuple[str, .
     try:
         for _ in range(_MOST_CYCLES):
             first = expectation.step(current)
-            if np.abs(first - current).max() < _TOLERANCE:
+            # Steps also shrink on the way to a singular matrix, but only as its variance does.
+            if np.abs(first - current).max() < _TOLERANCE * expectation.least_variance:
                 return first
             second = expectation.step(first)
             current = _extrapolated(expectation, current, first, second)
