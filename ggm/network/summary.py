@@ -30,12 +30,13 @@ def _findings(network: "NetworkResult") -> list[str]:
         found += f" with a size of at least {settings.min_weight:g}"
     if counts is None:
         return [f"{found}, selected but not tested: no error rate applies."]
+    detectable = "none" if network.detectable == 1 else f"{network.detectable:.2g}"
     correction = CORRECTIONS[settings.correction]
     return [
         f"{found} ({correction.name} correction, {correction.controls} {settings.level:g}).",
         f"Pairs: {counts['present']:,} present, {counts['absent']:,} absent "
         f"(within ±{settings.negligible:g}), {counts['undecided']:,} undecided.",
-        f"Smallest edge detectable with 80% power: {network.detectable:.2g}.",
+        f"Smallest edge detectable with 80% power: {detectable}.",
         network.test_description,
         *_selection(network),
     ]
