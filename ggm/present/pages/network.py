@@ -86,11 +86,12 @@ def _edge_text(network: "NetworkResult") -> str:
     counts, settings = network.status_counts, network.settings
     if counts is None:
         return f"These are the non-zero entries left by {network.fit.precision.description}."
+    size = "No edge" if network.detectable == 1 else f"An edge of {network.detectable:.2g}"
     return (
         f"As run, {count(counts['present'], 'pair is', 'pairs are')} present, {counts['absent']:,} "
         f"absent (shown to be within ±{settings.negligible:g}) and {counts['undecided']:,} "
-        f"undecided. A partial correlation of {network.detectable:.2f} would be found with 80% "
-        f"power. Lower and upper are the limits of {percent(1 - settings.level)} intervals."
+        f"undecided. {size} would be found with 80% power. "
+        f"Lower and upper are the limits of {percent(1 - settings.level)} intervals."
     )
 
 
