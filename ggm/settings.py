@@ -174,6 +174,11 @@ def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
+def takes_list(name: str) -> bool:
+    """Whether option `name` holds several items, so that its flag may be repeated."""
+    return OPTIONS[name].metadata["shown"] in ("COLS", "CODES", "A,B")
+
+
 def words_for(command: str, name: str) -> tuple[str, ...]:
     """The words that option `name` accepts in `command`; the first is its default there."""
     if name == "method":

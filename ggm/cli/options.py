@@ -8,7 +8,15 @@ from typing import Annotated, Any
 import typer
 
 from ggm.cli.output import Output
-from ggm.settings import COMMAND_OPTIONS, OPTIONS, default_for, flag, meaning_for, words_for
+from ggm.settings import (
+    COMMAND_OPTIONS,
+    OPTIONS,
+    default_for,
+    flag,
+    meaning_for,
+    takes_list,
+    words_for,
+)
 
 Data = Annotated[
     str,
@@ -18,7 +26,6 @@ Data = Annotated[
     ),
 ]
 
-_REPEATABLE = ("COLS", "CODES", "A,B")
 _OUTPUT_FLAGS = [field for field in fields(Output) if field.name != "inputs"]
 
 
@@ -51,7 +58,7 @@ def _setting_flag(command: str, name: str) -> inspect.Parameter:
     meaning = meaning_for(command, name) + (f" [default: {default}]" if default else "")
     shown = metadata["shown"] or "|".join(choices)
     option = typer.Option(flag(name), help=meaning, metavar=shown, show_default=False)
-    kind = list[str] | None if shown in _REPEATABLE else str | None
+    kind = list[str] | None if takes_list(name) else str | None
     return _keyword(name, Annotated[kind, option], None)
 
 

@@ -76,6 +76,7 @@ def choose_test(correlation: Correlation, settings: Settings) -> Plan:
             correlation.table.rows("--test robust")
         return plan
     if not plan.few_rows:
+        # A singular matrix is refused here by name, before the checks below divide by it.
         invert(correlation.matrix, correlation.table.variables)
     if correlation.departures:
         plan = plan.allowing_for(*correlation.departures, sandwich=True)

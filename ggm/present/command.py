@@ -11,11 +11,10 @@ from typing import Any
 from ggm.present.document import analysis_of, public_settings
 from ggm.present.layout import LAYOUTS
 from ggm.result import Result
-from ggm.settings import COMMAND_OPTIONS, OPTIONS, default_for, flag
+from ggm.settings import COMMAND_OPTIONS, default_for, flag, takes_list
 
 # These change how fast a result comes, not what it is.
 _WORKERS = ("jobs", "scheduler")
-_LISTS = ("COLS", "CODES", "A,B")
 
 
 @dataclass(frozen=True)
@@ -70,7 +69,7 @@ def _flags(command: str, settings: Mapping[str, Any]) -> Iterator[str]:
         value = settings.get(name)
         if name in _WORKERS or value is None:
             continue
-        if OPTIONS[name].metadata["shown"] in _LISTS:
+        if takes_list(name):
             yield from (f"{flag(name)}={item}" for item in _list_items(value))
         elif value != default_for(command, name):
             yield f"{flag(name)}={_number_or_text(value)}"

@@ -10,7 +10,7 @@ import numpy as np
 from ggm.arrays import Flags, Floats, Integers, blocks
 from ggm.data.table import Table
 from ggm.errors import InputError, count, name_list
-from ggm.estimate.correlation.base import Correlation, standardise
+from ggm.estimate.correlation.base import Correlation, incomplete_rows, standardise
 from ggm.estimate.correlation.em_influence import likelihood_influence
 from ggm.estimate.correlation.pairwise import shared_rows
 from ggm.estimate.correlation.singular import cholesky_inverse, weakest_direction
@@ -167,7 +167,7 @@ def _group_gaps(blank: Flags) -> list[_Gaps]:
 def _too_few_rows(table: Table, values: Floats) -> InputError:
     blanks = np.isnan(values).sum(axis=0)
     worst = [table.variables[j] for j in np.argsort(-blanks, kind="stable") if blanks[j]]
-    complete = int((~np.isnan(values).any(axis=1)).sum())
+    complete = int((~incomplete_rows(values)).sum())
     return InputError(
         f"EM cannot estimate missing values from {count(len(values), 'row')} of "
         f"{values.shape[1]:,} variables; it needs half as many rows again as variables. The blanks "
