@@ -15,7 +15,7 @@ from typing import Any, cast
 import numba
 import numpy as np
 from numba import extending
-from numba.core import event
+from numba.core import cgutils, event
 from numpy.typing import ArrayLike, NDArray
 
 from ggm.arrays import Floats
@@ -62,6 +62,12 @@ def inner_loop(function: Callable[..., Any]) -> Any:
 def span(start: int, stop: int) -> range:
     """A range of unsigned indices."""
     return range(np.uintp(start), np.uintp(stop))
+
+
+@intrinsic
+def lowest_bit(_: Any, word: Any) -> Any:
+    """The position of the lowest bit that is set."""
+    return word(word), lambda context, builder, _, values: builder.cttz(*values, cgutils.true_bit)
 
 
 def kernel_input(array: ArrayLike) -> Floats:

@@ -26,7 +26,7 @@ def random_blocks(seed):
 
 def soiled_work(size):
     """Whatever was in the room before must not matter."""
-    return Regression.room_for(size, np.full_like(padded(size)[0], np.nan))
+    return Regression.room_for(size, np.full_like(*padded(size, float), np.nan))
 
 
 def log_det(matrix, links):
@@ -39,8 +39,10 @@ def test_the_determinant_and_inverse_match_lapack(seed):
     matrix, links = random_blocks(seed)
     assert log_det(matrix, links) == pytest.approx(np.linalg.slogdet(matrix)[1], abs=1e-9)
     order = np.random.default_rng(seed).permutation(len(matrix)).astype(np.uint32)
-    certificate = Certificate(Sparse.from_dense(matrix), links, 0.5, soiled_work(len(matrix)))
-    inverse = certificate.inverse(order, np.full_like(matrix, np.nan))[np.ix_(order, order)]
+    certificate = Certificate(
+        Sparse.from_dense(matrix), order, links, 0.5, soiled_work(len(matrix))
+    )
+    inverse = certificate.inverse(np.full_like(matrix, np.nan))[np.ix_(order, order)]
     np.testing.assert_allclose(inverse, np.linalg.inv(matrix), rtol=0, atol=1e-12)
     assert np.array_equal(inverse, inverse.T)
 
@@ -51,7 +53,10 @@ def test_one_barely_indefinite_block_is_noticed(seed):
     block = np.cumsum(links == 0) == 1 + seed % 6
     matrix[block, block] -= 0.501
     assert np.isnan(log_det(matrix, links))
-    certificate = Certificate(Sparse.from_dense(matrix), links, 0.5, soiled_work(len(matrix)))
+    order = np.arange(len(matrix), dtype=np.uint32)
+    certificate = Certificate(
+        Sparse.from_dense(matrix), order, links, 0.5, soiled_work(len(matrix))
+    )
     assert certificate.violation(matrix) == np.inf
 
 

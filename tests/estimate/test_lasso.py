@@ -9,7 +9,8 @@ import pytest
 
 import ggm
 from benchmarks import problems
-from ggm.estimate.lasso.blocks import linkage_order
+from ggm.estimate.lasso.blocks import lay_out, linkage_order
+from ggm.estimate.lasso.descent import descend
 from ggm.estimate.lasso.scikit import ScikitSolver
 from ggm.estimate.lasso.solver import LassoSolver
 
@@ -88,16 +89,22 @@ def test_sweeps_that_stall_on_a_singular_matrix_of_mixed_units_still_finish():
         assert problems.violation(sample, fit.precision, 0.274) < 1.01 * tol
 
 
+def test_a_singular_matrix_of_mixed_units_is_solved_at_a_loose_tolerance():
+    rows = problems.factors(10, 130, count=4, noise=0.05) * np.geomspace(0.1, 10, 130)
+    sample = np.cov(rows, rowvar=False)
+    assert problems.violation(sample, ggm.graphical_lasso(sample, 0.2, 1e-4).precision, 0.2) < 1e-4
+
+
 def test_layout_type_and_flags_change_nothing_and_compile_nothing():
     sample = problems.correlation(problems.chain(50, 8)).astype(np.float32).astype(float)
     frozen = sample.copy()
     frozen.flags.writeable = False
     expected = ggm.graphical_lasso(sample, 0.25).precision
+    compiled = [len(kernel.signatures) for kernel in (descend, lay_out)]
     forms = [frozen, np.asfortranarray(sample), sample.astype(np.float32), pd.DataFrame(sample)]
     for form in [*forms, np.repeat(sample, 2, axis=1)[:, ::2], sample.tolist()]:
         assert np.array_equal(ggm.graphical_lasso(form, np.float32(0.25)).precision, expected)
-    assert len(ggm.estimate.lasso.descent.descend.signatures) == 1
-    assert len(ggm.estimate.lasso.blocks._copy_in_order.signatures) == 1
+    assert [len(kernel.signatures) for kernel in (descend, lay_out)] == compiled
 
 
 @pytest.mark.parametrize(
@@ -180,6 +187,38 @@ def test_blocks_can_split_and_join_along_any_course_of_penalties(seed):
     for penalty in generator.uniform(0.3, 0.8, 6):
         solver.solve(penalty, 1e-7)
         assert problems.violation(sample, solver.precision(), penalty) < 1.01e-7
+
+
+@pytest.mark.parametrize("size", range(100, 132, 3))
+def test_single_precision_gives_the_answer_of_double_precision(size):
+    units = np.geomspace(0.7, 1.3, size)
+    sample = np.cov(problems.random_graph(300, size, size) * units, rowvar=False)
+    coarse, fine = LassoSolver(sample), LassoSolver(sample)
+    coarse.solve(0.3, 1e-6)
+    fine.solve(0.3, 1e-12)
+    assert (coarse._space.single, fine._space.single) == (True, False)
+    np.testing.assert_allclose(coarse.precision(), fine.precision(), rtol=0, atol=1e-5)
+    coarse.solve(0.3, 1e-12)
+    np.testing.assert_allclose(coarse.precision(), fine.precision(), rtol=0, atol=1e-11)
+    assert problems.violation(sample, coarse.precision(), 0.3) < 2e-12
+
+
+def test_sweeps_that_rounding_holds_up_go_on_in_double_precision(monkeypatch):
+    monkeypatch.setattr(ggm.estimate.lasso.solver, "_SINGLE_ROUNDING", 0)
+    sample, penalties = problems.correlation(problems.modules(200, 120)), np.array([0.6, 0.3, 0.2])
+    solved, traced = LassoSolver(sample), LassoSolver(sample)
+    solved.solve(0.2, 1e-10)
+    assert problems.violation(sample, solved.precision(), 0.2) < 1.01e-10
+    fits = [ggm.graphical_lasso(sample, penalty, 1e-10).precision for penalty in penalties]
+    losses = [np.vdot(sample, fit) - np.linalg.slogdet(fit)[1] for fit in fits]
+    np.testing.assert_allclose(traced.trace(penalties, 1e-11)[0], losses, rtol=0, atol=1e-8)
+
+
+@pytest.mark.parametrize("unit", [1e-60, 1e-9, 1e9, 1e60])
+def test_units_beyond_single_precision_change_nothing(unit):
+    sample = problems.correlation(problems.chain(200, 110))
+    scaled = ggm.graphical_lasso(sample * unit, 0.2 * unit, 1e-6 * max(unit, 1)).precision
+    assert problems.violation(sample, scaled * unit, 0.2) < 1.01e-6
 
 
 def test_every_penalty_cuts_the_linkage_order_into_its_components():

@@ -46,12 +46,11 @@ def graphical_lasso(matrix: ArrayLike, penalty: float, tol: float = 1e-6) -> Las
 
 
 def _inverse(sample: Floats, tolerance: float) -> LassoResult:
-    order = np.arange(len(sample), dtype=np.uint32)
     if (of_sample := Certificate.of_dense(sample, 0.0)).definite:
-        precision = of_sample.inverse(order, np.empty_like(sample))
+        precision = of_sample.inverse(np.empty_like(sample))
         check = Certificate.of_dense(precision, 0.0)
         if (violation := check.violation(sample)) <= tolerance:
-            return LassoResult(precision, check.inverse(order, np.empty_like(sample)), violation)
+            return LassoResult(precision, check.inverse(np.empty_like(sample)), violation)
     raise InputError(
         "With a penalty of 0 the matrix is inverted, and this one is singular or not positive "
         "definite. Use a penalty above 0."

@@ -9,7 +9,8 @@ import numpy as np
 
 from ggm.arrays import Floats
 from ggm.compiled import Indices, inner_loop, kernel, span
-from ggm.estimate.lasso.lanes import WIDTH, pick, prefetch, store
+from ggm.estimate.lasso.lanes import pick_for, prefetch, store, width_for
+from ggm.estimate.lasso.state import Estimate
 
 # Only the chunk with the largest link is searched for its position.
 _CHUNK = 128
@@ -22,13 +23,6 @@ def linkage_order(sample: Floats) -> tuple[Indices, Floats]:
     order, links = np.zeros(size, np.uint32), np.zeros(size)
     _grow_tree(sample, order, links, np.zeros(size))
     return order, links
-
-
-def reordered(matrix: Floats, order: Indices, result: Floats) -> Floats:
-    """Write matrix[order][:, order] to `result`, pad it with zeros, and return it."""
-    result[len(order) :] = result[:, len(order) :] = 0
-    _copy_in_order(matrix, order, result)
-    return result
 
 
 @inner_loop
@@ -61,13 +55,23 @@ def _grow_tree(sample: Floats, order: Indices, links: Floats, strongest: Floats)
 
 
 @kernel
-def _copy_in_order(matrix: Floats, order: Indices, result: Floats) -> None:
-    size = len(order)
-    for row in range(size):
-        source, following, at = matrix[order[row]], matrix[order[min(row + 1, size - 1)]], 0
-        while at + WIDTH <= size:
-            prefetch(following, at)
-            store(result[row], at, pick(source, order, at))
-            at += WIDTH
-        for column in span(at, size):
-            result[row, column] = source[order[column]]
+def lay_out(estimate: Estimate) -> None:
+    """Fill `sample` from the original, and `covariance` with the empty graph's."""
+    original, order, size = estimate.original, estimate.order, len(estimate.order)
+    for variable in range(len(estimate.sample)):
+        sample, covariance, at = estimate.sample[variable], estimate.covariance[variable], 0
+        if variable < size:
+            source, following = original[order[variable]], original[order[(variable + 1) % size]]
+            while at + width_for(sample) <= size:
+                prefetch(following, at)
+                store(sample, at, pick_for(sample, source, order, at))
+                at += width_for(sample)
+            for column in span(at, size):
+                sample[column] = source[order[column]]
+            at = size
+        for column in span(at, len(sample)):
+            sample[column] = 0.0
+        for column in span(0, len(covariance)):
+            covariance[column] = 0.0
+        covariance[variable] = sample[variable]
+        estimate.column[variable] = 0.0

@@ -9,62 +9,87 @@ import numpy as np
 from ggm.arrays import Floats
 from ggm.compiled import Indices, kernel, span
 from ggm.estimate.lasso.elimination import invert
-from ggm.estimate.lasso.lanes import WIDTH, absolute, largest, load, maximum, pick, prefetch, repeat
+from ggm.estimate.lasso.lanes import (
+    WIDTH,
+    absolute,
+    largest,
+    load,
+    maximum,
+    pick_for,
+    prefetch,
+    repeat,
+)
 from ggm.estimate.lasso.ordering import Ordering, elimination_order
 from ggm.estimate.lasso.sparse import Sparse
 from ggm.estimate.lasso.state import CACHE_LINE, Regression, padded
 
 
 class Certificate:
-    """The exact inverse of a K whose blocks are those of `links` at `penalty`, kept in `work`."""
+    """The exact inverse of a K whose blocks are those of `links` at `penalty`, kept in `work`.
 
-    def __init__(self, precision: Sparse, links: Floats, penalty: float, work: Regression) -> None:
-        self.precision, self._penalty, self._room = precision, penalty, work.room
-        self._ordering = elimination_order(precision, links, penalty)
+    K's variable j is at `order[j]` in S and in the inverse.
+    """
+
+    def __init__(
+        self, precision: Sparse, order: Indices, links: Floats, penalty: float, work: Regression
+    ) -> None:
+        self.precision, self._order, self._penalty = precision, order, penalty
+        self._ordering, self._room = elimination_order(precision, links, penalty), work.room
         self.definite = invert(precision, self._ordering, work)
 
     @classmethod
     def of_dense(cls, precision: Floats, penalty: float) -> "Certificate":
         size = len(precision)
-        work = Regression.room_for(size, padded(size)[0])
-        return cls(Sparse.from_dense(precision), np.full(size, np.inf), penalty, work)
+        order, links = np.arange(size, dtype=np.uint32), np.full(size, np.inf)
+        work = Regression.room_for(size, *padded(size, np.float64))
+        return cls(Sparse.from_dense(precision), order, links, penalty, work)
 
     def violation(self, sample: Floats) -> float:
         """Infinite if K is not positive definite."""
         if not self.definite:
             return np.inf
-        return float(_violation(sample, self.precision, self._penalty, self._ordering, self._room))
+        inverse = self._room, self._ordering, self._places()
+        return float(_violation(sample, self.precision, self._penalty, *inverse))
 
-    def inverse(self, order: Indices, result: Floats) -> Floats:
-        """Write W to `result`, with variable j at `order[j]`, and return it."""
-        _scatter(self._room, self._ordering, order[self._ordering.variables], result)
+    def inverse(self, result: Floats) -> Floats:
+        """Write W to `result`, and return it."""
+        _scatter(self._room, self._ordering, self._places(), result)
         return result
+
+    def _places(self) -> Indices:
+        """Where the variable at each position of the elimination is in S."""
+        return self._order[self._ordering.variables]
 
 
 @kernel
 def _violation(
-    sample: Floats, precision: Sparse, penalty: float, ordering: Ordering, inverse: Floats
+    sample: Floats,
+    precision: Sparse,
+    penalty: float,
+    inverse: Floats,
+    ordering: Ordering,
+    places: Indices,
 ) -> float:
-    variables, positions, worst, gaps = ordering.variables, ordering.positions, 0.0, repeat(0.0)
+    positions, worst, gaps = ordering.positions, 0.0, repeat(0.0)
     for block in range(len(ordering.blocks)):
         start = ordering.blocks[block, 0]
         for position in range(start, ordering.blocks[block, 2]):
-            row, target, at = inverse[position], sample[variables[position]], start
+            row, target, at = inverse[position], sample[places[position]], start
             # A finite diagonal bounds the rest, so no comparison below meets a NaN.
             if not np.isfinite(row[position]):
                 return np.inf
-            worst = max(worst, abs(row[position] - target[variables[position]]))
-            following = sample[variables[min(position + 1, len(variables) - 1)]]
+            worst = max(worst, abs(row[position] - target[places[position]]))
+            following = sample[places[min(position + 1, len(places) - 1)]]
             for column in range(start, ordering.blocks[block, 2], CACHE_LINE):
                 prefetch(following, column)
             while at + WIDTH <= position:
-                gaps = maximum(gaps, absolute(load(row, at) - pick(target, variables, at)))
+                gaps = maximum(gaps, absolute(load(row, at) - pick_for(row, target, places, at)))
                 at += WIDTH
             for column in span(at, position):
-                worst = max(worst, abs(row[column] - target[variables[column]]) - penalty)
+                worst = max(worst, abs(row[column] - target[places[column]]) - penalty)
     for edge in span(0, len(precision.entries)):
-        one, two = precision.rows[edge], precision.columns[edge]
-        gap = inverse[positions[one], positions[two]] - sample[one, two]
+        one, two = positions[precision.rows[edge]], positions[precision.columns[edge]]
+        gap = inverse[one, two] - sample[places[one], places[two]]
         worst = max(worst, abs(gap - np.copysign(penalty, precision.entries[edge])))
     return max(worst, largest(gaps) - penalty)
 

@@ -4,8 +4,19 @@ import numpy as np
 
 from ggm.compiled import inner_loop, kernel, signed, span
 from ggm.estimate.lasso.blocks import block_end
-from ggm.estimate.lasso.lanes import absolute, load, maximum, minimum, repeat, steps, store, total
-from ggm.estimate.lasso.state import Block, Course, Estimate, Regression, recall, remember
+from ggm.estimate.lasso.lanes import (
+    WIDTH,
+    absolute,
+    load,
+    maximum,
+    minimum,
+    repeat_for,
+    steps_for,
+    store,
+    total,
+    width_for,
+)
+from ggm.estimate.lasso.state import Block, Course, Estimate, Regression, recall, remember, variance
 from ggm.estimate.lasso.sweep import FAILED, admit_violators, drop_zeros, sweep
 
 _BOLD, _WARM, _COLD = range(3)
@@ -77,7 +88,7 @@ def _detach(estimate: Estimate, work: Regression, course: Course, penalty: float
             if not start <= work.members[slot] < stop:
                 work.coefficients[slot] = 0.0
         remember(estimate, work, variable, drop_zeros(work, size))
-        estimate.residual_variances[variable] = estimate.sample[variable, variable]
+        estimate.residual_variances[variable] = variance(estimate, variable)
 
 
 @inner_loop
@@ -86,7 +97,8 @@ def _extrapolate(
 ) -> bool:
     """Carry on along the path's last step, within |W - S| ≤ penalty. False if that bends it far."""
     start, stop, penalty = block
-    bend, variances, guess = repeat(0.0), 0.0, work.column
+    guess, variances = estimate.column, 0.0
+    bend, bound = repeat_for(guess, 0.0), repeat_for(guess, penalty)
     for variable in range(start, stop):
         row, sample = estimate.covariance[variable], estimate.sample[variable]
         if _has_moved(course):
@@ -94,9 +106,9 @@ def _extrapolate(
             for index in span(start, stop):
                 old[index], row[index] = row[index], row[index] + reach * (row[index] - old[index])
         row[variable] = sample[variable]
-        for at in steps(start, stop):
+        for at in steps_for(guess, start, stop):
             entries, centre = load(row, at), load(sample, at)
-            bounded = minimum(maximum(entries, centre - repeat(penalty)), centre + repeat(penalty))
+            bounded = minimum(maximum(entries, centre - bound), centre + bound)
             store(guess, at, entries)
             store(row, at, bounded)
             bend = bend + absolute(bounded - entries)
@@ -152,6 +164,9 @@ def _converge(
         # Over-relaxation and inexact regressions save time, but can circle for ever.
         least, stalled = min(least, change), 0 if change < least else stalled + 1
         if stalled == _STALLED_SWEEPS:
+            if width_for(estimate.column) > WIDTH:  # rounding may be to blame
+                course.too_coarse[0] = True
+                return True
             daring, stalled = 0.7 * daring, 0
         # The best momentum is about the rate of convergence.
         if done >= 1 + (momentum > 0.1) and last > 0:

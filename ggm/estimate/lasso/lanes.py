@@ -1,15 +1,16 @@
-"""Four numbers at a time, for kernels.
+"""Four double- or eight single-precision numbers at a time, for kernels.
 
 The lasso's loops are a few dozen entries long, where the compiler's own vectorising costs more in
 set-up than it saves. A `Lanes` value supports +, - and *, and the functions below. LLVM maps it to
 whatever vector instructions the processor has. Nothing here checks bounds: arrays are padded.
+
+Lanes that are loaded or made "for" an array have that array's precision. Others are double.
 """
 
 import operator
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import lower_builtin, models, register_model, type_callable
@@ -19,23 +20,28 @@ from ggm.compiled import inner_loop, intrinsic
 
 WIDTH = 4
 Lanes = Any
-Tile = tuple[Lanes, Lanes, Lanes, Lanes]
+Tile = tuple[Lanes, ...]
 
-_VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
+_INDEX = ir.IntType(32)
 
 
 class _LanesType(types.Type):
-    pass
+    def __init__(self, dtype: Any, element: Any) -> None:
+        self.dtype, self.width = dtype, WIDTH * 64 // dtype.bitwidth
+        self.vector = ir.VectorType(element, self.width)
+        self.suffix = f"v{self.width}f{dtype.bitwidth}"
+        super().__init__(f"Lanes({dtype})")
 
 
-_LANES = _LanesType("Lanes")
-register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+_DOUBLE = _LanesType(types.float64, ir.DoubleType())
+_OF = {types.float64: _DOUBLE, types.float32: _LanesType(types.float32, ir.FloatType())}
+register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.vector))
 
 
 def _define(operation: Callable[..., Any], instruction: str) -> None:
     @type_callable(operation)
     def typing(context: Any) -> Any:
-        return lambda one, two: _LANES if one == two == _LANES else None
+        return lambda one, two: one if one == two and isinstance(one, _LanesType) else None
 
     @lower_builtin(operation, _LanesType, _LanesType)
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -47,30 +53,51 @@ _define(operator.sub, "fsub")
 _define(operator.mul, "fmul")
 
 
-def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    """The address of `values[0][values[1]]`, as a vector's."""
-    start = context.make_array(signature.args[0])(context, builder, values[0]).data
-    return builder.bitcast(builder.gep(start, [values[1]]), _VECTOR.as_pointer())
+def _address(context: Any, builder: Any, kind: Any, array: Any, offset: Any) -> Any:
+    return builder.gep(context.make_array(kind)(context, builder, array).data, [offset])
+
+
+def _call(builder: Any, name: str, result: Any, *values: Any, **options: Any) -> Any:
+    kind = ir.FunctionType(result, [value.type for value in values])
+    return builder.call(builder.module.declare_intrinsic(name, (), kind), values, **options)
+
+
+def _pack(builder: Any, numbers: list[Any], lanes: _LanesType) -> Any:
+    vector = ir.VectorType(numbers[0].type, lanes.width)(ir.Undefined)
+    for lane, number in enumerate(numbers):
+        vector = builder.insert_element(vector, number, _INDEX(lane))
+    convert = builder.fpext if lanes is _DOUBLE else builder.fptrunc
+    return vector if vector.type == lanes.vector else convert(vector, lanes.vector)
+
+
+@intrinsic
+def width_for(_: Any, array: Any) -> Any:
+    """How many lanes there are."""
+    return types.intp(array), lambda context, *_: context.get_constant(
+        types.intp, _OF[array.dtype].width
+    )
 
 
 @intrinsic
 def load(_: Any, array: Any, offset: Any) -> Any:
-    """array[offset : offset + 4] of a contiguous array."""
+    """The lanes from array[offset] on, of a contiguous array."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, signature, values), typ=_VECTOR, align=8)
+        vector, address = _OF[array.dtype].vector, _address(context, builder, array, *values)
+        return builder.load(builder.bitcast(address, vector.as_pointer()), typ=vector, align=4)
 
-    return _LANES(array, types.intp), emit
+    return _OF[array.dtype](array, types.intp), emit
 
 
 @intrinsic
-def store(_: Any, array: Any, offset: Any, value: Any) -> Any:
-    """array[offset : offset + 4] = value."""
+def store(_: Any, array: Any, offset: Any, lanes: Any) -> Any:
+    """Write the lanes from array[offset] on."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        builder.store(values[2], _address(context, builder, signature, values), align=8)
+        address = _address(context, builder, array, *values[:2])
+        builder.store(values[2], builder.bitcast(address, values[2].type.as_pointer()), align=4)
 
-    return types.void(array, types.intp, _LANES), emit
+    return types.void(array, types.intp, _OF[array.dtype]), emit
 
 
 @intrinsic
@@ -78,36 +105,45 @@ def prefetch(_: Any, array: Any, offset: Any) -> Any:
     """Ask for array[offset] ahead of its use. An offset past the end is harmless."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        address, flag = _address(context, builder, signature, values), ir.IntType(32)
-        kind = ir.FunctionType(ir.VoidType(), [address.type, flag, flag, flag])
-        function = builder.module.declare_intrinsic("llvm.prefetch.p0", (), kind)
-        builder.call(function, [address, flag(0), flag(3), flag(1)])
+        address = builder.bitcast(_address(context, builder, array, *values), _INDEX.as_pointer())
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, *map(_INDEX, (0, 3, 1)))
 
     return types.void(array, types.intp), emit
 
 
 @intrinsic
-def pack(_: Any, first: Any, second: Any, third: Any, fourth: Any) -> Any:
-    """Lanes from four numbers."""
+def repeat_for(_: Any, array: Any, number: Any) -> Any:
+    """One number in every lane."""
+    lanes = _OF[array.dtype]
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        vector = _VECTOR(ir.Undefined)
-        for lane, value in enumerate(values):
-            vector = builder.insert_element(vector, value, ir.IntType(32)(lane))
-        return vector
+        return _pack(builder, [values[1]] * lanes.width, lanes)
 
-    return _LANES(*[types.float64] * WIDTH), emit
+    return lanes(array, array.dtype), emit
 
 
 @intrinsic
-def unpack(_: Any, lanes: Any) -> Any:
-    """The four numbers, as a tuple."""
+def repeat(_: Any, number: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _pack(builder, [values[0]] * WIDTH, _DOUBLE)
+
+    return _DOUBLE(types.float64), emit
+
+
+@intrinsic
+def pick_for(_: Any, array: Any, source: Any, indices: Any, at: Any) -> Any:
+    """Lanes of source[indices[at:]]."""
+    lanes = _OF[array.dtype]
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        numbers = [builder.extract_element(*values, ir.IntType(32)(lane)) for lane in range(WIDTH)]
-        return context.make_tuple(builder, signature.return_type, numbers)
+        first, numbers = _address(context, builder, indices, *values[2:]), []
+        for lane in range(lanes.width):
+            index = builder.load(builder.gep(first, [_INDEX(lane)]))
+            index = context.cast(builder, index, indices.dtype, types.intp)
+            numbers.append(builder.load(_address(context, builder, source, values[1], index)))
+        return _pack(builder, numbers, lanes)
 
-    return types.UniTuple(types.float64, WIDTH)(_LANES), emit
+    return lanes(array, source, indices, types.intp), emit
 
 
 @intrinsic
@@ -117,50 +153,91 @@ def if_above(_: Any, left: Any, right: Any, chosen: Any, otherwise: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.select(builder.fcmp_ordered(">", *values[:2]), *values[2:])
 
-    return _LANES(*[_LANES] * 4), emit
+    return left(*[left] * 4), emit
 
 
 @intrinsic
-def any_above(_: Any, left: Any, right: Any) -> Any:
-    """Whether left > right in any lane."""
+def flags_above(_: Any, left: Any, right: Any) -> Any:
+    """A bit for each lane in which left > right."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        flags = builder.bitcast(builder.fcmp_ordered(">", *values), ir.IntType(WIDTH))
-        return builder.icmp_unsigned("!=", flags, flags.type(0))
+        flags = builder.bitcast(builder.fcmp_ordered(">", *values), ir.IntType(left.width))
+        return builder.zext(flags, ir.IntType(64))
 
-    return types.boolean(_LANES, _LANES), emit
+    return types.uint64(left, left), emit
 
 
 @intrinsic
 def absolute(_: Any, lanes: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        kind = ir.FunctionType(_VECTOR, [_VECTOR])
-        return builder.call(builder.module.declare_intrinsic("llvm.fabs.v4f64", (), kind), values)
+        return _call(builder, f"llvm.fabs.{lanes.suffix}", lanes.vector, *values)
 
-    return _LANES(_LANES), emit
+    return lanes(lanes), emit
 
 
 @intrinsic
-def transposed(_: Any, first: Any, second: Any, third: Any, fourth: Any) -> Any:
-    """The columns of four rows."""
+def total(_: Any, lanes: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        name, element = f"llvm.vector.reduce.fadd.{lanes.suffix}", lanes.vector.element
+        return _call(builder, name, element, element(-0.0), *values, fastmath=["fast"])
+
+    return lanes.dtype(lanes), emit
+
+
+@intrinsic
+def largest(_: Any, lanes: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        name = f"llvm.vector.reduce.fmax.{lanes.suffix}"
+        return _call(builder, name, lanes.vector.element, *values, fastmath=["fast"])
+
+    return lanes.dtype(lanes), emit
+
+
+@intrinsic
+def load_tile(_: Any, array: Any, at: Any, stride: Any) -> Any:
+    """A square of lanes, `stride` apart."""
+    lanes = _OF[array.dtype]
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        def mix(pair: Any, lanes: list[int]) -> Any:
-            return builder.shuffle_vector(*pair, ir.VectorType(ir.IntType(32), WIDTH)(lanes))
+        address, rows = _address(context, builder, array, *values[:2]), []
+        for _ in range(lanes.width):
+            pointer = builder.bitcast(address, lanes.vector.as_pointer())
+            rows.append(builder.load(pointer, typ=lanes.vector, align=4))
+            address = builder.gep(address, [values[2]])
+        return context.make_tuple(builder, signature.return_type, rows)
 
-        columns = [
-            mix([mix(values[::2], half), mix(values[1::2], half)], woven)
-            for half in ([0, 1, 4, 5], [2, 3, 6, 7])
-            for woven in ([0, 4, 2, 6], [1, 5, 3, 7])
+    return types.UniTuple(lanes, lanes.width)(array, types.intp, types.intp), emit
+
+
+@intrinsic
+def transposed(_: Any, tile: Any) -> Any:
+    """The columns of a square of lanes."""
+    half = len(tile) // 2
+    # Shuffles are cheap only within halves. So halves are swapped once, and then woven.
+    halves = [[*range(at, at + half), *range(at + 2 * half, at + 3 * half)] for at in (0, half)]
+    weaves = [
+        [
+            at + start + lane // 2 + lane % 2 * 2 * half
+            for start in (0, half)
+            for lane in range(half)
         ]
-        return context.make_tuple(builder, signature.return_type, columns)
+        for at in (0, half // 2)
+    ]
 
-    return types.UniTuple(_LANES, WIDTH)(*[_LANES] * WIDTH), emit
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        def mix(rows: list[Any], pair: int, lanes: list[int]) -> Any:
+            pattern = ir.VectorType(_INDEX, len(tile))(lanes)
+            return builder.shuffle_vector(rows[pair], rows[pair + len(rows) // 2], pattern)
 
+        rows, columns = [builder.extract_value(*values, row) for row in range(len(tile))], []
+        for lanes in halves:
+            part = [mix(rows, pair, lanes) for pair in range(half)]
+            for _ in range(half // 2):
+                part = [mix(part, pair, weave) for pair in range(half // 2) for weave in weaves]
+            columns += part
+        return context.make_tuple(builder, tile, columns)
 
-@inner_loop
-def repeat(number: float) -> Lanes:
-    return pack(number, number, number, number)
+    return tile(tile), emit
 
 
 @inner_loop
@@ -174,40 +251,17 @@ def minimum(one: Lanes, two: Lanes) -> Lanes:
 
 
 @inner_loop
-def total(lanes: Lanes) -> float:
-    a, b, c, d = unpack(lanes)
-    return (a + c) + (b + d)
-
-
-@inner_loop
-def largest(lanes: Lanes) -> float:
-    a, b, c, d = unpack(lanes)
-    return max(max(a, c), max(b, d))
-
-
-@inner_loop
-def four_from(first: int) -> tuple[Any, ...]:
-    """Consecutive indices, unsigned so that they need no check for counting from the end."""
-    return np.uintp(first), np.uintp(first + 1), np.uintp(first + 2), np.uintp(first + 3)
-
-
-@inner_loop
-def pick(array: Floats, indices: Any, at: int) -> Lanes:
-    """array[indices[at : at + 4]]."""
-    a, b, c, d = four_from(at)
-    return pack(array[indices[a]], array[indices[b]], array[indices[c]], array[indices[d]])
-
-
-@inner_loop
-def store_tile(array: Floats, at: int, width: int, tile: Tile) -> None:
-    """Store four lanes, `width` apart."""
-    store(array, at, tile[0])
-    store(array, at + width, tile[1])
-    store(array, at + 2 * width, tile[2])
-    store(array, at + 3 * width, tile[3])
+def store_tile(array: Floats, at: int, stride: int, tile: Tile) -> None:
+    for row in range(len(tile)):
+        store(array, at + row * stride, tile[row])
 
 
 @inner_loop
 def steps(start: int, stop: int) -> range:
     """The aligned offsets whose lanes cover `start` to `stop`."""
     return range(start & -WIDTH, stop, WIDTH)
+
+
+@inner_loop
+def steps_for(array: Floats, start: int, stop: int) -> range:
+    return range(start & -width_for(array), stop, width_for(array))

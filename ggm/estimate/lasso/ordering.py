@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ggm.arrays import Floats, Integers
-from ggm.compiled import Indices, inner_loop, intrinsic, kernel, signed, span
+from ggm.compiled import Indices, inner_loop, intrinsic, kernel, lowest_bit, signed, span
 from ggm.estimate.lasso.blocks import block_end
 from ggm.estimate.lasso.sparse import Sparse
 
@@ -118,10 +118,9 @@ def _list_bits(bits: Bits, start: int, stop: int, found: Indices) -> int:
     for word in _words(start, stop):
         left = bits[word]
         while left:
-            below = left - np.uint64(1)
-            found[count] = np.uint64(64) * word + _count_bits(below & ~left)
+            found[count] = np.uint64(64) * word + lowest_bit(left)
             count += np.uintp(1)
-            left &= below
+            left &= left - np.uint64(1)
     return signed(count)
 
 

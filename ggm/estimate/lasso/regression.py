@@ -10,13 +10,14 @@ import numpy as np
 from ggm.arrays import Floats
 from ggm.compiled import inner_loop, span
 from ggm.estimate.lasso.lanes import (
+    WIDTH,
     Lanes,
     absolute,
     if_above,
     largest,
     load,
     maximum,
-    pick,
+    pick_for,
     repeat,
     steps,
     store,
@@ -38,7 +39,7 @@ def regress(
 ) -> bool:
     """Solve for the first `size` coefficients, to `tolerance`. False if G is indefinite."""
     width = pad(work, size, len(estimate.counts))
-    _gather(estimate, work, variable, width)
+    _gather(estimate, work, variable, size, width)
     outcome = _SOLVED
     for _ in range(_MOST_PASSES):
         if outcome == _BLOCKED or _worst_zero(work, width, penalty) > tolerance:
@@ -52,22 +53,26 @@ def regress(
 
 
 @inner_loop
-def _gather(estimate: Estimate, work: Regression, variable: int, width: int) -> None:
-    covariance, members = estimate.covariance, work.members
+def _gather(estimate: Estimate, work: Regression, variable: int, size: int, width: int) -> None:
+    covariance, members, gram = estimate.covariance, work.members, work.gram
+    original = estimate.original[estimate.order[variable]]
+    store(work.targets, max(width - WIDTH, 0), repeat(0.0))
+    for slot in span(0, size):
+        work.targets[slot] = original[estimate.order[members[slot]]]
     for at in steps(0, width):
         a, b = covariance[members[at]], covariance[members[at + 1]]
         c, d = covariance[members[at + 2]], covariance[members[at + 3]]
         for index in steps(0, at + 1):
-            of_a, of_b = pick(a, members, index), pick(b, members, index)
-            tile = of_a, of_b, pick(c, members, index), pick(d, members, index)
-            store_tile(work.gram, at * width + index, width, tile)
+            of_a, of_b = pick_for(gram, a, members, index), pick_for(gram, b, members, index)
+            tile = of_a, of_b, pick_for(gram, c, members, index), pick_for(gram, d, members, index)
+            store_tile(gram, at * width + index, width, tile)
             if index < at:
-                store_tile(work.gram, index * width + at, width, transposed(*tile))
+                store_tile(gram, index * width + at, width, transposed(tile))
     for slot in span(0, width):
-        work.weights[slot] = 1 / max(work.gram[slot * np.uintp(width + 1)], 1e-300)
+        work.weights[slot] = 1 / max(gram[slot * np.uintp(width + 1)], 1e-300)
     for at in steps(0, width):
-        fitted = _gram_times(work.gram, work.coefficients, at, width)
-        store(work.gradient, at, pick(estimate.sample[variable], members, at) - fitted)
+        fitted = _gram_times(gram, work.coefficients, at, width)
+        store(work.gradient, at, load(work.targets, at) - fitted)
 
 
 @inner_loop
@@ -80,7 +85,7 @@ def _gram_times(gram: Floats, vector: Floats, at: int, width: int) -> Lanes:
         b = b + part * load(gram, (at + 1) * width + index)
         c = c + part * load(gram, (at + 2) * width + index)
         d = d + part * load(gram, (at + 3) * width + index)
-    a, b, c, d = transposed(a, b, c, d)
+    a, b, c, d = transposed((a, b, c, d))
     return (a + b) + (c + d)
 
 

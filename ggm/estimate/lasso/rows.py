@@ -11,15 +11,16 @@ from ggm.compiled import inner_loop, span
 from ggm.estimate.lasso.lanes import (
     WIDTH,
     Tile,
-    four_from,
     load,
-    pack,
+    load_tile,
     prefetch,
-    repeat,
+    repeat_for,
     steps,
+    steps_for,
     store,
     store_tile,
     transposed,
+    width_for,
 )
 from ggm.estimate.lasso.state import Regression
 
@@ -37,17 +38,22 @@ def pad(work: Regression, size: int, nobody: int) -> int:
 
 
 @inner_loop
-def combine_rows(matrix: Floats, work: Regression, size: int, start: int, stop: int) -> None:
-    """Sum the members' rows, times their coefficients, into `work.column`."""
-    column, members, coefficients = work.column, work.members, work.coefficients
+def combine_rows(
+    matrix: Floats, work: Regression, size: int, column: Floats, start: int, stop: int
+) -> None:
+    """Sum the members' rows, times their coefficients, into `column`."""
+    members, coefficients = work.members, work.coefficients
     pad(work, size, len(matrix) - 1)
     for at in steps(0, max(size, 1)):
         a, b = matrix[members[at]], matrix[members[at + 1]]
         c, d = matrix[members[at + 2]], matrix[members[at + 3]]
-        of_a, of_b = repeat(coefficients[at]), repeat(coefficients[at + 1])
-        of_c, of_d = repeat(coefficients[at + 2]), repeat(coefficients[at + 3])
-        for index in steps(start, stop):
-            part = load(column, index) if at else repeat(0.0)
+        of_a, of_b = repeat_for(column, coefficients[at]), repeat_for(column, coefficients[at + 1])
+        of_c, of_d = (
+            repeat_for(column, coefficients[at + 2]),
+            repeat_for(column, coefficients[at + 3]),
+        )
+        for index in steps_for(column, start, stop):
+            part = load(column, index) if at else repeat_for(column, 0.0)
             part = part + of_a * load(a, index) + of_b * load(b, index)
             store(column, index, part + of_c * load(c, index) + of_d * load(d, index))
 
@@ -60,15 +66,8 @@ def copy_row_to_column(matrix: Floats, variable: int, start: int, stop: int) -> 
 
 @inner_loop
 def copy_column_to_row(matrix: Floats, variable: int, start: int, stop: int) -> None:
-    row, index = np.uintp(variable), start
-    while index + WIDTH <= stop:
-        a, b, c, d = four_from(index)
-        store(
-            matrix[row], index, pack(matrix[a, row], matrix[b, row], matrix[c, row], matrix[d, row])
-        )
-        index += WIDTH
-    for at in span(index, stop):
-        matrix[row, at] = matrix[at, row]
+    for index in span(start, stop):
+        matrix[np.uintp(variable), index] = matrix[index, np.uintp(variable)]
 
 
 @inner_loop
@@ -90,20 +89,20 @@ def mirror_in_batches(
 @inner_loop
 def _mirror_tiles(matrix: Floats, first: int, last: int, start: int, stop: int) -> None:
     width = matrix.shape[1]
-    for row in steps(start, stop):
-        for column in steps(first, last):
+    for row in steps_for(matrix, start, stop):
+        for column in steps_for(matrix, first, last):
             store_tile(matrix, row * width + column, width, mirror_image(matrix, row, column))
 
 
 @inner_loop
 def mirror_image(matrix: Floats, row: int, column: int) -> Tile:
-    """The transpose's 4 x 4 tile at (row, column), for a caller that works down a strip."""
-    width = matrix.shape[1]
-    at = column * width + row
-    # A cache line spans two tiles, so each asks for two of the four lines ahead, on either side.
-    below = (row + _LOOKAHEAD + (column & WIDTH) // 2) * width + column
-    beside = at + (row & WIDTH) // 2 * width + 2 * _LOOKAHEAD
-    for ahead in (below, below + width, beside, beside + width):
-        prefetch(matrix, ahead)
-    a, b = load(matrix, at), load(matrix, at + width)
-    return transposed(a, b, load(matrix, at + 2 * width), load(matrix, at + 3 * width))
+    """The transpose's tile at (row, column), for a caller that works down a strip."""
+    stride, width = matrix.shape[1], width_for(matrix)
+    at = column * stride + row
+    # A cache line spans two tiles, so each asks for half of the lines ahead, on either side.
+    below = (row + _LOOKAHEAD + (column & width) // 2) * stride + column
+    beside = at + (row & width) // 2 * stride + 8 * width
+    for line in range(width // 2):
+        prefetch(matrix, below + line * stride)
+        prefetch(matrix, beside + line * stride)
+    return transposed(load_tile(matrix, at, stride))

@@ -1,30 +1,31 @@
 """The native solver: one object that moves from penalty to penalty, each from the last."""
 
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from contextvars import copy_context
-from typing import Any
-
 import numpy as np
 
 from ggm.arrays import Floats
 from ggm.compiled import kernel, kernel_input
 from ggm.errors import ConvergenceError
-from ggm.estimate.lasso.blocks import linkage_order, reordered
+from ggm.estimate.lasso.blocks import linkage_order
 from ggm.estimate.lasso.certificate import Certificate
 from ggm.estimate.lasso.descent import descend
 from ggm.estimate.lasso.elimination import log_determinant
 from ggm.estimate.lasso.ordering import elimination_order
 from ggm.estimate.lasso.sparse import Sparse, assemble, expected_edges, trace_of_product
-from ggm.estimate.lasso.state import Course, Estimate, Regression, padded
+from ggm.estimate.lasso.state import Course, Estimate, Regression
+from ggm.estimate.lasso.workspace import Workspace
 
 _ATTEMPTS = 8
 # No sweep can promise to change less than this share of the largest variance.
 _ROUNDING = 1e-15
+# The same in single precision, as a share of W's largest entry off the diagonal.
+_SINGLE_ROUNDING = 8e-8
+# Single precision needs rows that are long enough to gain, and variances far from its limits.
+_SINGLE_SIZE = 100
+_SINGLE_RANGE = 1e10
+# Below this share of the largest variance, a penalty can leave W too near singular for it.
+_SINGLE_PENALTY = 1e-2
 # Below this share of the largest penalty, a singular matrix has to be approached in steps.
 _TINY_PENALTY = 2e-3
-# From this many variables a kernel can run long enough for Ctrl-C to matter.
-_SLOW_SIZE = 300
 
 
 def not_converged(penalty: float, tolerance: float) -> ConvergenceError:
@@ -40,13 +41,10 @@ class LassoSolver:
     """Solves the graphical lasso of one symmetric matrix with a positive diagonal."""
 
     def __init__(self, sample: Floats) -> None:
-        sample = kernel_input(sample)
-        self._order, links = linkage_order(sample)
-        # Fresh memory costs as much as a sweep. One large piece comes in large pages, or is reused.
-        room = padded(len(sample), count=4)
-        self._estimate = Estimate.empty_graph(self._reordered(sample), len(sample), room[1:])
+        self._sample = kernel_input(sample)
+        self._order, links = linkage_order(self._sample)
         self._course = Course.from_empty_graph(links)
-        self._work = Regression.room_for(len(sample), room[0])
+        self._variance = float(sample.diagonal().max())
         self.largest_penalty = float(self._course.largest_penalty)
 
     def trace(
@@ -56,10 +54,15 @@ class LassoSolver:
 
         Each is solved to `accuracy` times the penalty. `held_out` takes the place of S in the loss.
         """
-        other = self._estimate.sample if held_out is None else self._reordered(held_out)
+        other = self._sample if held_out is None else kernel_input(held_out)
         losses, edges = np.empty((2, len(penalties)))
-        state = (self._estimate, self._work, self._course)
-        done = self._run(_trace, *state, other, kernel_input(penalties), accuracy, losses, edges)
+        penalties, least = kernel_input(penalties), penalties.min()
+        space = self._prepare(self._resolves(least, accuracy * least))
+        done = space.run(_trace, other, accuracy, penalties, losses, edges)
+        if done < len(penalties) and space.single:
+            space.refine()
+            rest = penalties[done:], losses[done:], edges[done:]
+            done += space.run(_trace, other, accuracy, *rest)
         if done < len(penalties):
             raise not_converged(penalties[done], accuracy * penalties[done])
         return losses, edges
@@ -71,7 +74,7 @@ class LassoSolver:
             step /= 2
         change, afresh = min(aim, tolerance / self._amplification(penalty)), False
         for _ in range(_ATTEMPTS):
-            change = max(change, _ROUNDING * self._estimate.sample.diagonal().max())
+            change = max(change, _ROUNDING * self._variance)
             settled = self._descend(penalty, change, afresh)
             violation = self._violation(penalty) if settled else np.inf
             if violation <= tolerance:
@@ -86,53 +89,61 @@ class LassoSolver:
         """The penalty term and the edge count, which unlike the loss need no factorisation."""
         if not self._descend(penalty, accuracy * penalty, False):
             self.trace(np.array([penalty]), accuracy)
-        term = len(self._order) - trace_of_product(self._assemble(), self._estimate.sample)
-        return term, expected_edges(self._estimate)
+        term = len(self._order) - trace_of_product(self._assemble(), self._sample, self._order)
+        return term, expected_edges(self._space.estimate)
 
     def precision(self) -> Floats:
         """K at the last penalty, in the variables' own order."""
-        return self._assemble().to_dense(self._order)
+        return self._assemble().to_dense(self._order, np.zeros(self._sample.shape))
 
     def finish(self) -> tuple[Floats, Floats]:
-        """K and its inverse, straight after `solve`. The inverse takes the place of S, for good."""
-        size = len(self._order)
-        room = self._estimate.sample.ravel()[: size**2].reshape(size, size)
-        covariance = self._certificate.inverse(self._order, room)
-        return self._certificate.precision.to_dense(self._order), covariance
+        """K and its inverse, straight after `solve`. They take the solver's memory, for good."""
+        covariance, precision = self._space.give_up_memory()
+        self._certificate.inverse(covariance)
+        precision.fill(0)
+        return self._certificate.precision.to_dense(self._order, precision), covariance
 
     def _assemble(self) -> Sparse:
-        return assemble(self._estimate, self._work.room)
-
-    def _reordered(self, matrix: Floats) -> Floats:
-        return reordered(kernel_input(matrix), self._order, padded(len(matrix))[0])
+        return assemble(self._space.estimate, self._space.regression.room)
 
     def _descend(self, penalty: float, change: float, afresh: bool) -> bool:
-        state = (self._estimate, self._work, self._course)
-        return bool(self._run(descend, *state, penalty, change, afresh))
+        space = self._prepare(not afresh and self._resolves(penalty, change))
+        settled = space.run(descend, penalty, change, afresh)
+        if space.single and (not settled or self._course.too_coarse[0]):
+            space.refine()
+            settled = space.run(descend, penalty, change, not settled)
+        return bool(settled)
+
+    def _resolves(self, penalty: float, change: float) -> bool:
+        """Whether single precision suits sweeps down to that change."""
+        return (
+            len(self._order) >= _SINGLE_SIZE
+            and 1 / _SINGLE_RANGE < self._variance < _SINGLE_RANGE
+            and penalty >= _SINGLE_PENALTY * self._variance
+            and change >= _SINGLE_ROUNDING * (self.largest_penalty - penalty)
+        )
+
+    def _prepare(self, single: bool) -> Workspace:
+        """The first request sets the precision. Later ones can only raise it."""
+        if not hasattr(self, "_space"):
+            self._space: Workspace = Workspace(self._sample, self._order, self._course, single)
+        elif self._space.single and not single:
+            self._space.refine()
+        return self._space
 
     def _amplification(self, penalty: float) -> float:
         """A guess at the violation per unit of a sweep's change, so that one check is enough.
 
         Errors in K are magnified by the length of W's rows, judged here from S's most correlated.
         """
-        sample, strongest = self._estimate.sample, self._course.links.argsort()[-8:]
-        rows = np.maximum(np.abs(sample[strongest]) - penalty / 2, 0)
-        return 0.1 + 0.25 * float(np.vdot(rows, rows) / len(rows) / sample.diagonal().max() ** 2)
+        strongest = self._order[self._course.links.argsort()[-8:]]
+        rows = np.maximum(np.abs(self._sample[strongest]) - penalty / 2, 0)
+        return 0.1 + 0.25 * float(np.vdot(rows, rows) / len(rows) / self._variance**2)
 
     def _violation(self, penalty: float) -> float:
-        self._certificate = Certificate(self._assemble(), self._course.links, penalty, self._work)
-        return self._certificate.violation(self._estimate.sample)
-
-    def _run(self, compiled: Callable[..., Any], *arguments: Any) -> Any:
-        """Python sees Ctrl-C only outside a kernel, so a long one runs in another thread."""
-        if len(self._order) < _SLOW_SIZE:
-            return compiled(*arguments)
-        with ThreadPoolExecutor(1) as thread:
-            try:
-                return thread.submit(copy_context().run, compiled, *arguments).result()
-            except KeyboardInterrupt:
-                self._course.interrupted[0] = True
-                raise
+        links, work = self._course.links, self._space.regression
+        self._certificate = Certificate(self._assemble(), self._order, links, penalty, work)
+        return self._certificate.violation(self._sample)
 
 
 @kernel
@@ -141,8 +152,8 @@ def _trace(
     work: Regression,
     course: Course,
     other: Floats,
-    penalties: Floats,
     accuracy: float,
+    penalties: Floats,
     losses: Floats,
     edges: Floats,
 ) -> int:
@@ -150,10 +161,13 @@ def _trace(
     for point, penalty in enumerate(penalties):
         tolerance, losses[point] = accuracy * penalty, np.nan
         for attempt in range(3):
-            if descend(estimate, work, course, penalty, tolerance, attempt > 0):
+            settled = descend(estimate, work, course, penalty, tolerance, attempt > 0)
+            if course.too_coarse[0]:
+                return point
+            if settled:
                 precision, edges[point] = assemble(estimate, work.room), expected_edges(estimate)
                 ordering = elimination_order(precision, course.links, penalty)
-                losses[point] = trace_of_product(precision, other)
+                losses[point] = trace_of_product(precision, other, estimate.order)
                 losses[point] -= log_determinant(precision, ordering, work)
             if np.isfinite(losses[point]):
                 break

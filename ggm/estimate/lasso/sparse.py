@@ -22,9 +22,8 @@ class Sparse(NamedTuple):
         rows, columns = np.array(np.tril(matrix, -1).nonzero(), np.uint32)
         return cls(matrix.diagonal().copy(), rows, columns, matrix[rows, columns])
 
-    def to_dense(self, order: Indices) -> Floats:
-        """The matrix with variable j at `order[j]`."""
-        matrix = np.zeros((len(order), len(order)))
+    def to_dense(self, order: Indices, matrix: Floats) -> Floats:
+        """Write to a `matrix` of zeros, with variable j at `order[j]`, and return it."""
         rows, columns = order[self.rows], order[self.columns]
         matrix[rows, columns] = matrix[columns, rows] = self.entries
         matrix[order, order] = self.diagonal
@@ -53,12 +52,15 @@ def assemble(estimate: Estimate, scratch: Floats) -> Sparse:
 
 
 @kernel
-def trace_of_product(sparse: Sparse, dense: Floats) -> float:
+def trace_of_product(sparse: Sparse, dense: Floats, order: Indices) -> float:
+    """With `sparse`'s variable j at `order[j]` in `dense`."""
     total = 0.0
     for variable in span(0, len(sparse.diagonal)):
-        total += sparse.diagonal[variable] * dense[variable, variable]
+        total += sparse.diagonal[variable] * dense[order[variable], order[variable]]
     for edge in span(0, len(sparse.entries)):
-        total += 2 * sparse.entries[edge] * dense[sparse.rows[edge], sparse.columns[edge]]
+        total += (
+            2 * sparse.entries[edge] * dense[order[sparse.rows[edge]], order[sparse.columns[edge]]]
+        )
     return total
 
 

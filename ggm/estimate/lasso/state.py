@@ -1,6 +1,6 @@
 """The arrays that the lasso's kernels share."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,31 +8,44 @@ from numpy.typing import NDArray
 from ggm.arrays import Flags, Floats
 from ggm.compiled import Indices, inner_loop, signed, span
 
-CACHE_LINE = 8
+_LINE_BYTES = 64
+CACHE_LINE = _LINE_BYTES // 8
 
 
-def padded(size: int, count: int = 1, rows: int | None = None) -> Floats:
-    """`count` unset matrices, by default square, wider than `size` and aligned to cache lines."""
-    # An odd number of lines keeps a column's entries from competing for one cache set.
-    width = ((size + 4) // CACHE_LINE + 1 | 1) * CACHE_LINE
-    cells = count * (rows or width) * width
-    room = np.empty(cells + CACHE_LINE)
-    start = -room.ctypes.data // room.itemsize % CACHE_LINE
-    return room[start : start + cells].reshape(count, -1, width)
+def padded(size: int, *dtypes: Any, rows: int | None = None) -> list[Floats]:
+    """An unset matrix of each type, by default square, wider than `size` and cache-aligned.
+
+    Fresh memory costs as much as a sweep. So they share one piece, which comes in large pages.
+    """
+    layout, length = [], 0
+    for dtype in map(np.dtype, dtypes):
+        line = _LINE_BYTES // dtype.itemsize
+        # An odd number of lines keeps a column's entries from competing for one cache set.
+        width = ((size + line // 2) // line + 1 | 1) * line
+        layout.append(((rows or width, width), dtype, length))
+        length += (rows or width) * width * dtype.itemsize
+    piece = np.empty(length + _LINE_BYTES, np.uint8)
+    first = -piece.ctypes.data % _LINE_BYTES
+    return [np.ndarray(shape, dtype, piece, first + start) for shape, dtype, start in layout]
 
 
 class Estimate(NamedTuple):
     """The covariance estimate W, and each variable's regression on the others under W.
 
-    `sample` and `covariance` are padded with zeros. Column j of `neighbours` and `coefficients`
-    holds `counts[j]` entries, so a sparse graph touches only their first few rows.
+    `original` is S as it was given, and all else has the variables in `order`. `sample` is S and
+    `covariance` is W, both padded with zeros, and `column` is room for one of their rows. Those
+    three are in single or in double precision.
 
-    `clearances` is how far each row of W may move before another variable could enter its
-    regression. Until then a sweep leaves that row of S unread.
+    Column j of `neighbours` and `coefficients` holds `counts[j]` entries, so a sparse graph touches
+    only their first few rows. `clearances` is how far each row of W may move before another
+    variable could enter its regression. Until then a sweep leaves that row of S unread.
     """
 
+    original: Floats
+    order: Indices
     sample: Floats
     covariance: Floats
+    column: Floats
     neighbours: Indices
     coefficients: Floats
     counts: Indices
@@ -40,18 +53,20 @@ class Estimate(NamedTuple):
     clearances: Floats
 
     @classmethod
-    def empty_graph(cls, sample: Floats, size: int, room: Floats) -> "Estimate":
-        covariance, coefficients, neighbours = room
-        covariance.fill(0)
-        np.fill_diagonal(covariance, sample.diagonal())
+    def empty_graph(cls, original: Floats, order: Indices, matrices: list[Any]) -> "Estimate":
+        """`matrices` are for S, W, the neighbours and the coefficients. `lay_out` fills S and W."""
+        sample, covariance, neighbours, coefficients = matrices
         return cls(
+            original=original,
+            order=order,
             sample=sample,
             covariance=covariance,
-            neighbours=neighbours.view(np.uint32),
+            column=padded(len(order), sample.dtype, rows=1)[0][0],
+            neighbours=neighbours,
             coefficients=coefficients,
-            counts=np.zeros(size, np.uint32),
-            residual_variances=sample.diagonal()[:size].copy(),
-            clearances=np.zeros(size),
+            counts=np.zeros(len(order), np.uint32),
+            residual_variances=original.diagonal()[order],
+            clearances=np.zeros(len(order)),
         )
 
 
@@ -68,6 +83,7 @@ class Regression(NamedTuple):
 
     `room` is a padded matrix whose last row is zero. Between sweeps it holds the factors of K.
     During one it is `gram`, the members' block of W with no gaps between its rows.
+    `targets` are the members' covariances with the variable: those in S, then the fitted ones.
     """
 
     members: Indices
@@ -75,7 +91,7 @@ class Regression(NamedTuple):
     gram: Floats
     coefficients: Floats
     gradient: Floats
-    column: Floats
+    targets: Floats
     direction: Floats
     product: Floats
     weights: Floats
@@ -83,7 +99,7 @@ class Regression(NamedTuple):
     @classmethod
     def room_for(cls, size: int, room: Floats) -> "Regression":
         members = np.zeros(size + 8, np.uint32)
-        (vectors,) = padded(size, rows=6)
+        (vectors,) = padded(size, np.float64, rows=6)
         vectors[:] = room[-1] = 0
         return cls(members, room, room.ravel(), *vectors)
 
@@ -93,7 +109,8 @@ class Course(NamedTuple):
 
     `links` comes from `linkage_order`. `earlier` is W at the penalty before the last; it only
     guides a guess, so single precision will do. `penalties` holds the last penalty and the one
-    before it. `momentum` and `interrupted` are single numbers that can be set.
+    before it. `momentum` and the flags are single values that can be set. `too_coarse` says that
+    sweeps in single precision have stalled.
     """
 
     links: Floats
@@ -101,13 +118,15 @@ class Course(NamedTuple):
     penalties: Floats
     momentum: Floats
     interrupted: Flags
+    too_coarse: Flags
     largest_penalty: float
 
     @classmethod
     def from_empty_graph(cls, links: Floats) -> "Course":
-        earlier = np.zeros((len(links), len(links)), np.float32)
+        earlier, largest = np.zeros((len(links), len(links)), np.float32), links.max()
+        interrupted, too_coarse = np.zeros((2, 1), bool)
         return cls(
-            links, earlier, np.full(2, links.max()), np.full(1, 0.2), np.zeros(1, bool), links.max()
+            links, earlier, np.full(2, largest), np.full(1, 0.2), interrupted, too_coarse, largest
         )
 
 
@@ -127,3 +146,10 @@ def remember(estimate: Estimate, work: Regression, variable: int, size: int) -> 
     for slot in span(0, size):
         estimate.neighbours[slot, variable] = work.members[slot]
         estimate.coefficients[slot, variable] = work.coefficients[slot]
+
+
+@inner_loop
+def variance(estimate: Estimate, variable: int) -> float:
+    """Its entry of S, which unlike `sample` is never rounded."""
+    index = estimate.order[variable]
+    return estimate.original[index, index]

@@ -6,16 +6,17 @@ is zero, and S is within the penalty.
 
 import numpy as np
 
-from ggm.compiled import inner_loop, signed, span
+from ggm.compiled import inner_loop, lowest_bit, signed, span
 from ggm.estimate.lasso.lanes import (
     absolute,
-    any_above,
-    four_from,
+    flags_above,
+    if_above,
     largest,
     load,
     maximum,
-    repeat,
-    steps,
+    prefetch,
+    repeat_for,
+    steps_for,
     store,
 )
 from ggm.estimate.lasso.regression import regress
@@ -25,10 +26,12 @@ from ggm.estimate.lasso.rows import (
     copy_row_to_column,
     mirror_in_batches,
 )
-from ggm.estimate.lasso.state import Block, Estimate, Regression, recall, remember
+from ggm.estimate.lasso.state import Block, Estimate, Regression, recall, remember, variance
 
 FAILED = -1.0
 _MOST_ROUNDS = 50
+# Below this share of the penalty an entry is dropped: on many processors underflow is slow.
+_NEGLIGIBLE = 1e-18
 
 
 @inner_loop
@@ -49,6 +52,8 @@ def sweep(
     # A batch costs each neighbour's row a repair, which pays only in a large, sparse graph.
     batched = stop - start >= 100 + 8 * estimate.counts[(start + stop) // 2]
     for variable in range(start, stop):
+        if batched:
+            _ask_for_targets(estimate, min(variable + 1, stop - 1))
         copy_column_to_row(covariance, variable, first, variable)
         size = _solve_column(estimate, work, variable, first, block, tolerance, slack)
         if size < 0:
@@ -66,6 +71,14 @@ def sweep(
 
 
 @inner_loop
+def _ask_for_targets(estimate: Estimate, variable: int) -> None:
+    """A regression's entries of the original S are seldom in the cache."""
+    original = estimate.original[estimate.order[variable]]
+    for slot in span(0, estimate.counts[variable]):
+        prefetch(original, estimate.order[estimate.neighbours[slot, variable]])
+
+
+@inner_loop
 def _solve_column(
     estimate: Estimate,
     work: Regression,
@@ -75,7 +88,7 @@ def _solve_column(
     tolerance: float,
     slack: float,
 ) -> int:
-    """Leave β and Wβ in `work`. Columns `first` to `variable` of W have yet to be written."""
+    """Leave β in `work` and Wβ in `column`. W lacks its columns from `first` to `variable`."""
     start, stop, penalty = block
     size, current = recall(estimate, work, variable), signed(0)
     for _ in range(_MOST_ROUNDS):
@@ -85,8 +98,8 @@ def _solve_column(
         if not regress(estimate, work, variable, size, penalty, tolerance):
             return -1
         current = drop_zeros(work, size)
-        combine_rows(estimate.covariance, work, current, start, stop)
-        work.column[variable] = estimate.sample[variable, variable]
+        combine_rows(estimate.covariance, work, current, estimate.column, start, stop)
+        _finish_column(estimate, work, variable, current)
         if current == size and estimate.clearances[variable] > 0:
             break
         size, worst = admit_violators(estimate, work, variable, current, block)
@@ -97,12 +110,23 @@ def _solve_column(
 
 
 @inner_loop
+def _finish_column(estimate: Estimate, work: Regression, variable: int, size: int) -> None:
+    """Take the members' entries from the regression, which knows them in double precision."""
+    estimate.column[variable] = residual = variance(estimate, variable)
+    for slot in span(0, size):
+        estimate.column[work.members[slot]] = work.targets[slot]
+        residual -= work.coefficients[slot] * work.targets[slot]
+    estimate.residual_variances[variable] = residual
+
+
+@inner_loop
 def drop_zeros(work: Regression, size: int) -> int:
-    """Remove the members with no coefficient, and return how many are left."""
+    """Keep the members with a coefficient, turn their targets to fitted ones, and count them."""
     kept = np.uintp(0)
     for slot in span(0, size):
         coefficient = work.coefficients[slot]
         work.members[kept], work.coefficients[kept] = work.members[slot], coefficient
+        work.targets[kept] = work.targets[slot] - work.gradient[slot]
         kept += np.uintp(coefficient != 0)
     return signed(kept)
 
@@ -113,19 +137,20 @@ def admit_violators(
 ) -> tuple[int, float]:
     """Add the variables that most want a coefficient. Returns the new size and the worst excess."""
     start, stop, penalty = block
-    column, members, excesses = work.column, work.members, work.product
+    column, members, excesses = estimate.column, work.members, work.product
     sample = estimate.sample[variable]
     for slot in span(0, size):  # hide the members from the scan
         work.direction[slot], column[members[slot]] = column[members[slot]], sample[members[slot]]
-    found, widest = np.uintp(size), repeat(0.0)
-    for at in steps(start, stop):
+    found, widest = np.uintp(size), repeat_for(column, 0.0)
+    for at in steps_for(column, start, stop):
         gaps = absolute(load(column, at) - load(sample, at))
         widest = maximum(widest, gaps)
-        if any_above(gaps, repeat(penalty)):
-            for index in four_from(at):
-                excess = abs(column[index] - sample[index]) - penalty
-                members[found], excesses[found], work.coefficients[found] = index, excess, 0.0
-                found += np.uintp(excess > 0)
+        violators = flags_above(gaps, repeat_for(column, penalty))
+        while violators:
+            members[found] = index = np.uintp(at) + lowest_bit(violators)
+            excesses[found] = abs(column[index] - sample[index]) - penalty
+            work.coefficients[found] = 0.0
+            found, violators = found + np.uintp(1), violators & violators - np.uint64(1)
     for slot in span(0, size):
         column[members[slot]] = work.direction[slot]
     return _keep_worst(work, size, signed(found)), largest(widest) - penalty
@@ -157,18 +182,16 @@ def _store_row(
 ) -> float:
     """Move a row of W to Wβ and `momentum` beyond it. Returns the largest change, or FAILED."""
     start, stop, _ = block
-    row, column = estimate.covariance[variable], work.column
-    residual = row[variable]
-    for slot in span(0, size):
-        residual -= work.coefficients[slot] * column[work.members[slot]]
+    row, column = estimate.covariance[variable], estimate.column
     remember(estimate, work, variable, size)
-    estimate.residual_variances[variable] = residual
-    if not 0 < residual <= row[variable]:
+    if not 0 < estimate.residual_variances[variable] <= variance(estimate, variable):
         return FAILED
-    change = repeat(0.0)
-    for at in steps(start, stop):
+    change = zero = repeat_for(column, 0.0)
+    negligible = repeat_for(column, _NEGLIGIBLE * block.penalty)
+    for at in steps_for(column, start, stop):
         step = load(column, at) - load(row, at)
-        store(row, at, load(column, at) + repeat(momentum) * step)
+        moved = load(column, at) + repeat_for(column, momentum) * step
+        store(row, at, if_above(absolute(moved), negligible, moved, zero))
         change = maximum(change, absolute(step))
     for slot in span(0, size):  # an edge stays on its bound
         row[work.members[slot]] = column[work.members[slot]]

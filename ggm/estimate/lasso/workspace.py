@@ -1,0 +1,60 @@
+"""A solver's memory, in the precision that its work needs."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
+from typing import Any
+
+import numpy as np
+
+from ggm.arrays import Floats
+from ggm.compiled import Indices
+from ggm.estimate.lasso.blocks import lay_out
+from ggm.estimate.lasso.state import Course, Estimate, Regression, padded
+
+# From this many variables a kernel can run long enough for Ctrl-C to matter.
+_SLOW_SIZE = 300
+
+
+class Workspace:
+    """What the kernels work on, starting from the empty graph.
+
+    Long rows are swept twice as fast in `single` precision. That applies to S and W alone: the
+    regressions, K and its certificate are always double.
+    """
+
+    def __init__(self, original: Floats, order: Indices, course: Course, single: bool) -> None:
+        dtype = np.float32 if single else np.float64
+        matrices = padded(len(order), dtype, dtype, np.float64, np.uint32, np.float64)
+        self.single, self._course = single, course
+        self.regression = Regression.room_for(len(order), matrices.pop(2))
+        self.estimate = Estimate.empty_graph(original, order, matrices)
+        lay_out(self.estimate)
+
+    def refine(self) -> None:
+        """Go on in double precision."""
+        size, coarse = len(self.estimate.order), self.estimate.covariance
+        sample, fine = padded(size, np.float64, np.float64)
+        column = padded(size, np.float64, rows=1)[0][0]
+        self.estimate = self.estimate._replace(sample=sample, covariance=fine, column=column)
+        lay_out(self.estimate)
+        fine[:size, :size] = coarse[:size, :size]
+        np.fill_diagonal(fine, sample.diagonal())
+        self.single = self._course.too_coarse[0] = False
+
+    def run(self, compiled: Callable[..., Any], *arguments: Any) -> Any:
+        """Python sees Ctrl-C only outside a kernel, so a long one runs in another thread."""
+        arguments = (self.estimate, self.regression, self._course, *arguments)
+        if len(self.estimate.order) < _SLOW_SIZE:
+            return compiled(*arguments)
+        with ThreadPoolExecutor(1) as thread:
+            try:
+                return thread.submit(copy_context().run, compiled, *arguments).result()
+            except KeyboardInterrupt:
+                self._course.interrupted[0] = True
+                raise
+
+    def give_up_memory(self) -> Floats:
+        """Two unset (p, p) matrices. The first does not overlap `regression.room`."""
+        size = len(self.estimate.order)
+        return np.ndarray((2, size, size), np.float64, self.regression.room.base)
