@@ -72,7 +72,8 @@ def lowest_bit(_: Any, word: Any) -> Any:
 
 def kernel_input(array: ArrayLike) -> Floats:
     """`array` as a kernel should get it: another type, layout or flag would compile it again."""
-    return np.require(array, np.float64, ["C_CONTIGUOUS", "ALIGNED", "WRITEABLE", "ENSUREARRAY"])
+    numbers = np.asarray(array, np.float64, order="C")
+    return numbers if numbers.flags.behaved else numbers.copy()
 
 
 class _CompilationNotice(event.Listener):

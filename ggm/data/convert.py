@@ -39,7 +39,7 @@ def convert(
     sheet: Sheet, positions: Mapping[str, int], missing: Declared, decimal: str | None
 ) -> Converted:
     """The columns at `positions` as numbers. Stray text among numbers is refused."""
-    names, dtypes = list(positions), sheet.frame.dtypes.tolist()
+    names, dtypes = list(positions), sheet.dtypes
     everything = list(positions.values()) == list(range(len(dtypes)))
     is_ours = sheet.separator is not None
     if is_ours and everything and not missing and set(dtypes) == {np.dtype(float)}:

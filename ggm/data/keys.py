@@ -48,7 +48,7 @@ def possible_clusters(
     """Text and identifier columns, chosen or not, whose values repeat."""
     if len(in_use) == len(finder.names):
         return
-    for (name, position), dtype in zip(finder.position.items(), sheet.frame.dtypes, strict=True):
+    for (name, position), dtype in zip(finder.position.items(), sheet.dtypes, strict=True):
         if name in in_use:
             continue
         if not is_identifier_name(name) and not (

@@ -98,8 +98,7 @@ def _row_labels(sheet: Sheet) -> pd.Index | None:
     """The index or else the first column, if it holds words."""
     if sheet.frame.index.dtype.kind == "O":
         return sheet.frame.index
-    first = sheet.column(0) if sheet.header else None
-    return pd.Index(first) if first is not None and first.dtype.kind in "OU" else None
+    return pd.Index(sheet.column(0)) if sheet.header and sheet.dtypes[0].kind in "OU" else None
 
 
 def _usable_columns(

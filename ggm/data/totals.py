@@ -82,7 +82,8 @@ def _likely_starts(values: Floats, first: int) -> list[int]:
     near = np.abs(cells - moments[..., None]) <= margins[..., None]
     found = (near & telling[screened, None, None]).sum(axis=0) >= 2
     found &= (near | np.isnan(cells)).all(axis=0)
-    return (first + np.flatnonzero(np.triu(found.any(axis=0)).any(axis=1))).tolist()
+    _, starts, rows = found.nonzero()
+    return sorted({first + int(start) for start in starts[starts <= rows]})
 
 
 def _moments(columns: Floats, first: int) -> tuple[Floats, Floats]:
@@ -93,9 +94,10 @@ def _moments(columns: Floats, first: int) -> tuple[Floats, Floats]:
 
     def above(terms: np.ndarray) -> Floats:
         before = terms[:, :first].sum(axis=1, keepdims=True, dtype=float)
-        return np.hstack([before, terms[:, first:-1]]).cumsum(axis=1)
+        return np.concatenate([before, terms[:, first:-1]], axis=1).cumsum(axis=1)
 
-    origin = np.nan_to_num(columns[:, first // 2, None])
+    middle = columns[:, first // 2, None]
+    origin = np.where(np.isfinite(middle), middle, 0)
     shifted = columns - origin
     blank = np.isnan(shifted)
     shifted[blank] = 0

@@ -95,12 +95,12 @@ class EbicSearch:
         self._ebic[positions] = self._n_samples * losses + self._cost * edges
 
     def _tried(self) -> Integers:
-        return np.flatnonzero(self._edges >= 0)
+        return (self._edges >= 0).nonzero()[0]
 
     def _first_pass(self, scouted: bool) -> list[Integers]:
         """Batches of positions, in strides while the penalty is likely to be too large."""
         if self._size <= SMALL_SIZE:
-            return [np.r_[0:N_PENALTIES:_SHORT_STRIDE, N_PENALTIES - 1]]
+            return [np.append(np.arange(0, N_PENALTIES, _SHORT_STRIDE), N_PENALTIES - 1)]
         chosen = (self.penalties <= 1.8 * self._noise_level) & (not scouted)
         chosen[::_STRIDE] = chosen[-1] = True
         positions = np.flatnonzero(chosen)

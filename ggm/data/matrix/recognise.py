@@ -29,7 +29,7 @@ def find_matrix(sheet: Sheet, expected: bool) -> Matrix | None:
     matrix = None
     # Several rows for each variable, as SPSS prints them, need a column of words to mark them.
     most = n_columns + _MOST_EXTRAS
-    if any(dtype.kind in "OU" for dtype in sheet.frame.dtypes.tolist()[:3]):
+    if any(dtype.kind in "OU" for dtype in sheet.dtypes[:3]):
         most = _MOST_ROWS_EACH * n_columns + _MOST_EXTRAS
     if n_columns and max(1, n_columns - _MOST_EXTRAS) <= n_rows <= most:
         grid = bare_grid(sheet)

@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
 
 import pandas as pd
 
@@ -29,6 +31,11 @@ class Sheet:
     short_rows: tuple[int, ...] = ()
     source: Source = field(default=Source("data"))
     notes: tuple[Note, ...] = ()
+
+    @cached_property
+    def dtypes(self) -> list[Any]:
+        """The columns' types, which pandas works out anew each time."""
+        return list(self.frame.dtypes.tolist())
 
     def column(self, position: int) -> pd.Series:
         return self.frame.iloc[:, position]

@@ -74,4 +74,3 @@ def lay_out(estimate: Estimate) -> None:
         for column in span(0, len(covariance)):
             covariance[column] = 0.0
         covariance[variable] = sample[variable]
-        estimate.column[variable] = 0.0

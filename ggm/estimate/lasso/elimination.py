@@ -111,9 +111,9 @@ def _add_row(ordering: Ordering, work: Regression, block: int, position: int, fi
     for slot in span(0, size):
         work.coefficients[slot] = -noise * row[members[slot]]
         copy_column_to_row(room, signed(members[slot]), first, position)
-    combine_rows(room, work, size, work.targets, start, position)
+    combine_rows(room, work, size, work.column, start, position)
     for column in span(start, position):
-        row[column] = work.targets[column]
+        row[column] = work.column[column]
     row[position] = noise
     for slot in span(0, size):
         row[position] += work.coefficients[slot] * row[members[slot]]

@@ -53,7 +53,9 @@ class Estimate(NamedTuple):
     clearances: Floats
 
     @classmethod
-    def empty_graph(cls, original: Floats, order: Indices, matrices: list[Any]) -> "Estimate":
+    def empty_graph(
+        cls, original: Floats, order: Indices, matrices: list[Any], column: Floats
+    ) -> "Estimate":
         """`matrices` are for S, W, the neighbours and the coefficients. `lay_out` fills S and W."""
         sample, covariance, neighbours, coefficients = matrices
         return cls(
@@ -61,7 +63,7 @@ class Estimate(NamedTuple):
             order=order,
             sample=sample,
             covariance=covariance,
-            column=padded(len(order), sample.dtype, rows=1)[0][0],
+            column=column.view(sample.dtype),
             neighbours=neighbours,
             coefficients=coefficients,
             counts=np.zeros(len(order), np.uint32),
@@ -92,6 +94,7 @@ class Regression(NamedTuple):
     coefficients: Floats
     gradient: Floats
     targets: Floats
+    column: Floats
     direction: Floats
     product: Floats
     weights: Floats
@@ -99,7 +102,7 @@ class Regression(NamedTuple):
     @classmethod
     def room_for(cls, size: int, room: Floats) -> "Regression":
         members = np.zeros(size + 8, np.uint32)
-        (vectors,) = padded(size, np.float64, rows=6)
+        (vectors,) = padded(size, np.float64, rows=7)
         vectors[:] = room[-1] = 0
         return cls(members, room, room.ravel(), *vectors)
 

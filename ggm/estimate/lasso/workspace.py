@@ -28,14 +28,14 @@ class Workspace:
         matrices = padded(len(order), dtype, dtype, np.float64, np.uint32, np.float64)
         self.single, self._course = single, course
         self.regression = Regression.room_for(len(order), matrices.pop(2))
-        self.estimate = Estimate.empty_graph(original, order, matrices)
+        self.estimate = Estimate.empty_graph(original, order, matrices, self.regression.column)
         lay_out(self.estimate)
 
     def refine(self) -> None:
         """Go on in double precision."""
         size, coarse = len(self.estimate.order), self.estimate.covariance
         sample, fine = padded(size, np.float64, np.float64)
-        column = padded(size, np.float64, rows=1)[0][0]
+        column = self.regression.column
         self.estimate = self.estimate._replace(sample=sample, covariance=fine, column=column)
         lay_out(self.estimate)
         fine[:size, :size] = coarse[:size, :size]
