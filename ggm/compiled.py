@@ -5,9 +5,10 @@ numba renews it when a kernel's own file changes, but not when a file that it ca
 the code is filed under a digest of all the package's files that define compiled functions.
 """
 
+import logging
 import zlib
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, cast
@@ -19,7 +20,6 @@ from numba.core import cgutils, event
 from numpy.typing import ArrayLike, NDArray
 
 from ggm.arrays import Floats
-from ggm.progress import stage
 
 # Unsigned, so that compiled loops need not check for indices that count from the end.
 Indices = NDArray[np.uint32]
@@ -76,22 +76,25 @@ def kernel_input(array: ArrayLike) -> Floats:
     return numbers if numbers.flags.behaved else numbers.copy()
 
 
-class _CompilationNotice(event.Listener):
-    """Opens a progress stage while a kernel compiles. Loading from the cache is no such event."""
+class _Watch(event.Listener):
+    """Notices the first kernel to be compiled. Loading one from the cache is no such event."""
 
     def __init__(self) -> None:
-        self._outermost: Any = None
-        self._stage = ExitStack()
+        self.has_compiled = False
 
     def on_start(self, started: event.Event) -> None:
-        if self._outermost is None and started.data["dispatcher"] in _KERNELS:
-            self._outermost = started.data["dispatcher"]
-            self._stage.enter_context(stage("Compiling numerical code (first run only)"))
+        if not self.has_compiled and started.data["dispatcher"] in _KERNELS:
+            self.has_compiled = True
+            logging.getLogger("ggm").warning("Compiling numerical code for its first use...")
 
     def on_end(self, ended: event.Event) -> None:
-        if ended.data["dispatcher"] is self._outermost:
-            self._outermost = None
-            self._stage.close()
+        pass
 
 
-event.register("numba:compile", _CompilationNotice())
+_WATCH = _Watch()
+event.register("numba:compile", _WATCH)
+
+
+def has_stored_new_code() -> bool:
+    """Whether this process has compiled anything, and could keep it for later ones."""
+    return _WATCH.has_compiled and all(compiled.stats.cache_path for compiled in _KERNELS)

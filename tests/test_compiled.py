@@ -12,9 +12,7 @@ import ggm
 from ggm.compiled import kernel_input
 
 PROGRAM = """
-from contextlib import nullcontext
 from ggm.compiled import kernel
-from ggm.progress import reporting_to
 
 @kernel
 def inner(number):
@@ -24,8 +22,7 @@ def inner(number):
 def outer(number):
     return 2 * inner(number)
 
-with reporting_to(lambda description, total: nullcontext(print(description))):
-    print(outer(3))
+print(outer(3))
 """
 
 
@@ -36,11 +33,12 @@ def test_only_the_first_run_compiles_even_with_nowhere_to_write_beside_the_sourc
     environment = {**os.environ, "HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path / "cache")}
     environment.pop("NUMBA_CACHE_DIR", None)
     first, second = (
-        subprocess.check_output([sys.executable, program], env=environment, text=True).splitlines()
+        subprocess.run([sys.executable, program], env=environment, text=True, capture_output=True)
         for _ in range(2)
     )
-    assert [line.split()[0] for line in first] == ["Compiling", "8"]
-    assert second == ["8"]
+    assert first.stdout == second.stdout == "8\n"
+    assert [line.split()[0] for line in first.stderr.splitlines()] == ["Compiling"]
+    assert not second.stderr
 
 
 def test_an_upgrade_of_only_a_called_file_renews_the_machine_code(tmp_path):
@@ -52,6 +50,28 @@ def test_an_upgrade_of_only_a_called_file_renews_the_machine_code(tmp_path):
     for version in (1, 2):
         (package / "inner.py").write_text(source.format("", "inner", version))
         assert int(subprocess.check_output(command, cwd=tmp_path)) == version
+
+
+def test_the_rehearsal_leaves_nothing_to_compile():
+    program = """
+import numpy as np, ggm
+from ggm import compiled, loops, rehearsal
+
+def forms():
+    return {kernel.py_func.__name__: kernel.signatures for kernel in compiled._KERNELS}
+
+rehearsal.compile_everything()
+rehearsed = forms()
+rows = np.random.default_rng(1).normal(size=(90, 130)).cumsum(axis=1)
+holed = np.asfortranarray(np.where(rows[:, -8:] > 15, np.nan, rows[:, :8]))
+with loops.interpreting_at_most(0):
+    ggm.fit_network(rows, penalty=0.5).contents()
+    ggm.fit_network(rows[:, :8], method="glasso", penalty="cv").contents()
+    ggm.fit_network(holed, method="stepwise", keep="selected", missing="em").bootstrap(5)
+ggm.graphical_lasso(np.corrcoef(rows.T), 0.8)
+print(len(rehearsed["descend"]), forms() == rehearsed)
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "2 True\n"
 
 
 def test_kernel_input_copies_only_what_it_must():

@@ -4,6 +4,7 @@ import atexit
 import gc
 import io
 import sys
+from contextlib import suppress
 
 import click
 
@@ -31,5 +32,26 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             # A name that the terminal cannot show must not cost the result.
             stream.reconfigure(errors="backslashreplace")
-    # A glob names columns, so it must not be expanded to file names.
-    app(prog_name="ggm", windows_expand_args=False)
+    try:
+        # A glob names columns, so it must not be expanded to file names.
+        app(prog_name="ggm", windows_expand_args=False)
+    except SystemExit as end:
+        if not end.code:
+            _finish_compiling()
+        raise
+
+
+def _finish_compiling() -> None:
+    """A run that had to compile goes on to the other kernels, so that it is the only one."""
+    compiled = sys.modules.get("ggm.compiled")  # a run that needed none must not load numba
+    if not (compiled and compiled.has_stored_new_code()):
+        return
+    from ggm.rehearsal import compile_everything
+
+    click.echo(
+        "The results are complete. Compiling the other methods, so that no later run has to. "
+        "That takes up to a minute; Ctrl-C skips it.",
+        err=True,
+    )
+    with suppress(KeyboardInterrupt):
+        compile_everything()

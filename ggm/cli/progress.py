@@ -6,7 +6,6 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cache
 
 from ggm.progress import Advance, reporting_to
 
@@ -20,17 +19,8 @@ class _Stage:
     total: int | None
     done: int = 0
 
-    @property
-    def is_compilation(self) -> bool:
-        return self.description.startswith("Compiling")
-
     def advance(self, steps: int) -> None:
         self.done += steps
-
-
-@cache
-def _say_once(description: str) -> None:
-    print(f"{description}...", file=sys.stderr, flush=True)
 
 
 @dataclass
@@ -43,8 +33,6 @@ class _Watcher:
     @contextmanager
     def listen(self, description: str, total: int | None) -> Iterator[Advance]:
         self.stages.append(_Stage(description, total))
-        if self.stages[-1].is_compilation:
-            _say_once(description)
         try:
             yield self.stages[-1].advance
         finally:
@@ -80,7 +68,7 @@ class _Watcher:
         last_description, last_time = "", 0.0
         while not self.finished.wait(_SECONDS_BETWEEN_LINES):
             stage, now = self.current(), time.monotonic()
-            if stage is None or stage.is_compilation:
+            if stage is None:
                 continue
             if stage.description != last_description or now - last_time > 10:
                 last_description, last_time = stage.description, now
