@@ -15,6 +15,7 @@ def compile_everything() -> None:
     narrow = wide[:, :6].copy()
     # The lasso starts in single precision on many variables, and in double on few.
     fit_network(wide, method="glasso")
+    fit_network(narrow, method="glasso")
     fit_network(narrow, method="stepwise")
     graphical_lasso(np.corrcoef(narrow, rowvar=False), 0.1)
     np.fill_diagonal(narrow, np.nan)

@@ -5,10 +5,13 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
+import pytest
 
 import ggm
+from ggm.cli import _finish_compiling
 from ggm.compiled import kernel_input
 
 PROGRAM = """
@@ -72,6 +75,27 @@ ggm.graphical_lasso(np.corrcoef(rows.T), 0.8)
 print(len(rehearsed["descend"]), forms() == rehearsed)
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "2 True\n"
+
+
+@pytest.mark.parametrize(
+    ("compiled", "lazily", "trouble", "rehearsals"),
+    [
+        (False, "", None, 0),
+        (True, "1", None, 0),
+        (True, "", None, 1),
+        (True, "", KeyboardInterrupt, 1),
+        (True, "", OSError(28, "No space left on device"), 1),
+    ],
+)
+def test_only_a_command_that_compiled_rehearses_and_never_fails_by_it(
+    monkeypatch, compiled, lazily, trouble, rehearsals
+):
+    rehearse = Mock(side_effect=trouble)
+    monkeypatch.setattr("ggm.rehearsal.compile_everything", rehearse)
+    monkeypatch.setattr("ggm.compiled._WATCH.has_compiled", compiled)
+    monkeypatch.setenv("GGM_COMPILE_LAZILY", lazily)
+    _finish_compiling()
+    assert rehearse.call_count == rehearsals
 
 
 def test_kernel_input_copies_only_what_it_must():

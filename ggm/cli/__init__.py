@@ -3,8 +3,8 @@
 import atexit
 import gc
 import io
+import os
 import sys
-from contextlib import suppress
 
 import click
 
@@ -44,7 +44,7 @@ def main() -> None:
 def _finish_compiling() -> None:
     """A run that had to compile goes on to the other kernels, so that it is the only one."""
     compiled = sys.modules.get("ggm.compiled")  # a run that needed none must not load numba
-    if not (compiled and compiled.has_stored_new_code()):
+    if not (compiled and compiled.has_stored_new_code()) or os.environ.get("GGM_COMPILE_LAZILY"):
         return
     from ggm.rehearsal import compile_everything
 
@@ -53,5 +53,9 @@ def _finish_compiling() -> None:
         "That takes up to a minute; Ctrl-C skips it.",
         err=True,
     )
-    with suppress(KeyboardInterrupt):
+    try:
         compile_everything()
+    except KeyboardInterrupt:
+        pass
+    except OSError as error:  # a full disk must not fail a finished analysis
+        click.echo(f"The compiled code could not be stored: {error.strerror}.", err=True)

@@ -59,6 +59,12 @@ def test_the_largest_covariance_as_penalty_leaves_only_the_variances():
     assert ggm.graphical_lasso([[2.0]], 0.1).precision == 0.5
 
 
+def test_a_result_holds_none_of_the_solvers_memory():
+    fit = ggm.graphical_lasso(problems.correlation(problems.chain(100, 120)), 0.3)
+    assert fit.precision.base is None
+    assert fit.covariance.base is None
+
+
 def test_no_penalty_inverts():
     sample = problems.correlation(problems.chain(50, 6))
     np.testing.assert_allclose(ggm.graphical_lasso(sample, 0).precision, np.linalg.inv(sample))

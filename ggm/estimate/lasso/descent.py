@@ -5,7 +5,6 @@ import numpy as np
 from ggm.compiled import inner_loop, kernel, signed, span
 from ggm.estimate.lasso.blocks import block_end
 from ggm.estimate.lasso.lanes import (
-    WIDTH,
     absolute,
     load,
     maximum,
@@ -14,7 +13,6 @@ from ggm.estimate.lasso.lanes import (
     steps_for,
     store,
     total,
-    width_for,
 )
 from ggm.estimate.lasso.state import Block, Course, Estimate, Regression, recall, remember, variance
 from ggm.estimate.lasso.sweep import FAILED, admit_violators, drop_zeros, sweep
@@ -44,7 +42,8 @@ def descend(
     """Solve at `penalty`, until a sweep changes no covariance by `tolerance`. False if that fails.
 
     A bold first guess saves sweeps but may be indefinite, so safer ones follow. With `afresh`,
-    nothing is taken over from the last solution.
+    nothing is taken over from the last solution. Sweeps that stall in single precision end early
+    with True, and set `course.too_coarse`.
     """
     last, before = course.penalties[0], course.penalties[1]
     reach = (penalty - last) / (last - before) if last != before else 0.0
@@ -164,7 +163,7 @@ def _converge(
         # Over-relaxation and inexact regressions save time, but can circle for ever.
         least, stalled = min(least, change), 0 if change < least else stalled + 1
         if stalled == _STALLED_SWEEPS:
-            if width_for(estimate.column) > WIDTH:  # rounding may be to blame
+            if estimate.covariance.itemsize < 8:  # single precision may be to blame
                 course.too_coarse[0] = True
                 return True
             daring, stalled = 0.7 * daring, 0

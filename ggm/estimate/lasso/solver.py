@@ -94,14 +94,12 @@ class LassoSolver:
 
     def precision(self) -> Floats:
         """K at the last penalty, in the variables' own order."""
-        return self._assemble().to_dense(self._order, np.zeros(self._sample.shape))
+        return self._assemble().to_dense(self._order)
 
     def finish(self) -> tuple[Floats, Floats]:
-        """K and its inverse, straight after `solve`. They take the solver's memory, for good."""
-        covariance, precision = self._space.give_up_memory()
-        self._certificate.inverse(covariance)
-        precision.fill(0)
-        return self._certificate.precision.to_dense(self._order, precision), covariance
+        """K and its inverse, straight after `solve`."""
+        covariance = self._certificate.inverse(np.empty_like(self._sample))
+        return self._certificate.precision.to_dense(self._order), covariance
 
     def _assemble(self) -> Sparse:
         return assemble(self._space.estimate, self._space.regression.room)

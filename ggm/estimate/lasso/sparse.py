@@ -22,8 +22,9 @@ class Sparse(NamedTuple):
         rows, columns = np.array(np.tril(matrix, -1).nonzero(), np.uint32)
         return cls(matrix.diagonal().copy(), rows, columns, matrix[rows, columns])
 
-    def to_dense(self, order: Indices, matrix: Floats) -> Floats:
-        """Write to a `matrix` of zeros, with variable j at `order[j]`, and return it."""
+    def to_dense(self, order: Indices) -> Floats:
+        """The matrix with variable j at `order[j]`."""
+        matrix = np.zeros((len(order), len(order)))
         rows, columns = order[self.rows], order[self.columns]
         matrix[rows, columns] = matrix[columns, rows] = self.entries
         matrix[order, order] = self.diagonal

@@ -25,9 +25,9 @@ class Workspace:
 
     def __init__(self, original: Floats, order: Indices, course: Course, single: bool) -> None:
         dtype = np.float32 if single else np.float64
-        matrices = padded(len(order), dtype, dtype, np.float64, np.uint32, np.float64)
+        room, *matrices = padded(len(order), np.float64, dtype, dtype, np.uint32, np.float64)
         self.single, self._course = single, course
-        self.regression = Regression.room_for(len(order), matrices.pop(2))
+        self.regression = Regression.room_for(len(order), room)
         self.estimate = Estimate.empty_graph(original, order, matrices, self.regression.column)
         lay_out(self.estimate)
 
@@ -40,7 +40,8 @@ class Workspace:
         lay_out(self.estimate)
         fine[:size, :size] = coarse[:size, :size]
         np.fill_diagonal(fine, sample.diagonal())
-        self.single = self._course.too_coarse[0] = False
+        self.single = False
+        self._course.too_coarse[0] = False
 
     def run(self, compiled: Callable[..., Any], *arguments: Any) -> Any:
         """Python sees Ctrl-C only outside a kernel, so a long one runs in another thread."""
@@ -53,8 +54,3 @@ class Workspace:
             except KeyboardInterrupt:
                 self._course.interrupted[0] = True
                 raise
-
-    def give_up_memory(self) -> Floats:
-        """Two unset (p, p) matrices. The first does not overlap `regression.room`."""
-        size = len(self.estimate.order)
-        return np.ndarray((2, size, size), np.float64, self.regression.room.base)
