@@ -1,4 +1,4 @@
-"""Long steps say how far they are; a front end may listen. The library itself never prints."""
+"""Long steps say how far they are; a front end may listen. By default nothing is shown."""
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext

@@ -111,6 +111,7 @@ def test_layout_type_and_flags_change_nothing_and_compile_nothing():
     for form in [*forms, np.repeat(sample, 2, axis=1)[:, ::2], sample.tolist()]:
         assert np.array_equal(ggm.graphical_lasso(form, np.float32(0.25)).precision, expected)
     assert [len(kernel.signatures) for kernel in (descend, lay_out)] == compiled
+    assert max(compiled) <= 2  # one for each precision
 
 
 @pytest.mark.parametrize(

@@ -57,6 +57,11 @@ def _address(context: Any, builder: Any, kind: Any, array: Any, offset: Any) -> 
     return builder.gep(context.make_array(kind)(context, builder, array).data, [offset])
 
 
+def _load(builder: Any, address: Any, lanes: _LanesType) -> Any:
+    pointer = builder.bitcast(address, lanes.vector.as_pointer())
+    return builder.load(pointer, typ=lanes.vector, align=4)
+
+
 def _call(builder: Any, name: str, result: Any, *values: Any, **options: Any) -> Any:
     kind = ir.FunctionType(result, [value.type for value in values])
     return builder.call(builder.module.declare_intrinsic(name, (), kind), values, **options)
@@ -83,8 +88,7 @@ def load(_: Any, array: Any, offset: Any) -> Any:
     """The lanes from array[offset] on, of a contiguous array."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        vector, address = _OF[array.dtype].vector, _address(context, builder, array, *values)
-        return builder.load(builder.bitcast(address, vector.as_pointer()), typ=vector, align=4)
+        return _load(builder, _address(context, builder, array, *values), _OF[array.dtype])
 
     return _OF[array.dtype](array, types.intp), emit
 
@@ -201,8 +205,7 @@ def load_tile(_: Any, array: Any, at: Any, stride: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         address, rows = _address(context, builder, array, *values[:2]), []
         for _ in range(lanes.width):
-            pointer = builder.bitcast(address, lanes.vector.as_pointer())
-            rows.append(builder.load(pointer, typ=lanes.vector, align=4))
+            rows.append(_load(builder, address, lanes))
             address = builder.gep(address, [values[2]])
         return context.make_tuple(builder, signature.return_type, rows)
 

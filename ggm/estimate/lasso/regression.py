@@ -37,7 +37,10 @@ _MOST_CONJUGATE_STEPS = 100
 def regress(
     estimate: Estimate, work: Regression, variable: int, size: int, penalty: float, tolerance: float
 ) -> bool:
-    """Solve for the first `size` coefficients, to `tolerance`. False if G is indefinite."""
+    """Solve for the first `size` coefficients, to `tolerance`. False if G is indefinite.
+
+    `targets` are left as the fitted covariances, Gβ.
+    """
     width = pad(work, size, len(estimate.counts))
     _gather(estimate, work, variable, size, width)
     outcome = _SOLVED
@@ -49,6 +52,8 @@ def regress(
             return False
         if outcome == _SOLVED and _worst_zero(work, width, penalty) <= tolerance:
             break
+    for at in steps(0, width):
+        store(work.targets, at, load(work.targets, at) - load(work.gradient, at))
     return True
 
 
@@ -56,7 +61,7 @@ def regress(
 def _gather(estimate: Estimate, work: Regression, variable: int, size: int, width: int) -> None:
     covariance, members, gram = estimate.covariance, work.members, work.gram
     original = estimate.original[estimate.order[variable]]
-    store(work.targets, max(width - WIDTH, 0), repeat(0.0))
+    store(work.targets, max(width - WIDTH, 0), repeat(0.0))  # for the padding
     for slot in span(0, size):
         work.targets[slot] = original[estimate.order[members[slot]]]
     for at in steps(0, width):

@@ -121,12 +121,12 @@ def _finish_column(estimate: Estimate, work: Regression, variable: int, size: in
 
 @inner_loop
 def drop_zeros(work: Regression, size: int) -> int:
-    """Keep the members with a coefficient, turn their targets to fitted ones, and count them."""
+    """Remove the members with no coefficient, and return how many are left."""
     kept = np.uintp(0)
     for slot in span(0, size):
         coefficient = work.coefficients[slot]
         work.members[kept], work.coefficients[kept] = work.members[slot], coefficient
-        work.targets[kept] = work.targets[slot] - work.gradient[slot]
+        work.targets[kept] = work.targets[slot]
         kept += np.uintp(coefficient != 0)
     return signed(kept)
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextvars import copy_context
 from typing import Any
 
 import numpy as np
@@ -26,10 +25,14 @@ class Workspace:
     def __init__(self, original: Floats, order: Indices, course: Course, single: bool) -> None:
         dtype = np.float32 if single else np.float64
         room, *matrices = padded(len(order), np.float64, dtype, dtype, np.uint32, np.float64)
-        self.single, self._course = single, course
+        self._course = course
         self.regression = Regression.room_for(len(order), room)
         self.estimate = Estimate.empty_graph(original, order, matrices, self.regression.column)
         lay_out(self.estimate)
+
+    @property
+    def single(self) -> bool:
+        return self.estimate.covariance.dtype == np.float32
 
     def refine(self) -> None:
         """Go on in double precision."""
@@ -40,7 +43,6 @@ class Workspace:
         lay_out(self.estimate)
         fine[:size, :size] = coarse[:size, :size]
         np.fill_diagonal(fine, sample.diagonal())
-        self.single = False
         self._course.too_coarse[0] = False
 
     def run(self, compiled: Callable[..., Any], *arguments: Any) -> Any:
@@ -50,7 +52,7 @@ class Workspace:
             return compiled(*arguments)
         with ThreadPoolExecutor(1) as thread:
             try:
-                return thread.submit(copy_context().run, compiled, *arguments).result()
+                return thread.submit(compiled, *arguments).result()
             except KeyboardInterrupt:
                 self._course.interrupted[0] = True
                 raise
