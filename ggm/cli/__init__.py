@@ -9,6 +9,7 @@ import sys
 import click
 
 from ggm.cli import cca, check, compare, demo, network, pair
+from ggm.cli.progress import showing_progress
 from ggm.version import VERSION
 
 
@@ -54,7 +55,8 @@ def _finish_compiling() -> None:
         err=True,
     )
     try:
-        compile_everything()
+        with showing_progress():
+            compile_everything()
     except KeyboardInterrupt:
         pass
     except OSError as error:  # a full disk must not fail a finished analysis
