@@ -91,10 +91,4 @@ class _Watch(event.Listener):
         pass
 
 
-_WATCH = _Watch()
-event.register("numba:compile", _WATCH)
-
-
-def has_stored_new_code() -> bool:
-    """Whether this process has compiled anything, and could keep it for later ones."""
-    return _WATCH.has_compiled and all(compiled.stats.cache_path for compiled in _KERNELS)
+event.register("numba:compile", _Watch())

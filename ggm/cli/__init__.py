@@ -3,13 +3,11 @@
 import atexit
 import gc
 import io
-import os
 import sys
 
 import click
 
 from ggm.cli import cca, check, compare, demo, network, pair
-from ggm.cli.progress import showing_progress
 from ggm.version import VERSION
 
 
@@ -33,31 +31,5 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             # A name that the terminal cannot show must not cost the result.
             stream.reconfigure(errors="backslashreplace")
-    try:
-        # A glob names columns, so it must not be expanded to file names.
-        app(prog_name="ggm", windows_expand_args=False)
-    except SystemExit as end:
-        if not end.code:
-            _finish_compiling()
-        raise
-
-
-def _finish_compiling() -> None:
-    """A run that had to compile goes on to the other kernels, so that it is the only one."""
-    compiled = sys.modules.get("ggm.compiled")  # a run that needed none must not load numba
-    if not (compiled and compiled.has_stored_new_code()) or os.environ.get("GGM_COMPILE_LAZILY"):
-        return
-    from ggm.rehearsal import compile_everything
-
-    click.echo(
-        "The results are complete. Compiling the other methods, so that no later run has to. "
-        "That takes up to a minute; Ctrl-C skips it.",
-        err=True,
-    )
-    try:
-        with showing_progress():
-            compile_everything()
-    except KeyboardInterrupt:
-        pass
-    except OSError as error:  # a full disk must not fail a finished analysis
-        click.echo(f"The compiled code could not be stored: {error.strerror}.", err=True)
+    # A glob names columns, so it must not be expanded to file names.
+    app(prog_name="ggm", windows_expand_args=False)
