@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager, nullcontext
+from pathlib import Path
 
 import numpy as np
 import psutil
@@ -99,7 +100,7 @@ def test_this_process_is_one_of_the_two_jobs_and_leaves_no_other_behind():
 
 
 def test_workers_start_without_pandas():
-    imports = "import sys, ggm.resample.cores, ggm.resample.draws, ggm.resample.permutation"
+    imports = "import sys, ggm.resample.serve, ggm.resample.draws, ggm.resample.permutation"
     subprocess.run(
         [sys.executable, "-c", f"{imports}; sys.exit('pandas' in sys.modules)"], check=True
     )
@@ -109,6 +110,39 @@ def test_a_worker_that_dies_gives_a_refusal():
     parent = os.getpid()
     with pytest.raises(ggm.InputError, match="Use fewer --jobs"):
         outcomes_of(lambda number: os.getpid() == parent or os._exit(1), 8, jobs=2)
+
+
+def test_a_worker_that_cannot_reply_is_not_waited_for():
+    with pytest.raises(ggm.InputError, match="worker process"):
+        outcomes_of(lambda number: number or sys.exit(), 8, jobs=2)
+
+
+def test_an_error_in_a_worker_is_raised_here_with_its_origin():
+    with pytest.raises(ZeroDivisionError) as caught:
+        outcomes_of(lambda number: 1 / number, 8, jobs=2)
+    assert "<lambda>" in caught.value.__notes__[0]
+
+
+def test_several_workers_get_a_large_job_whatever_they_print_or_the_folder_holds(
+    monkeypatch, tmp_path
+):
+    monkeypatch.setattr(cores, "cpu_count", lambda: 3)
+    monkeypatch.setattr(sys, "path", [str(Path(entry).resolve()) for entry in sys.path])
+    monkeypatch.chdir(tmp_path)
+    Path("numpy.py").write_text("raise ImportError")
+    rows = np.random.default_rng(0).normal(size=(12, 50_000))
+    outcomes = outcomes_of(lambda number: os.write(1, b"noise") and rows[number], 12, jobs=-1)
+    assert np.array_equal(outcomes, rows)
+
+
+def test_signal_handlers_are_left_alone():
+    def handlers():
+        return [signal.getsignal(number) for number in signal.Signals]
+
+    before, during = handlers(), []
+    with at_draw(1, lambda: during.extend(handlers())):
+        outcomes_of(abs, 4, jobs=2)
+    assert before == during == handlers()
 
 
 def test_a_cluster_gives_the_same_result_even_if_a_worker_stops(network, monkeypatch):
@@ -159,39 +193,97 @@ def test_without_dask_the_refusal_names_the_extra(network, monkeypatch):
         network.bootstrap(5, scheduler="unused")
 
 
-INTERRUPTED = """
-import contextlib, numpy, ggm, ggm.progress, ggm.resample.cores
+SAY_WHEN_RUNNING = """
+import contextlib, ggm, ggm.resample.cores, ggm.resample.workers
 ggm.resample.cores.cpu_count = lambda: 2
-network = ggm.fit_network(numpy.random.default_rng(0).normal(size=(200, 5)).cumsum(axis=1))
-network.nodes
-def listener(description, total):
-    def advance(done, steps=[]):
-        steps.append(done)
-        if len(steps) == 300:
-            print("running", flush=True)
-    return contextlib.nullcontext(advance)
+def advance(done, steps=[]):
+    steps.append(done)
+    if len(steps) == 1:  # the first draw is a worker's
+        print("running", flush=True)
+ggm.resample.workers.stage = lambda description, total: contextlib.nullcontext(advance)
+"""
+CALLERS = {
+    "script": """
 try:
-    with ggm.progress.reporting_to(listener):
-        network.bootstrap(100_000, jobs=2)
+    ggm.fit_network("rows.csv").bootstrap(100_000, jobs=2)
 except KeyboardInterrupt:
-    print("stopped")
+    raise SystemExit("Stopped.")
+""",
+    "command": """
+import sys, ggm.cli
+sys.argv[1:] = ["network", "rows.csv", "--bootstrap", "100000", "--jobs", "2"]
+ggm.cli.main()
+""",
+}
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
+
+
+@posix_only
+@pytest.mark.usefixtures("compiled_bootstrap")
+@pytest.mark.parametrize("caller", CALLERS)
+@pytest.mark.parametrize("send", ["kill", "killpg"])
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP", "SIGKILL"])
+def test_a_signal_leaves_nothing_behind(name, send, caller, chain_rows, tmp_path):
+    chain_rows(200).to_csv(tmp_path / "rows.csv", index=False)
+    shared_memory = set(Path("/dev/shm").glob("*"))
+    with running(SAY_WHEN_RUNNING + CALLERS[caller], tmp_path) as (run, workers):
+        getattr(os, send)(run.pid, getattr(signal, name))
+        assert run.communicate(timeout=30) == ("", "Stopped.\n" if name == "SIGINT" else "")
+        wait_until(lambda: not any(map(is_working, workers)))
+    assert os.listdir(tmp_path) == ["rows.csv"]
+    wait_until(lambda: set(Path("/dev/shm").glob("*")) <= shared_memory)
+
+
+@pytest.fixture(scope="module")
+def compiled_bootstrap(chain_rows):
+    """So that no process has to say that it is compiling."""
+    ggm.fit_network(chain_rows(200)).bootstrap(20)
+
+
+ENDLESS_DRAW = """
+import os, time, joblib, ggm.resample.cores
+ggm.resample.cores.cpu_count = lambda: 2
+parent = os.getpid()
+def draw(number):
+    if os.getpid() != parent:
+        open("drawing", "w").close()
+        time.sleep(600)
+    while not os.path.exists("drawing"):
+        time.sleep(0.05)
+    print("running", flush=True)
+    time.sleep(600)
+list(ggm.resample.cores.on_cores(joblib.wrap_non_picklable_objects(draw), 8, 2))
 """
 
 
-def test_ctrl_c_ends_the_workers_without_a_traceback():
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+@posix_only
+def test_a_worker_ends_with_its_parent_in_the_middle_of_a_draw(tmp_path):
+    with running(ENDLESS_DRAW, tmp_path) as (run, workers):
+        run.kill()
+        wait_until(lambda: not any(map(is_working, workers)))
+
+
+@contextmanager
+def running(program, folder):
+    """`program` and its workers, once it says that they run. `folder` is also its TMPDIR."""
     with subprocess.Popen(
-        [sys.executable, "-c", INTERRUPTED], start_new_session=True, **pipes
+        [sys.executable, "-c", program],
+        cwd=folder,
+        env=os.environ | {"TMPDIR": str(folder), "PYTHONPATH": str(Path(ggm.__file__).parents[1])},
+        start_new_session=True,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
     ) as run:
+        workers = []
         try:
             assert run.stdout.readline() == "running\n"
-            children = psutil.Process(run.pid).children()
-            os.killpg(run.pid, signal.SIGINT)  # as a terminal does
-            assert run.communicate(timeout=30) == ("stopped\n", "")
+            workers = psutil.Process(run.pid).children(recursive=True)
+            assert workers
+            yield run, workers
         finally:
-            run.kill()
-    assert children
-    wait_until(lambda: not any(map(is_working, children)))
+            for process in [run, *filter(is_working, workers)]:
+                process.kill()
 
 
 def is_working(process):
