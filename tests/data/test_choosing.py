@@ -82,6 +82,22 @@ def test_groups_files(prepare, chain, tmp_path, content):
     assert table.source.paths == (str(tmp_path / "groups.csv"),)
 
 
+@pytest.mark.parametrize("separator", ",;\t|")
+@pytest.mark.parametrize("header", [True, False])
+@pytest.mark.parametrize("variable", ["v{}", "Item {}"])
+@pytest.mark.parametrize("group", ["Scale {}", "{} Mood", "Wave 202{} 1 2", "Parts {}, 7, 8", "{}"])
+def test_numbers_in_the_names_of_groups(
+    prepare, chain, tmp_path, separator, header, variable, group
+):
+    if (separator, header, variable, group) == (",", False, "Item {}", "{}"):
+        variable = "Item {}b"  # Nothing tells "Item 0,1" from a name and a decimal.
+    groups = {variable.format(j): group.format(1 + j // 2) for j in range(5)}
+    listing = pd.DataFrame(groups.items(), columns=["variable", "group"])
+    listing.to_csv(tmp_path / "groups.csv", sep=separator, header=header, index=False)
+    table = prepare(chain.set_axis(list(groups), axis=1), groups=tmp_path / "groups.csv")
+    assert table.groups == groups
+
+
 def test_groups_that_do_not_fit(prepare, refusal, chain):
     assert "'z'" in prepare(chain, groups={"a": 1, "z": 2}).notes[0].message
     assert "names no column" in refusal(chain, groups={"z": "mood"})

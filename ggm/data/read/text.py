@@ -27,7 +27,9 @@ _ENCODINGS = [
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
     *("gb18030", "cp1252"),
 ]
-_SEPARATORS = "\t;,| "
+# From the least to the most likely to occur inside a cell.
+_SEPARATORS = "\t;|, "
+_NUMBERS_TO_OUTWEIGH = 4
 _HEAD_BYTES = 2**22
 _SAMPLE_LINES = 200
 _SAMPLE_CHARACTERS = 2**21
@@ -171,21 +173,37 @@ def _find_separator(sample: Sequence[str]) -> str:
     lines = [line[:600] for line in sample if line.strip()]
     lines = lines[:: len(lines) // 40 + 1]
 
+    rows = {separator: _split(lines, separator) for separator in _SEPARATORS}
+    evenness = {
+        separator: max(Counter(map(len, split)).values()) / len(lines) if split else 0
+        for separator, split in rows.items()
+    }
+
     def merit(separator: str) -> tuple[float, float]:
-        split = (line for line in lines if separator in line or separator == " ")
-        rows = [row for line in split for row in _reader([line], separator) if len(row) > 1]
-        if not rows:
-            return 0, 0
-        evenness = max(Counter(map(len, rows)).values()) / len(lines)
-        cells = [cell.strip() for row in rows for cell in row]
-        numbers = list(filter(numbers_among(cells).__contains__, cells))
+        even = evenness[separator]
+        cells = [cell.strip() for row in rows[separator] for cell in row]
+        found = numbers_among(cells)
+        numbers = [cell for cell in cells if cell in found]
         digits = sum(map(str.isdigit, "".join(numbers)))
+        # A few numbers may have been cut out of another separator's cells, as in "q1,Scale 1".
+        rivals = {other for other in _SEPARATORS.partition(separator)[0] if evenness[other] >= even}
+        # The comma of "1,5" is a decimal mark, unless commas split the lines more evenly.
+        doubtful = cells if evenness[","] > even else (c for c in cells if c not in found)
+        unsplit = sum(not rivals.isdisjoint(cell) for cell in doubtful)
+        if separator == " " and "\t" in rivals:
+            unsplit += sum(line.strip().count("\t") for line in lines)
+        digits *= len(numbers) > _NUMBERS_TO_OUTWEIGH * unsplit
         if separator != " ":
-            return digits * (1 + evenness), evenness
+            return digits * (1 + even), even
         # Sentences have spaces and the odd number too, so spaces must win clearly.
-        return 0.6 * digits * (1 + evenness) * (3 * len(numbers) > len(cells)), 0.6 * evenness
+        return 0.6 * digits * (1 + even) * (3 * len(numbers) > len(cells)), 0.6 * even
 
     return max(_SEPARATORS, key=merit)
+
+
+def _split(lines: Iterable[str], separator: str) -> list[Row]:
+    """Those of the `lines` that hold more than one cell, each read by itself."""
+    return [row for line in lines for row in _reader([line], separator) if len(row) > 1]
 
 
 def _rows(text: io.TextIOWrapper, separator: str, skipped: int, layout: Layout) -> Iterator[Row]:
