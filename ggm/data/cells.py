@@ -11,6 +11,8 @@ import pyarrow.compute as pc
 
 from ggm.arrays import Floats, Integers
 
+# Not "str", under which pandas 2 turns a blank into the word "nan".
+TEXT = pd.StringDtype("pyarrow")
 # What statistics programs write for a missing value.
 BLANKS = ("", "NA", "N/A", "n/a", "na", "NaN", "nan", "NAN", "NULL", "null", "None", "<NA>", "#N/A")
 DASHES = ("-", "--", "–", "—")
@@ -65,9 +67,9 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
 def as_text(column: pd.Series, blanks: Collection[str] = BLANKS) -> pa.Array:
     """The cells as trimmed text, null for a blank."""
     if column.dtype.kind == "f":
-        column = column.astype("str").str.removesuffix(".0")
+        column = column.astype(TEXT).str.removesuffix(".0")
     elif not isinstance(column.dtype, pd.StringDtype):
-        column = column.astype(object).map(str, na_action="ignore").astype("str")
+        column = column.astype(object).map(str, na_action="ignore").astype(TEXT)
     text = pa.array(column, pa.large_string())
     text = text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
     return _without(pc.utf8_trim_whitespace(text), blanks)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 import numpy as np
 import pandas as pd
 
-from ggm.data.cells import as_text, is_number, parse_numbers
+from ggm.data.cells import TEXT, as_text, is_number, parse_numbers
 from ggm.data.declared import Declared
 from ggm.data.finder import ColumnFinder
 from ggm.data.kinds import is_identifier_name, kind_of_text
@@ -20,7 +20,7 @@ _MOST_DISTINCT = 0.9
 def make_key(sheet: Sheet, finder: ColumnFinder, name: str, missing: Declared) -> Key:
     """Levels are in the order of the categories, of the numbers, or of the alphabet."""
     column = sheet.column(finder.position[name])
-    codes, found = pd.factorize(column if column.dtype != object else column.astype("str"), True)
+    codes, found = pd.factorize(column if column.dtype != object else column.astype(TEXT), True)
     text = as_text(pd.Series(found), (*_BLANKS, *missing.words(name)))
     levels = pd.Series(text.to_pylist(), dtype=object)
     parsed = parse_numbers(text, ".")

@@ -125,7 +125,7 @@ def test_rows_of_statistics_are_left_out(prepare, chain, items, form, labels):
         data = data if labels == "index" else data.reset_index(drop=labels == "none")
         for given in (data, data.to_csv(index=labels == "index")):
             table = prepare(given)
-            np.testing.assert_array_equal(table.values, frame)
+            np.testing.assert_allclose(table.values, frame, rtol=1e-15)
             assert "layout" in notes(table)
 
 

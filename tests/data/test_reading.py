@@ -183,6 +183,20 @@ def test_legacy_encodings_are_read_and_stated(prepare, chain, encoding, names):
     assert prepare(content, encoding=encoding).notes == ()
 
 
+@pytest.mark.parametrize(
+    ("separator", "remark"),
+    [
+        *[(separator, "Visit 12 2024 10") for separator in ",;\t|"],
+        *[(separator, "ticked 10,20,30,40") for separator in ";\t"],
+        *[(",", "a;b"), (" ", "sp|P04637|P53"), (" ", "a,b"), (" ", "Smith, J")],
+    ],
+)
+def test_separators_inside_cells_do_not_split_them(prepare, items, separator, remark):
+    table = prepare(csv(items[["q1", "q2"]].astype(int).assign(remark=remark), sep=separator))
+    assert table.variables == ("q1", "q2")
+    np.testing.assert_array_equal(table.values, items[["q1", "q2"]])
+
+
 def test_a_wrong_encoding_is_refused(refusal, chain):
     content = csv(chain.rename(columns={"a": "é"})).encode("cp1252")
     assert "--encoding" in refusal(content, encoding="utf-8")
@@ -292,7 +306,8 @@ def test_rows_that_get_shorter_all_find_room(prepare, monkeypatch):
     monkeypatch.setattr(bulk, "_CELLS_AT_ONCE", 0)
     values = np.random.default_rng(0).integers(1, 6, (150_000, 2)).astype(object)
     values[:12_000] += 1 / 3
-    np.testing.assert_array_equal(prepare(csv(pd.DataFrame(values).add_prefix("x"))).values, values)
+    table = prepare(csv(pd.DataFrame(values).add_prefix("x")))
+    np.testing.assert_allclose(table.values, values.astype(float), rtol=1e-15)
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ggm.arrays import Flags, Floats
-from ggm.data.cells import BLANKS
+from ggm.data.cells import BLANKS, TEXT
 from ggm.data.limits import check_shape
 from ggm.data.read.layout import Row
 from ggm.data.read.stream import Stream
@@ -85,9 +85,11 @@ def _parse(body: Body, numeric: Flags) -> pd.DataFrame:
             sep=r"\s+" if body.separator == " " else body.separator,
             engine="c",
             decimal=body.decimal or _NO_MARK,
-            names=range(len(numeric)),
+            # pandas 2 drops the extra cells of a chunk's first row, so they get a column.
+            names=range(len(numeric) + 1),
+            converters={len(numeric): bool},
             index_col=False,
-            dtype=dict.fromkeys(others, "str") or None,
+            dtype=dict.fromkeys(others, TEXT) or None,
             keep_default_na=False,
             na_values=dict.fromkeys(positions.tolist(), blanks) if others else blanks,
             chunksize=max(_FEWEST_ROWS_AT_ONCE, _CELLS_AT_ONCE // len(numeric)),
@@ -95,6 +97,8 @@ def _parse(body: Body, numeric: Flags) -> pd.DataFrame:
         ) as chunks,
     ):
         for chunk in chunks:
+            if chunk.pop(len(numeric)).any():
+                raise ValueError("A row is too long.")
             found = found & [dtype.kind in "fiu" for dtype in chunk.dtypes.tolist()]
             if (found != numeric).any():
                 if done:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ggm.data.cells import DASHES, NO_VALUE, is_number
+from ggm.data.cells import DASHES, NO_VALUE, TEXT, is_number
 from ggm.data.limits import check_shape
 from ggm.data.read.layout import CELLS_SEEN, Layout, Row, filled_length, first_cells
 from ggm.data.read.sheet import Sheet
@@ -42,7 +42,7 @@ def collect_rows(rows: Iterable[Row], layout: Layout) -> tuple[pd.DataFrame, tup
         check_shape(done, width)
     flat = pa.concat_arrays(batches)
     del batches
-    columns = {j: pd.array(flat.take(np.arange(j, len(flat), width)), "str") for j in range(width)}
+    columns = {j: pd.array(flat.take(np.arange(j, len(flat), width)), TEXT) for j in range(width)}
     return pd.DataFrame(columns, copy=False), tuple(short)
 
 
