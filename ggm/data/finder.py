@@ -46,6 +46,12 @@ class ColumnFinder:
             )
         return self.names[int(item)]
 
+    def spelt(self, wanted: Columns, option: str) -> str | list[str]:
+        """`wanted` with names for positions: as one text, unless commas make that ambiguous."""
+        items = [i if isinstance(i, str) else self.one(i, option) for i in self._items(wanted)]
+        joined = ",".join(items)
+        return joined if list(self._split(joined)) == items else items
+
     def _items(self, wanted: Columns) -> Iterator[Any]:
         if wanted is None:
             return

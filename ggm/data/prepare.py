@@ -12,6 +12,7 @@ from ggm.data.matrix.checks import table_of_matrix
 from ggm.data.matrix.recognise import find_matrix
 from ggm.data.read import read_sheet
 from ggm.data.read.sheet import distinct_names
+from ggm.data.request import Request, spelt_as_text
 from ggm.data.rows import table_of_rows
 from ggm.data.table import Table
 from ggm.errors import name_list
@@ -28,6 +29,7 @@ def prepare_table(data: Any, settings: Settings, command: str) -> Table:
     names = distinct_names(header)
     grouping = read_groups(settings.groups, names)
     finder = ColumnFinder(names, grouping.groups)
+    settings = spelt_as_text(settings, finder, command)
     choice = choose_columns(finder, settings, command)
     with stage("Checking the data"):
         if matrix is None:
@@ -36,11 +38,12 @@ def prepare_table(data: Any, settings: Settings, command: str) -> Table:
             table = table_of_matrix(matrix, finder, choice, settings, command)
     used = set(table.variables)
     labels = {**sheet.labels, **grouping.labels}
+    source = replace(sheet.source, paths=sheet.source.paths + grouping.paths)
     return replace(
         table,
         labels={name: label for name, label in labels.items() if name in used and label},
         groups={name: grouping.groups[name] for name in table.variables if name in grouping.groups},
-        source=replace(sheet.source, paths=sheet.source.paths + grouping.paths),
+        source=Request(**vars(source), command=command, settings=settings),
         notes=(*sheet.notes, *_renaming_notes(header, names, used), *grouping.notes, *table.notes),
     )
 

@@ -1,0 +1,36 @@
+"""What was asked of a table, spelt as a command line can ask it again."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from ggm.data.declared import spelt_codes
+from ggm.data.finder import ColumnFinder
+from ggm.data.table import Source
+from ggm.settings import COMMAND_OPTIONS, OPTIONS, Settings, flag
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request(Source):
+    """A source, with the `command` that read it and that command's `settings`, spelt as text."""
+
+    command: str
+    settings: Settings = field(repr=False, compare=False)
+
+
+def spelt_as_text(settings: Settings, finder: ColumnFinder, command: str) -> Settings:
+    """`settings` without the positions, mappings and iterators that only Python can give.
+
+    The table is prepared from these, so a command that repeats them cannot mean anything else.
+    """
+    spelt: dict[str, Any] = {}
+    for name in COMMAND_OPTIONS[command]:
+        value, kind = settings[name], OPTIONS[name].metadata["shown"]
+        if value is None or isinstance(value, str):
+            continue
+        if kind == "COLS":
+            spelt[name] = finder.spelt(value, flag(name))
+        elif kind == "COLUMN":
+            spelt[name] = finder.one(value, flag(name))
+        elif kind == "CODES":
+            spelt[name] = spelt_codes(value, finder, flag(name))
+    return replace(settings, **spelt)
