@@ -1,25 +1,27 @@
 """Run an analysis and deliver it: summary, notes, report and exports, or one plain refusal."""
 
-import re
+import glob
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, NoReturn, TextIO
+from typing import TYPE_CHECKING, NoReturn
 
-from click import Option, echo
+from click import Option
 
 from ggm.cli.progress import showing_progress
+from ggm.cli.terminal import Terminal
 from ggm.errors import InputError
 from ggm.notes import note_lines
-from ggm.present.files import check_destination, stem_of
+from ggm.present.files import check_destination, input_mark, setting_aside, stem_of
 from ggm.progress import stage
 
 if TYPE_CHECKING:
     from ggm.result import Result
 
-_REFUSED, _INTERRUPTED = 2, 130
-_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_FAILED, _REFUSED, _INTERRUPTED = 1, 2, 130
 
 OUTPUT_FLAGS = (
     Option(["-o", "--output", "report"], metavar="FILE", help="Where the HTML report goes."),
@@ -65,6 +67,7 @@ def report_name(data: str, suffix: str = "") -> Path:
 
 def run(command: str, analyse: Callable[[], "Result"], output: Output, report: Path | None) -> None:
     """`report` is where the report goes unless the flags say otherwise."""
+    terminal = Terminal()
     try:
         with showing_progress(), stage("Analysing"):
             report = _report_path(output, report)
@@ -73,26 +76,25 @@ def run(command: str, analyse: Callable[[], "Result"], output: Output, report: P
             summary = None if output.json else result.summary()
         # The findings come before the files, which can be slow or fail.
         if summary:
-            _say(summary, sys.stdout)
+            terminal.say(summary)
         for line in note_lines(result.notes):
-            _say(line, sys.stderr)
-        with showing_progress():
-            written = _write_files(result, output, report)
-            document = _json(result) if output.json else []
+            terminal.say(line, aside=True)
+        for line in _write_files(result, output, report):
+            terminal.say(line, aside=output.json)
+        if output.json:
+            terminal.send(_json(result))
     except InputError as refusal:
         _stop(f"Error: {refusal}", _REFUSED)
     except MemoryError:
         _stop("Error: Out of memory. Choose fewer columns with --columns.", _REFUSED)
     except KeyboardInterrupt:
         _stop("Stopped.", _INTERRUPTED)
-    for piece in document:
-        echo(piece, nl=False)
-    for path in written:
-        _say(f"Wrote {path}", sys.stderr if output.json else sys.stdout)
     if output.open and report:
         import webbrowser
 
         webbrowser.open(report.resolve().as_uri())
+    if terminal.failure:
+        _stop(f"Error: Standard output is incomplete: {terminal.failure}.", _FAILED)
 
 
 def _report_path(output: Output, default: Path | None) -> Path | None:
@@ -124,33 +126,39 @@ def _check_destinations(command: str, output: Output, report: Path | None) -> No
         raise InputError(f"-o names the HTML report. For '{report}', use --export.")
 
 
-def _write_files(result: "Result", output: Output, report: Path | None) -> list[Path]:
-    written, layout, rows = [], output.layout, output.show_rows
+def _write_files(result: "Result", output: Output, report: Path | None) -> Iterator[str]:
+    """Write each file, and say what became of it and of any that was in its place."""
+    layout, rows = output.layout, output.show_rows
     if report:
-        with stage(f"Writing {report.name}"):
-            written.append(result.report(report, layout=layout, show_rows=rows))
+        # The user did not choose a default name, so it must not cost them another input's report.
+        room = nullcontext() if output.report else setting_aside(report, input_mark(result))
+        with room as aside:
+            lines = _write(report, lambda to: [result.report(to, layout=layout, show_rows=rows)])
+        if aside:
+            yield f"Moved the earlier report, of another input, to {aside}"
+        yield from lines
     for name in output.export:
-        with stage(f"Writing {Path(name).name}"):
-            written.append(result.export(name, layout=layout))
+        yield from _write(Path(name), lambda to: [result.export(to, layout=layout)])
     if output.export_figures:
-        with stage("Drawing the figures"):
-            written += result.export_figures(output.export_figures, layout=layout, show_rows=rows)
-    return written
+        pattern = Path(output.export_figures)
+        yield from _write(pattern, partial(result.export_figures, layout=layout, show_rows=rows))
+
+
+def _write(path: Path, write: Callable[[Path], list[Path]]) -> list[str]:
+    """`write` makes `path`, or files whose names begin like it."""
+    path = path.expanduser()
+    earlier = set(path.parent.glob(f"{glob.escape(path.stem)}*"))
+    with showing_progress(), stage(f"Writing {path.name}"):
+        return [f"{'Replaced' if file in earlier else 'Wrote'} {file}" for file in write(path)]
 
 
 def _json(result: "Result") -> list[bytes]:
     from ggm.present.document import json_pieces
 
-    with stage("Writing JSON"):
+    with showing_progress(), stage("Writing JSON"):
         return list(json_pieces(result))
 
 
-def _say(text: str, stream: TextIO) -> None:
-    """A name from a file must not be able to steer the terminal."""
-    plain = _CONTROL_CHARACTERS.sub(lambda match: ascii(match[0])[1:-1], text)
-    print(plain, file=stream, flush=True)
-
-
 def _stop(message: str, status: int) -> NoReturn:
-    _say(message, sys.stderr)
+    Terminal().say(message, aside=True)
     sys.exit(status)

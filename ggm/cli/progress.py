@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+from ggm.cli.terminal import Terminal
 from ggm.progress import Advance, reporting_to
 
 _SECONDS_BEFORE_BAR = 1.0
@@ -73,7 +74,7 @@ class _Watcher:
             if stage.description != last_description or now - last_time > 10:
                 last_description, last_time = stage.description, now
                 share = f" {stage.done / stage.total:.0%}" if stage.total else ""
-                print(f"{stage.description}...{share}", file=sys.stderr, flush=True)
+                Terminal().say(f"{stage.description}...{share}", aside=True)
 
 
 @contextmanager

@@ -14,7 +14,14 @@ from markupsafe import Markup
 
 from ggm.present.command import reproduce
 from ggm.present.document import to_json
-from ggm.present.files import Location, check_destination, inputs_of, stem_of, write_file
+from ggm.present.files import (
+    Location,
+    check_destination,
+    input_mark,
+    inputs_of,
+    stem_of,
+    write_file,
+)
 from ggm.present.layout import check_layout
 from ggm.present.page import Listing, Options, Page
 from ggm.present.pages import presenter, whole
@@ -63,6 +70,7 @@ def report_html(result: Result, options: Options) -> str:
         .render(
             page=page,
             source=result.source,
+            input_mark=input_mark(result),
             title=printable(stem_of(result.source.name)),
             notes=shown.notes,
             methods=methods,

@@ -1,5 +1,6 @@
 """The labelled result of a comparison of groups."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -77,8 +78,19 @@ class ComparisonResult(Result):
             f"group's means and scales{holm}. {edges}"
         )
 
+    def verdicts(self, p_text: Callable[[float], str]) -> list[str]:
+        """A sentence for each test of the whole networks, those that found a difference first."""
+        tests = {"structure": self.structure_p_value, "global strength": self.strength_p_value}
+        differs = {name: p <= self.settings.level for name, p in tests.items() if pd.notna(p)}
+        return [
+            f"In {name} the networks {'differ' if differs[name] else 'cannot be told apart'} "
+            f"({p_text(tests[name])})."
+            for name in sorted(differs, key=lambda name: not differs[name])
+        ]
+
     def summary(self) -> str:
-        lines = [f"Networks of {len(self.variables):,} variables, compared by '{self.by}'."]
+        opening = f"Networks of {len(self.variables):,} variables, compared by '{self.by}'."
+        lines = [" ".join([opening, *self.verdicts(_p_text)])]
         for name, network in self.networks.items():
             lines.append(
                 f"  {name}: {count(network.n_samples, 'row')}, "

@@ -54,7 +54,7 @@ def test_each_command_writes_its_report_and_one_json_document(line, report, fiel
     document = strict(invoke(line + " --json").stdout)
     assert {"n_samples", "settings", "notes", field} <= set(document)
     assert os.listdir("reports") == [report]
-    assert invoke(line).stdout.endswith(f"Wrote {Path('reports', report)}\n")
+    assert invoke(line).stdout.endswith(f"Replaced {Path('reports', report)}\n")
 
 
 def test_the_command_line_and_the_library_agree(frame):
@@ -109,6 +109,61 @@ def test_a_file_on_standard_input_is_not_overwritten():
         in_a_process("-m", "ggm", "network", "-", "--export", "study.csv", stdin=file)
     assert "is an input" in refusal.value.stderr
     assert Path("study.csv").read_bytes() == before
+
+
+def test_the_default_report_of_another_input_is_kept(frame):
+    for year, rows in (("2023", frame[:200]), ("2024", frame[100:]), ("2025", frame)):
+        Path(year).mkdir()
+        rows.to_csv(f"{year}/data.csv", index=False)
+    report, kept = Path("reports/data.html"), Path("reports/data.1.html")
+    assert invoke("network 2023/data.csv").stdout.endswith(f"Wrote {report}\n")
+    first = report.read_bytes()
+    assert invoke("network 2024/data.csv --layout blocks").exit_code == 2
+    assert os.listdir("reports") == ["data.html"] and report.read_bytes() == first
+    assert invoke("network 2024/data.csv").stdout.endswith(f"to {kept}\nWrote {report}\n")
+    assert invoke("network 2024/data.csv --level 0.01").stdout.endswith(f"Replaced {report}\n")
+    assert "data.2.html" in invoke("network 2025/data.csv").stdout
+    assert invoke(f"network 2023/data.csv -o {report}").stdout.endswith(f"Replaced {report}\n")
+    assert kept.read_bytes() == first and len(os.listdir("reports")) == 3
+
+
+def test_another_sheet_is_another_input(frame):
+    with pd.ExcelWriter("book.xlsx") as book:
+        for sheet in ("early", "late"):
+            frame.to_excel(book, sheet_name=sheet, index=False)
+    invoke("network book.xlsx --sheet early")
+    assert "book.1.html" in invoke("network book.xlsx --sheet late").stdout
+
+
+def test_every_output_says_whether_it_replaced_a_file():
+    line = "network study.csv -o a.html --export a.csv --export-figures figures/[a].svg"
+    for verb in ("Wrote", "Replaced"):
+        said = invoke(line).stdout.splitlines()[-4:]
+        assert [text.split()[0] for text in said] == [verb] * 4
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+@pytest.mark.parametrize(
+    ("ending", "status"),
+    [
+        ("| true", 0),
+        ("--json 2>&1 | true", 0),
+        (">&-", 0),
+        ("--json 2>&-", 0),
+        (">/dev/full", 1),
+        ("--json >/dev/full", 1),
+        ("2>/dev/full", 0),
+    ],
+)
+def test_a_closed_or_full_stream_does_not_cost_the_report(ending, status):
+    line = f'"$0" -m ggm network study.csv {ending}'
+    shell = ["bash", "-o", "pipefail", "-c", line, sys.executable]
+    run = subprocess.run(shell, capture_output=True, text=True)
+    assert run.returncode == status and Path("reports/study.html").exists(), run.stderr
+    assert "Traceback" not in run.stderr and "Exception" not in run.stderr
+    assert ("No space left" in run.stderr) == bool(status)
+    if ending == "--json 2>&-":
+        assert strict(run.stdout)["n_samples"] == 300
 
 
 def test_names_cannot_steer_the_terminal(frame):

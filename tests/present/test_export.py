@@ -70,10 +70,54 @@ def test_a_workbook_holds_text_and_no_formula(awkward, tmp_path):
 def test_graph_files_hold_the_graph(awkward, results, tmp_path, extension, read):
     for network in (awkward, results["network"], results["selected"], results["empty"]):
         graph = read(network.export(tmp_path / f"graph.{extension}"))
-        assert list(graph) == network.variables
+        assert [graph.nodes[node]["name"] for node in graph] == network.variables
         np.testing.assert_array_equal(nx.to_numpy_array(graph), nx.to_numpy_array(network.graph))
         strengths = [graph.nodes[name]["strength"] for name in graph]
         assert strengths == list(network.nodes["strength"])
+
+
+def test_graph_files_keep_to_their_schemas(frame, tmp_path):
+    names = ["sleep hours", "sleep_hours", "sleep/hours", "größe", "m²", "a1"]
+    network = ggm.fit_network(frame.iloc[:, :6].set_axis(names, axis="columns"))
+    graph = nx.read_graphml(network.export(tmp_path / "a.graphml"))
+    assert list(graph) == ["sleep_hours_", "sleep_hours", "sleep_hours__", "größe", "m_", "a1"]
+    assert [label for _, label in graph.nodes(data="label")] == names
+    path = network.export(tmp_path / "a.gexf")
+    assert set(ElementTree.parse(path).find("{*}graph").attrib) == {"defaultedgetype", "mode"}
+    assert list(nx.read_gexf(path)) == names
+
+
+@pytest.mark.parametrize(
+    "groups",
+    [
+        ("Control group at baseline", "Control group at follow-up"),
+        (
+            "Patients seen in 2023 at the northern clinic",
+            "Patients seen in 2024 at the northern clinic",
+        ),
+        ("A+", "a-"),
+        ("'[x]/y' in the first wave", "'[x]?y' in the first wave"),
+    ],
+)
+def test_each_group_has_telling_sheets(frame, tmp_path, groups):
+    comparison = ggm.compare_networks(frame.assign(g=groups * 200), "g", permutations=0)
+    sheets = pd.read_excel(
+        comparison.export(tmp_path / "a.xlsx"), None, index_col=0, engine="openpyxl"
+    )
+    about = sheets["about"]["value"]
+    titles = {about[key]: key[6:] for key in about.index if key.startswith("sheet ")}
+    assert set(sheets) - set(titles.values()) == {"edges", "tests", "about", "settings", "notes"}
+    for group, network in comparison.networks.items():
+        title = titles[f"networks {group} partial_correlations"]
+        assert "partial correlations" in title
+        pd.testing.assert_frame_equal(sheets[title], network.partial_correlations)
+
+
+def test_a_long_setting_is_whole_in_a_workbook(frame, tmp_path):
+    codes = list(range(10_000, 20_000))
+    book = openpyxl.load_workbook(ggm.check(frame, na_values=codes).export(tmp_path / "a.xlsx"))
+    cells = next(row for row in book["settings"].values if row[0] == "na_values")
+    assert json.loads("".join(cells[1:])) == codes
 
 
 @pytest.mark.filterwarnings("ignore:Glyph")

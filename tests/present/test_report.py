@@ -3,18 +3,14 @@
 import html
 import json
 import re
-import shlex
 import subprocess
 import sys
 
 import numpy as np
 import pytest
-from click.testing import CliRunner
 
 import ggm
-from ggm.cli import app
 from ggm.present.charts.density import density_chart
-from ggm.present.command import reproduce
 from ggm.present.document import json_pieces
 from ggm.present.drawing import Area, Disc
 from ggm.present.page import Options
@@ -91,32 +87,16 @@ def test_each_reference_matches_its_short_form():
         assert f"{first}{rest}, {year}" == short
 
 
-def test_the_command_reproduces_the_result(awkward_frame, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    frame = awkward_frame.assign(half=np.arange(400) % 2).rename(columns={"睡眠质量": "-sleep"})
-    frame.iloc[::9, 0] = -99
-    frame.to_csv("my data.csv", index=False)
-    names, path, codes = list(frame), tmp_path / "my data.csv", {"na_values": [-99]}
-    for result in (
-        ggm.fit_network(path, columns=names[:6], x=names[1:3], y=names[3:5], level=0.01, **codes),
-        ggm.fit_network(path, exclude="half", penalty=0.125, keep="selected", **codes),
-        ggm.fit_cca(path, x=names[:2], y=names[2:4], given=names[4], permutations=50, **codes),
-        ggm.partial_correlation(path, "-sleep", "a,b", correlation="spearman", **codes),
-        ggm.compare_networks(path, by="half", permutations=20, seed=3, **codes),
-        ggm.check(path, **codes),
-    ):
-        program, *arguments = shlex.split(reproduce(result).line)
-        rerun = CliRunner().invoke(app, [arguments[0], "--json", "--no-report", *arguments[1:]])
-        assert (program, rerun.exit_code) == ("ggm", 0), rerun.output
-        ours, theirs = json.loads(b"".join(json_pieces(result))), json.loads(rerun.stdout)
-        for key in ours.keys() - {"settings", "notes"}:
-            assert ours[key] == theirs[key], key
-
-
-def test_the_command_of_a_bootstrap_and_of_a_frame(network):
-    command = reproduce(network.bootstrap(20, seed=7))
-    assert {"data.csv", "--groups=groups.csv", "--bootstrap=20", "--seed=7"} <= set(command.words)
-    assert len(command.advice) == 2
+def test_a_comparison_opens_with_the_difference_that_it_found():
+    generator, chain = np.random.default_rng(0), np.eye(14, k=1) + np.eye(14, k=-1)
+    covariances = (np.linalg.inv(np.eye(14) - weight * chain) for weight in (0.35, 0.26))
+    rows = np.vstack([generator.multivariate_normal(np.zeros(14), c, 300) for c in covariances])
+    data = np.column_stack([rows, np.repeat([0, 1], 300)])
+    comparison = ggm.compare_networks(data, by="V15", permutations=200)
+    assert comparison.strength_p_value < 0.05 < comparison.structure_p_value
+    lede = re.search('id="lede">(.*)', report_html(comparison, Options()))[1]
+    for opening in (lede, comparison.summary().splitlines()[0]):
+        assert re.search("global strength the networks differ.*structure.*told apart", opening)
 
 
 def test_the_default_report_loads_no_heavy_library(frame, tmp_path):

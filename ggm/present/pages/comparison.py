@@ -75,10 +75,7 @@ def _lede(comparison: "ComparisonResult") -> Iterator[str]:
         f"The network of {len(comparison.variables):,} variables was estimated separately where "
         f"'{comparison.by}' is {name_list(comparison.groups, most=6)}."
     )
-    p_value = comparison.structure_p_value
-    if np.isfinite(p_value):
-        verdict = "differ" if p_value <= comparison.settings.level else "cannot be told apart"
-        yield f"In structure the networks {verdict} ({p_text(p_value)})."
+    yield from comparison.verdicts(p_text)
     found = int(comparison.edges["differs"].sum())
     yield (
         f"Of {count(len(comparison.edges), 'test')} of single pairs, {found or 'none'} "
