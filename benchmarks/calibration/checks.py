@@ -4,13 +4,13 @@ python -m benchmarks.calibration.checks [--sets N]
 """
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 import pandas as pd
 
 from benchmarks.harness import one_thread, print_table
-from ggm.arrays import Floats
+from ggm.arrays import Flags, Floats
 from ggm.data.prepare import prepare_table
 from ggm.errors import InputError
 from ggm.settings import Settings
@@ -111,6 +111,66 @@ def faulty_table(fault: str, shape: tuple[int, int, float], seed: int) -> pd.Dat
     return items.assign(planted=column)
 
 
+def _mostly_blank(rng: Generator, n_rows: int, size: int) -> Flags:
+    return (np.arange(size) == rng.integers(size)) & (rng.random((n_rows, 1)) < 0.88)
+
+
+def _modules(overlap: int) -> Callable[[Generator, int, int], Flags]:
+    def blanks(rng: Generator, n_rows: int, size: int) -> Flags:
+        blank, half = np.zeros((n_rows, size), bool), (n_rows - overlap) // 2
+        blank[:half, 2:5] = blank[half + overlap :, 5:8] = True
+        return blank
+
+    return blanks
+
+
+BLANKS: dict[str, Callable[[Generator, int, int], Flags]] = {
+    "one column 88% blank": _mostly_blank,
+    "two modules, 30 rows with both": _modules(30),
+    "two modules, no row with both": _modules(0),
+    "40% of cells blank": lambda rng, n_rows, size: rng.random((n_rows, size)) < 0.4,
+}
+SCORES: dict[str, Callable[[pd.DataFrame], pd.Series]] = {
+    "mean": lambda items: items.mean(axis=1).round(2),
+    "total": lambda items: items.sum(axis=1),
+}
+
+
+def survey_with_blanks(design: str, seed: int, score: str | None = None) -> pd.DataFrame:
+    """Items or measurements, with a `score` of those available among the first eight."""
+    rng = np.random.default_rng(seed)
+    n_rows, size = int(rng.choice([100, 300, 1500])), int(rng.choice([8, 12, 20]))
+    values = latent(rng, n_rows, size, 0.7)
+    values = likert(rng, values) if seed % 2 else np.round(50 + 10 * values, 1)
+    items = pd.DataFrame(values).add_prefix("x").mask(BLANKS[design](rng, n_rows, size))
+    return items.assign(planted=SCORES[score](items.iloc[:, :8])) if score else items
+
+
+def coded_survey(scale: tuple[int, int], code: int, seed: int) -> pd.DataFrame:
+    """Eight items and a 0/1 column, with `code` in 2% to 30% of the rows of one item to all."""
+    rng = np.random.default_rng(seed)
+    low, high = scale
+    n_rows = int(rng.choice([100, 300, 1500]))
+    values = likert(rng, latent(rng, n_rows, 8, 0.6), high - low + 1) + low - 1
+    values[: int(rng.choice([0.02, 0.1, 0.3]) * n_rows), : rng.choice([1, 3, 8])] = code
+    return pd.DataFrame(values).add_prefix("x").assign(sex=rng.integers(2, size=n_rows))
+
+
+def bipolar_survey(seed: int) -> pd.DataFrame:
+    """Answers from -2 to 2, -3 to 3 or -5 to 5, often so skewed that some are never given."""
+    rng = np.random.default_rng(seed)
+    top, n_rows = rng.choice([2, 3, 5]), int(rng.choice([30, 100, 300, 1500]))
+    values = latent(rng, n_rows, int(rng.choice([4, 8, 20])), 0.6) * rng.uniform(0.25, 0.6)
+    values = np.clip(np.rint(top * (values + rng.uniform(0, 0.7))), -top, top)
+    stray = rng.random(values.shape) < rng.choice([0, 0.005])
+    values[stray] = rng.integers(-top, top + 1, stray.sum())
+    return pd.DataFrame(values).add_prefix("x")
+
+
+SCALES = [(1, 5), (1, 7), (0, 3), (0, 4), (0, 10)]
+NEGATIVE_CODES = [-1, -2, -3, -6, -9]
+
+
 def refusal(frame: pd.DataFrame) -> str:
     """What the checks object to, or nothing if they keep every column and row."""
     try:
@@ -144,6 +204,30 @@ def main() -> None:
         ["Fault caught", *shapes],
         ((fault, *(caught(fault, shape) for shape in SHAPES)) for fault in FAULTS),
     )
+    _print_surveys(range(max(1, sets // 100)))
+
+
+def _print_surveys(seeds: range) -> None:
+    def rate(saying: str, frames: Iterable[pd.DataFrame]) -> str:
+        return f"{np.mean([saying in refusal(frame) for frame in frames]):.0%}"
+
+    def with_blanks(design: str, score: str | None) -> str:
+        frames = (survey_with_blanks(design, seed, score) for seed in seeds)
+        return rate("--exclude planted" if score else "--exclude", frames)
+
+    def with_code(scale: tuple[int, int], code: int) -> str:
+        return rate(f"{code} in 'x0'", (coded_survey(scale, code, seed) for seed in seeds))
+
+    print_table(
+        ["Blanks", "False alarms", *(f"{score} caught" for score in SCORES)],
+        ((design, *(with_blanks(design, s) for s in (None, *SCORES))) for design in BLANKS),
+    )
+    print_table(
+        ["Code caught", *(f"{low} to {high}" for low, high in SCALES)],
+        ((code, *(with_code(scale, code) for scale in SCALES)) for code in NEGATIVE_CODES),
+    )
+    alarms = [s for s in range(25 * len(seeds)) if "--na-values" in refusal(bipolar_survey(s))]
+    print(f"Bipolar scales taken for codes: {len(alarms)} of {25 * len(seeds)}")
 
 
 if __name__ == "__main__":

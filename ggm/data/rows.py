@@ -64,7 +64,8 @@ def table_of_rows(
     spare = tuple(key.take(rows) for key in possible_clusters(sheet, finder, in_use, missing))
     by, cluster = by and by.take(rows), cluster and cluster.take(rows)
     columns = replace(columns, clusters=tuple(key.codes for key in (cluster, *spare) if key))
-    notes += check_columns(columns, real, free_blocks(choice, settings, command))
+    uses_ranks = settings.correlation != "pearson"
+    notes += check_columns(columns, real, free_blocks(choice, settings, command), uses_ranks)
     if any(note.kind == "repeated_rows" for note in notes):
         spare += (copies_key(columns),)
     return Table(

@@ -190,7 +190,7 @@ def test_codes_that_are_on_no_list(prepare, refusal, chain, code):
     chain.loc[:4, ["a", "e"]] = code
     message = refusal(chain)
     assert quoted(message) == {"a", "e"}
-    remedy = message.partition("--na-values")[2][1:].partition(", or real")[0]
+    remedy = declared_missing(message)
     assert np.isnan(prepare(chain, na_values=remedy).values).sum() == 10
     assert prepare(chain.drop(columns="e"), real_values=code).n_rows == len(chain)
 
@@ -327,3 +327,77 @@ def test_check_describes_each_variable(chain):
     assert [note.kind for note in result.notes] == ["blanks"]
     assert "5 variables and 120 rows" in result.summary()
     assert "a matrix of 5 variables" in ggm.check(chain.corr(), n=120).summary()
+
+
+@pytest.mark.parametrize("design", checks.BLANKS)
+def test_blanks_make_no_relation_and_hide_none(design):
+    for seed in range(12):
+        assert checks.refusal(checks.survey_with_blanks(design, seed)) == ""
+    for seed, score in enumerate(2 * list(checks.SCORES)):
+        message = checks.refusal(checks.survey_with_blanks(design, seed, score))
+        assert message.startswith("'planted' is")
+        assert quoted(message) == {"planted", *(f"x{j}" for j in range(8))}
+
+
+def declared_missing(message):
+    return message.partition("--na-values")[2][1:].partition(", or real")[0].strip("'\"")
+
+
+@pytest.mark.parametrize("scale", [(1, 5), (1, 7), (0, 4), (0, 10)])
+@pytest.mark.parametrize("code", range(-9, 0))
+def test_the_remedy_blanks_each_negative_code_beside_a_scale(prepare, refusal, scale, code):
+    for seed in range(3):
+        frame = checks.coded_survey(scale, code, seed)
+        table = prepare(frame, na_values=declared_missing(refusal(frame)))
+        np.testing.assert_array_equal(table.values, frame.mask(frame == code))
+
+
+@pytest.mark.parametrize("codes", [[-2], [-1, -2, -3], [-1, -2, -3, -4, -5, -8]])
+def test_rare_codes_and_sets_of_codes(refusal, items, codes):
+    items.loc[: len(codes) - 1, "q2"] = codes
+    assert declared_missing(refusal(items)) == ",".join(map(str, sorted(codes)))
+
+
+def test_a_code_in_one_scale_may_be_an_answer_in_another(prepare, refusal, items):
+    items[["q1", "q2"]] -= 3
+    items["q3"] = items.q3.clip(upper=4) - 1
+    items.loc[:9, ["q3", "q8"]] = -2
+    assert declared_missing(refusal(items)) == "q3:-2,q8:-2"
+
+
+def test_bipolar_scales_hold_no_codes(prepare, items):
+    surveys = (checks.bipolar_survey(seed) for seed in range(200))
+    assert not any("--na-values" in checks.refusal(survey) for survey in surveys)
+    for answers in ([-3, -1, 0, 1, 3], [-2, -1, 1, 2, 2], [-2, -1, 0, 1, 2], [-3, -1, 1, 3, 3]):
+        assert not prepare(items.replace([1, 2, 3, 4, 5], answers)).notes
+
+
+@pytest.mark.parametrize(
+    ("name", "n_edges"), [("code-minus-2.csv", 0), ("skip-code-minus-3.xlsx", 7)]
+)
+def test_declared_codes_give_the_true_network(shared, refusal, name, n_edges):
+    path = shared / "field-inputs" / name
+    result = ggm.fit_network(path, na_values=declared_missing(refusal(path)), correction="holm")
+    assert len(result.edges) == n_edges
+
+
+def test_zeros_are_values_in_sparse_data_only(prepare, refusal):
+    rng = np.random.default_rng(0)
+    seen = rng.random((300, 12)) < np.linspace(0.93, 0.05, 12)
+    genes = pd.DataFrame(rng.uniform(1, 4, seen.shape) * seen).add_prefix("gene")
+    assert prepare(genes).variables == tuple(genes)
+    pressure = rng.normal(125, 15, 300).round() * seen[:, 0]
+    assert quoted(refusal(genes.assign(pressure=pressure))) == {"pressure"}
+
+
+def test_rare_answers_are_no_outliers_but_slips_are(prepare):
+    rng = np.random.default_rng(0)
+    answers = pd.DataFrame(rng.choice(5, (500, 4), p=[0.7, 0.23, 0.03, 0.02, 0.02]))
+    answers["slider"] = rng.exponential(12, 500).round().clip(0, 100)
+    answers.loc[0, "slider"] = 100
+    assert "outliers" not in notes(prepare(answers))
+    answers.loc[6, 1] = 33
+    assert "npn" in notes(prepare(answers))["outliers"].message
+    for correlation in ("spearman", "npn", "polychoric"):
+        message = notes(prepare(answers, correlation=correlation))["outliers"].message
+        assert message.endswith("row 7 in '1'. Check them for errors.")

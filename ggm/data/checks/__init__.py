@@ -10,13 +10,12 @@ from ggm.data.checks.shapes import curve_notes, floor_notes, outlier_notes
 from ggm.data.declared import Declared
 from ggm.notes import Note
 
-_REMARKS = (repeat_notes, outlier_notes, floor_notes, curve_notes)
-
 
 def check_columns(
-    columns: Columns, real: Declared, free_blocks: Sequence[Collection[str]]
+    columns: Columns, real: Declared, free_blocks: Sequence[Collection[str]], uses_ranks: bool
 ) -> list[Note]:
     """Refuse what would give a wrong result, and note what a reader should know."""
     refuse_missing_codes(columns, real)
-    notes = list(check_dependence(columns, free_blocks))
-    return notes + [note for remark in _REMARKS for note in remark(columns)]
+    notes = [*check_dependence(columns, free_blocks), *repeat_notes(columns)]
+    notes += outlier_notes(columns, uses_ranks)
+    return [*notes, *floor_notes(columns), *curve_notes(columns)]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ggm.arrays import Floats
-from ggm.data.checks.columns import Columns
+from ggm.data.checks.columns import LONGEST_SCALE, Columns, is_scale
 from ggm.data.declared import Declared
 from ggm.data.wording import option, some
 from ggm.errors import InputError, count
@@ -19,8 +19,9 @@ _USUAL = {sign * code for code in _NINES + _DECIMAL_NINES for sign in (1, -1)} |
 _OTHERS = {code - less for code in _NINES for less in (1, 2)} | {
     code / 9 * digit for code in _NINES[1:] for digit in (6, 7, 8)
 }
-_CODES = _USUAL | _OTHERS | {-code for code in _OTHERS} | {-2.0, -3.0, -4.0, -5.0}
-_SORTED_CODES = np.array(sorted(_CODES))
+_CODES = _USUAL | _OTHERS | {-code for code in _OTHERS} | {-2.0, -3.0, -4.0, -5.0, -6.0}
+# Single precision stores 99.9 a little off.
+_STORED_CODES = [*_CODES, *(float(np.float32(code)) for code in _CODES if code % 1)]
 _TAIL = 10
 _FEWEST_REPEATS = 3
 _BEYOND_DOUBT = math.log(1e-6)
@@ -44,24 +45,26 @@ def refuse_missing_codes(columns: Columns, real: Declared) -> None:
         for sign, ends in ((1, columns.high), (-1, columns.low))
         for position in np.flatnonzero(_is_code(ends) | _piles_up_far_out(columns, ends))
         for suspect in _suspects(columns, int(position), sign, real)
+        if suspect.codes != (0,) or not _zeros_are_common(columns, suspect.position)
     ]
     low, high = columns.low.copy(), columns.high.copy()
     for suspect in suspects:
-        if suspect.log_chance < _LIKELY:
+        if suspect.log_chance <= _LIKELY:
             low[suspect.position], high[suspect.position] = suspect.others
-    sure = [suspect for suspect in suspects if _is_sure(suspect, low, high)]
     # A code that is beyond doubt in one column needs less evidence in the others.
-    known = {code for suspect in sure for code in suspect.codes}
-    found = [s for s in suspects if s.log_chance < _LIKELY and known.issuperset(s.codes)]
-    if found:
+    known = {code for s in suspects if _is_sure(s, low, high) for code in s.codes}
+    if found := [s for s in suspects if known.issuperset(s.codes) and _is_plausible(s)]:
         raise InputError(_message(sorted(found, key=lambda suspect: suspect.position), columns))
 
 
+def _is_plausible(suspect: _Suspect) -> bool:
+    bottom, top = suspect.others
+    is_below_a_scale = -top < suspect.codes[0] < 0 <= bottom and is_scale(bottom, top)
+    return bool(suspect.log_chance <= _LIKELY or is_below_a_scale)
+
+
 def _is_code(values: Floats) -> np.ndarray:
-    """Single precision stores 99.9 a little off, so the match is not exact."""
-    slack = 1e-7 * np.abs(values) * (values % 1 != 0)
-    nearest = _SORTED_CODES.take(np.searchsorted(_SORTED_CODES, values - slack), mode="clip")
-    return np.abs(nearest - values) <= slack
+    return np.isin(values, _STORED_CODES)
 
 
 def _piles_up_far_out(columns: Columns, ends: Floats) -> np.ndarray:
@@ -74,10 +77,18 @@ def _piles_up_far_out(columns: Columns, ends: Floats) -> np.ndarray:
     return far
 
 
+def _zeros_are_common(columns: Columns, position: int) -> bool:
+    """Whether the measurements of about this column's size are sparse, as gene expression is."""
+    high, own = columns.high, columns.high[position]
+    peers = ~is_scale(columns.low, high) & (own / 3 < high) & (high < 3 * own)
+    sparse = peers & (columns.low == 0) & (columns.deciles[1] == 0)
+    return bool(sparse.sum() >= max(4, peers.sum() / 3))
+
+
 def _suspects(columns: Columns, position: int, sign: int, real: Declared) -> Iterator[_Suspect]:
     """The likeliest set of codes at the upper (sign 1) or lower (-1) end of a column."""
     levels, counts = np.unique(sign * columns.present(position), return_counts=True)
-    outer = sign * levels[:0:-1][:4]
+    outer = sign * levels[:0:-1][:9]
     listed = _is_code(outer)
     unlisted = (np.arange(len(outer)) == 0) & _is_unlisted_code(sign * levels, counts)
     could_be = (listed | unlisted) & ~real.matches(columns.names[position], outer)
@@ -86,10 +97,14 @@ def _suspects(columns: Columns, position: int, sign: int, real: Declared) -> Ite
     for size in range(1, int(np.cumprod(could_be).sum()) + 1):
         codes = tuple(outer[:size].tolist())
         cells = int(counts[-size:].sum())
-        others = sorted(sign * levels[[0, -size - 1]])
-        if unlisted[size - 1] or _stand_apart(codes, cells, *others):
+        low, high = sorted(sign * levels[[0, -size - 1]])
+        if unlisted[size - 1] or _stand_apart(codes, cells, low, high):
             chance = _log_chance(levels, counts, size)
-            options.append(_Suspect(position, codes, cells, (others[0], others[1]), chance))
+            # A scale starts at 0 or 1, or reaches as far below 0 as above: none runs from -1 to 10.
+            is_lopsided = codes[0] < 0 <= low <= 1 and is_scale(low, high) and high >= 2 * size + 2
+            if is_lopsided and counts[0] >= _FEWEST_REPEATS:
+                chance = min(chance, _LIKELY)
+            options.append(_Suspect(position, codes, cells, (low, high), chance))
     likely = [suspect for suspect in options if suspect.log_chance < _BEYOND_DOUBT]
     yield from likely[-1:] or sorted(options, key=lambda suspect: suspect.log_chance)[:1]
 
@@ -108,12 +123,13 @@ def _is_unlisted_code(levels: Floats, counts: np.ndarray) -> bool:
 
 def _stand_apart(codes: tuple[float, ...], cells: int, low: float, high: float) -> bool:
     inner = codes[-1]
+    if inner < 0 <= low < high:
+        # Unless they are the lower half of a scale from -3 to 3 that has no 0.
+        return not (len(codes) > 1 and -codes[0] == high <= len(codes) + 1)
     if _USUAL.isdisjoint(codes) and (cells < 3 or -7 < inner < (7 if low >= 1 else 10)):
         return False
     if low == high:
         return abs(inner) > 60
-    if inner < 0 <= low:
-        return True
     return (inner > 0) == (inner > high) and max(inner - high, low - inner) >= (high - low) / 4
 
 
@@ -121,12 +137,8 @@ def _log_chance(levels: Floats, counts: np.ndarray, size: int) -> float:
     """The chance, under the geometric tail that fits best, of the gap and the pile beyond it."""
     rest = levels[:-size]
     whole = not (rest % 1).any() and np.abs(rest).max() < 2**53
-    if len(rest) == 1:
-        step = 1.0
-    elif whole:
-        step = float(np.gcd.reduce(np.diff(rest).astype(np.int64)))
-    else:
-        step = float(np.diff(rest).min())
+    gaps = np.diff(rest) if len(rest) > 1 else np.ones(1)
+    step = float(np.gcd.reduce(gaps.astype(np.int64)) if whole else gaps.min())
     if levels[-size] - rest[-1] < 1.5 * step:
         return 0.0
     in_tail = np.cumsum(counts[:-size][::-1])
@@ -146,21 +158,22 @@ def _is_sure(suspect: _Suspect, low: Floats, high: Floats) -> bool:
     bottom, top = suspect.others
     code = suspect.codes[-1]
     gap = max(code - top, bottom - code)
-    ends_in_gap = ((high > top) & (high <= min(code, 10))) | ((low < bottom) & (low >= code))
-    on_scale = bottom % 1 == top % 1 == 0 and bottom >= 0 and top <= 10
-    if on_scale and gap <= 2 and ends_in_gap.any():
+    on_scale = bottom >= 0 and is_scale(bottom, top)
+    if code < 0:
+        reach_further = is_scale(low, high) & (low < 0) & (top <= high) & (high <= top + 1)
+    else:
+        reach_further = (high > top) & (high <= min(code, LONGEST_SCALE))
+    if on_scale and gap <= 2 and reach_further.any():
         return False
     # One value a little way out is an outlier as often as a code.
     is_lone = suspect.cells == 1 and gap < 2 * (top - bottom) and not code < 0 <= bottom
     if suspect.log_chance < _BEYOND_DOUBT and not is_lone:
         return True
     same_scale = np.count_nonzero((low == bottom) & (high == top))
-    is_shared = on_scale and same_scale >= (4 if bottom else 6) and not ends_in_gap.any()
-    return bool(is_shared and suspect.log_chance < _LIKELY)
-
-
-def _may_be_real(code: float, columns: Columns) -> np.ndarray:
-    return ((columns.low < code) & (code < columns.high)) | (code == 0)
+    # Where nearly all agree, a scale from -3 to 3 may have no other negative answer.
+    may_be_bipolar = top <= 3 and -3 <= code <= -2
+    is_shared = on_scale and same_scale >= (4 if bottom else 6) and not reach_further.any()
+    return bool(is_shared and not may_be_bipolar and suspect.log_chance <= _LIKELY)
 
 
 def _message(found: list[_Suspect], columns: Columns) -> str:
@@ -175,9 +188,9 @@ def _message(found: list[_Suspect], columns: Columns) -> str:
     codes = [f"{code:.12g}" for code in sorted({c for suspect in found for c in suspect.codes})]
     pairs = {(suspect.position, code) for suspect in found for code in suspect.codes}
     real_elsewhere = any(
-        (position, float(code)) not in pairs and (columns.values[position] == float(code)).any()
-        for code in codes
-        for position in np.flatnonzero(_may_be_real(float(code), columns))
+        (position, code) not in pairs and (columns.values[position] == code).any()
+        for code in map(float, codes)
+        for position in np.flatnonzero((columns.low <= code) & (code <= columns.high))
     )
     return (
         f"Some values look like codes for missing data: {some(places)}. Taken as data they would "

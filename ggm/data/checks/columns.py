@@ -8,6 +8,7 @@ import numpy as np
 from ggm.arrays import Flags, Floats, Integers
 
 SAMPLE_ROWS = 1000
+LONGEST_SCALE = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +59,11 @@ class Columns:
         return tuple(self.names[position] for position in positions)
 
 
+def is_scale(low: Floats | float, high: Floats | float) -> Flags:
+    """Whether a range could be that of the answers to a question."""
+    return np.asarray((low % 1 == 0) & (high % 1 == 0) & (np.maximum(-low, high) <= LONGEST_SCALE))
+
+
 def spread_rows(n_rows: int, size: int) -> Integers:
     """`size` rows from all over the table, in steps that keep time with no repeating design."""
     if n_rows <= size:
@@ -71,12 +77,9 @@ def standardised(values: Floats) -> Floats:
     """Each variable centred and of length 1, with 0 for a blank, and all 0 if it is constant."""
     scores = values - np.fmin.reduce(values, axis=1, keepdims=True)
     blank = np.isnan(scores)
-    if blank.any():
-        scores[blank] = 0
-        scores -= (scores.sum(axis=1) / np.maximum(1, (~blank).sum(axis=1)))[:, None]
-        scores[blank] = 0
-    else:
-        scores -= scores.mean(axis=1, keepdims=True)
+    scores[blank] = 0
+    scores -= (scores.sum(axis=1) / np.maximum(1, (~blank).sum(axis=1)))[:, None]
+    scores[blank] = 0
     lengths = np.sqrt(np.einsum("ij,ij->i", scores, scores))
     scores *= 1 / np.where(lengths > 0, lengths, 1)[:, None]
     return scores

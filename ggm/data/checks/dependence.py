@@ -57,25 +57,26 @@ def _relations(columns: Columns) -> Iterator[Relation]:
     sample = _sample(columns, complete if ample else np.arange(n_rows))
     removed: set[int] = set()
 
-    def first_confirmed(sets: Sequence[search.Members]) -> Relation | None:
-        """None also when it holds in the sample only; its result is set aside even so."""
+    def first_confirmed(*sets: search.Members) -> Iterator[Relation]:
+        """Nothing also when it holds in the sample only; its result is set aside even so."""
         for members in sets:
             if removed.isdisjoint(members) and (found := confirm(sample, members)):
                 removed.add(found.target)
-                return found if sample.shape[1] == n_rows else confirm(columns.values, members)
-        return None
+                if sample.shape[1] == n_rows or (found := confirm(columns.values, members)):
+                    yield found
+                return
 
     scores = standardised(sample)
     if not ample:
         for members in search.close_pairs(scores.astype(np.float32), ~np.isnan(sample)):
-            yield from filter(None, [first_confirmed([members])])
+            yield from first_confirmed(members)
     if sample.shape[1] >= size + 3:
         filled = not ample and len(complete) < n_rows
         # Each relation found costs another inversion, so a huge table reports only the first few.
         for _ in range(min(size - 1, 3 + int(2e10 / size**3))):
             before = len(removed)
             for sets in search.by_inversion(scores, removed, filled):
-                yield from filter(None, [first_confirmed(sets)])
+                yield from first_confirmed(*sets)
                 if len(removed) > before:
                     break
             else:
@@ -85,7 +86,7 @@ def _relations(columns: Columns) -> Iterator[Relation]:
         explained = search.well_explained(single, search.lengths(sample, scores))
         targets = sorted({*search.likely_scores(columns.names), *explained})
         for members in (*search.runs(sample, targets), *search.by_selection(single, targets)):
-            yield from filter(None, [first_confirmed([members])])
+            yield from first_confirmed(members)
         if not removed and _all_are_shares(columns):
             yield Relation(size - 1, tuple(range(size - 1)), "shares", 1.0, len(complete))
 
@@ -141,13 +142,11 @@ def _culprit(relation: Relation, columns: Columns) -> str:
 
 def _refusal(relations: Sequence[Relation], columns: Columns) -> str:
     relations = sorted(relations, key=lambda relation: relation.target)
-    findings = []
-    for relation in relations:
-        finding = _finding(relation, columns)
+    findings = [_finding(relation, columns) for relation in relations]
+    for i, relation in enumerate(relations):
         sums = columns.values[list(relation.members)].sum(axis=0)
         if relation.kind == "shares" and not np.isnan(sums).all():
-            finding += f" (they add up to {np.nanmedian(sums):.3g})"
-        findings.append(finding)
+            findings[i] += f" (they add up to {np.nanmedian(sums):.3g})"
     computed = [_culprit(r, columns) for r in relations if r.kind != "shares"]
     message = f"{some(findings)}."
     if computed:

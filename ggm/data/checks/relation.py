@@ -58,14 +58,16 @@ class _Fit:
 
 def confirm(values: Floats, members: Sequence[int]) -> Relation | None:
     """The relation among `members`, or some of them. `values` is (variables, rows)."""
-    for block in _completed(values[list(members)]):
-        fit = _regress(block, list(members))
+    for block, is_filled in _completed(values[list(members)]):
+        fit = _regress(block, members, is_filled)
         relation = fit and _judge(fit, len(values))
         if relation and (giants := _giant_rows(block)).any():
-            fit = _regress(block[:, ~giants], list(members))
+            fit = _regress(block[:, ~giants], members, is_filled)
             relation = fit and _judge(fit, len(values))
         if relation:
-            return relation
+            # A filling must not draw on columns that turned out to be no parts.
+            refill = is_filled and len(relation.members) < len(members)
+            return confirm(values, [relation.target, *relation.parts]) if refill else relation
     return None
 
 
@@ -75,18 +77,18 @@ def _giant_rows(block: Floats) -> Flags:
     return np.asarray(((np.abs(block - middle) > _GIANT * (high - low)) & (high > low)).any(axis=0))
 
 
-def _completed(block: Floats) -> Iterator[Floats]:
-    """The complete rows; if these are few, also the rows as a score of the available items sees
-    them, with the first column as the score."""
+def _completed(block: Floats) -> Iterator[tuple[Floats, bool]]:
+    """The complete rows; if these are few, also the rows filled as a score of the available items
+    sees them, with the first column as the score."""
     complete = ~np.isnan(block).any(axis=0)
-    yield block[:, complete]
+    yield block[:, complete], False
     if len(block) > 3 and complete.sum() < min(block.shape[1], 2 * len(block) + 30):
         block = block[:, ~np.isnan(block[0]) & ~np.isnan(block[1:]).all(axis=0)]
         for filling in (np.nanmean(block[1:], axis=0), 0):
-            yield np.where(np.isnan(block), filling, block)
+            yield np.where(np.isnan(block), filling, block), True
 
 
-def _regress(block: Floats, members: list[int]) -> _Fit | None:
+def _regress(block: Floats, members: Sequence[int], is_filled: bool) -> _Fit | None:
     """Regress the best-explained column on those of the others that matter."""
     n_rows = block.shape[1]
     if n_rows < len(block) + 2:
@@ -97,7 +99,9 @@ def _regress(block: Floats, members: list[int]) -> _Fit | None:
     while len(kept) > 1:
         precision = jittered_inverse(correlation[np.ix_(kept, kept)])
         diagonal = np.diag(precision)
-        target = int(np.argmax(diagonal * (1 + 1e-3 * np.array(members)[kept] / max(members))))
+        explained = diagonal * (1 + 1e-3 * np.array(members)[kept] / max(members))
+        # Only the score may be explained in filled rows: a part would follow from its own filling.
+        target = 0 if is_filled else int(np.argmax(explained))
         squares = np.minimum(precision[target] ** 2 / (diagonal[target] * diagonal), 1)
         weak = squares * (n_rows - len(kept)) < _WEAKEST_T**2 * (1 - squares)
         if not weak.any():
@@ -108,6 +112,8 @@ def _regress(block: Floats, members: list[int]) -> _Fit | None:
     others = np.delete(kept, target)
     spread = block[kept].std(axis=1)
     weights = np.delete(-precision[target] / diagonal[target] * spread[target] / spread, target)
+    if is_filled and (kept[0] != 0 or weights.min() < 0 < weights.max()):
+        return None
     own = np.median(1 / np.diag(jittered_inverse(correlation[np.ix_(others, others)])))
     return _Fit(
         members=[members[j] for j in (kept[target], *others)],
@@ -162,11 +168,10 @@ def _equal_weights(fit: _Fit, step: float, steps: Floats) -> Iterator[_Match]:
     weight = float(np.median(np.abs(fit.weights)))
     if np.abs(np.log(np.abs(fit.weights) / weight)).max() > math.log(2):
         return
-    total = np.sign(fit.weights) @ fit.parts
     weight = next((w for w in (1, 1 / size) if abs(math.log(weight / w)) < 0.3), 0)
     if not weight:
         return
-    residuals = fit.target - weight * total
+    residuals = fit.target - weight * (np.sign(fit.weights) @ fit.parts)
     constant = float(np.median(residuals))
     is_shares = size > 1 and weight == 1 and bool((fit.weights < 0).all())
     kind = "copy" if size == 1 else "shares" if is_shares else "total" if weight == 1 else "mean"

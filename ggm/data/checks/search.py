@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -15,19 +14,13 @@ _MOST_UNEXPLAINED = 0.25
 _LONGEST_RUN = 60
 _MOST_STEPS = 100
 _MOST_PROPOSALS = 40
-_SKETCH = 48
 _POOL = 150
 _SCREENED_PAIRS, _SCREENED_ROWS, _SCREENED_STEPS = 2**18, 200, 10
 _MOST_FOLLOWED = 6
 
 Members = list[int]
-
-
-class Selection(NamedTuple):
-    """For each target, the columns that were chosen, and the share of it that they leave."""
-
-    parts: list[Integers]
-    left: Floats
+# For each target, the columns that were chosen, and the share of it that they leave.
+Selection = tuple[list[Integers], Floats]
 
 
 def by_inversion(scores: Floats, removed: Collection[int], filled: bool) -> Iterator[list[Members]]:
@@ -52,8 +45,8 @@ def by_inversion(scores: Floats, removed: Collection[int], filled: bool) -> Iter
         support = support[support != j]
         if not len(support):
             continue
-        found = _forward(scores[support], scores[[j]], np.array(True), 3 / diagonal[j], _MOST_STEPS)
-        fewest = support[found.parts[0]]
+        best, _ = _forward(scores[support], scores[[j]], True, 3 / diagonal[j], _MOST_STEPS)
+        fewest = support[best[0]]
         span = np.setdiff1d(np.arange(support[0], support[-1] + 1), j)
         sets = [fewest, support, span] if len(span) < 2 * len(support) else [fewest, support]
         distinct = dict.fromkeys(tuple(kept[[j, *sorted(parts)]].tolist()) for parts in sets)
@@ -61,7 +54,7 @@ def by_inversion(scores: Floats, removed: Collection[int], filled: bool) -> Iter
 
 
 def _forward(
-    scores: Floats, targets: Floats, allowed: Flags, enough: float, steps: int
+    scores: Floats, targets: Floats, allowed: Flags | bool, enough: float, steps: int
 ) -> Selection:
     """For each of `targets` at once, the `allowed` columns of `scores`, the most helpful first.
 
@@ -90,16 +83,15 @@ def _forward(
         along = new @ scores.T
         novelty -= along**2
         products -= along * np.einsum("ij,ij->i", new, targets)[:, None]
-    return Selection([row[row >= 0] for row in chosen], left)
+    return [row[row >= 0] for row in chosen], left
 
 
 def close_pairs(scores: Floats, present: Flags) -> Iterator[Members]:
     """Pairs that correlate almost perfectly in the rows that they share."""
     has_blanks = not present.all()
-    kept = np.arange(len(scores)) if has_blanks else _with_a_close_partner(scores)
-    scores, weights = scores[kept], present[kept].astype(np.float32)
-    strength, partner = np.empty(len(kept)), np.empty(len(kept), dtype=np.intp)
-    for part in blocks(len(kept), len(kept), 2**21):
+    size, weights = len(scores), present.astype(np.float32)
+    strength, partner = np.empty(size), np.empty(size, dtype=np.intp)
+    for part in blocks(size, size, 2**21):
         earlier = slice(0, part.stop)
         products = scores[part] @ scores[earlier].T
         if has_blanks:
@@ -110,24 +102,7 @@ def close_pairs(scores: Floats, present: Flags) -> Iterator[Members]:
         strength[part], partner[part] = strongest(products)
     for j in np.argsort(-strength, kind="stable")[: 5 * _MOST_PROPOSALS]:
         if strength[j] > (0.95 if has_blanks else 0.99):
-            yield [int(kept[j]), int(kept[partner[j]])]
-
-
-def _with_a_close_partner(scores: Floats) -> Integers:
-    """A screen on random sums of the rows, in which a correlation of 0.99 stays far above 0.8."""
-    size, n_rows = scores.shape
-    if min(size, n_rows) <= 2 * _SKETCH:
-        return np.arange(size)
-    sketch = scores @ np.random.default_rng(0).standard_normal((n_rows, _SKETCH), np.float32)
-    sketch /= np.maximum(np.linalg.norm(sketch, axis=1, keepdims=True), EXACT)
-    close = np.zeros(size, dtype=bool)
-    for part in blocks(size, size):
-        products = sketch[part] @ sketch[: part.stop].T
-        np.fill_diagonal(products[:, part], 0)
-        strength, partner = strongest(products)
-        close[part] |= strength > 0.8
-        close[partner[strength > 0.8]] = True
-    return np.flatnonzero(close)
+            yield [int(j), int(partner[j])]
 
 
 def likely_scores(names: Sequence[str]) -> list[int]:
@@ -147,15 +122,16 @@ def well_explained(scores: Floats, spread: Floats) -> list[int]:
     half = max(16, _SCREENED_PAIRS // len(order) // 2)
     tried = order if 2 * half >= len(order) else np.append(order[:half], order[-half:])
     steps = min(_SCREENED_STEPS, scores.shape[1] // 4)
-    return tried[np.argsort(_explain(scores, tried, steps).left)[:_MOST_FOLLOWED]].tolist()
+    _, left = _explain(scores, tried, steps)
+    return tried[np.argsort(left)[:_MOST_FOLLOWED]].tolist()
 
 
 def by_selection(scores: Floats, targets: Sequence[int]) -> Iterator[Members]:
     """For each of `targets`, the few columns that explain it, if it has any."""
     related = np.argsort(-np.abs(scores[targets] @ scores.T), axis=1)[:, :_POOL]
     pool = np.union1d(related, targets)
-    found = _explain(scores[pool], pool.searchsorted(targets), _MOST_STEPS)
-    for target, parts in zip(targets, found.parts, strict=True):
+    found, _ = _explain(scores[pool], pool.searchsorted(targets), _MOST_STEPS)
+    for target, parts in zip(targets, found, strict=True):
         if 0 < len(parts) < min(_MOST_STEPS, scores.shape[1] // 2):
             yield [target, *pool[parts].tolist()]
 
@@ -197,10 +173,8 @@ def runs(values: Floats, targets: Sequence[int]) -> Iterator[Members]:
             (far, anywhere.max(axis=1), anywhere.argmax(axis=1)),
         ):
             better = fit > fits[length, columns]
-            fits[length, columns[better]], starts[length, columns[better]] = (
-                fit[better],
-                start[better],
-            )
+            fits[length, columns[better]] = fit[better]
+            starts[length, columns[better]] = start[better]
 
     least = 0.85 if np.isnan(sample).any() else 0.99
     for j in np.argsort(-fits.max(axis=0))[:_MOST_PROPOSALS].tolist():

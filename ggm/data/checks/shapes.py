@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ggm.arrays import Floats, Integers, blocks
-from ggm.data.checks.columns import Columns, strongest
+from ggm.data.checks.columns import LONGEST_SCALE, Columns, is_scale, strongest
 from ggm.data.wording import some
 from ggm.errors import count, name_list
 from ggm.notes import Note
@@ -21,24 +21,26 @@ _CURVES_TRIED = 12
 _CURVE_LAGS = 25
 
 
-def outlier_notes(columns: Columns) -> Iterator[Note]:
+def outlier_notes(columns: Columns, uses_ranks: bool) -> Iterator[Note]:
     """Rows that lie six robust standard deviations from the median, or more in a small sample."""
     deciles = columns.deciles
     centre = deciles[5]
     reach = (6 + 60 / columns.values.shape[1]) * (deciles[9] - deciles[1]) / _DECILE_SPAN
     extent = np.maximum(columns.high - centre, centre - columns.low)
     spread_out = (deciles[2] < deciles[8]) & (extent > reach)
-    distances: dict[int, float] = {}
-    far_in: dict[int, np.ndarray] = {}
-    for j in np.flatnonzero(spread_out).tolist():
+    # However rare, no answer on a scale up to 10, or on a slider from 0 to 100, is an error.
+    is_slider = (columns.low == 0) & (columns.high == 100) & (deciles[9] > LONGEST_SCALE)
+    farthest, far_in = np.zeros(columns.values.shape[1]), {}
+    for j in np.flatnonzero(spread_out & ~is_slider).tolist():
         distance = np.abs(columns.values[j] - centre[j]) / reach[j]
-        rows = far_in[j] = np.flatnonzero(distance > 1)
-        for row in rows[np.argsort(-distance[rows])[:5]].tolist():
-            distances[row] = max(distances.get(row, 0), distance[row])
+        if is_scale(deciles[1, j], deciles[9, j]):
+            distance[is_scale(columns.values[j], columns.values[j])] = 0
+        if len(rows := np.flatnonzero(distance > 1)):
+            farthest, far_in[j] = np.fmax(farthest, distance), rows
     if not far_in:
         return
-    total = len(np.unique(np.concatenate(list(far_in.values()))))
-    worst = sorted(distances, key=lambda row: (-round(distances[row], 6), row))[:5]
+    rows = np.flatnonzero(farthest > 1)
+    total, worst = len(rows), rows[np.argsort(-farthest[rows].round(6), kind="stable")[:5]]
     places = [
         f"row {columns.row_numbers[row]} in "
         + name_list(columns.named([j for j in far_in if row in far_in[j]]), most=4)
@@ -47,8 +49,8 @@ def outlier_notes(columns: Columns) -> Iterator[Note]:
     yield Note(
         "outliers",
         f"{count(total, 'row has', 'rows have')} values far from the rest"
-        f"{', above all' if total > len(worst) else ':'} {some(places)}. Check them for errors; "
-        "--correlation spearman or npn limits their influence.",
+        f"{', above all' if total > len(worst) else ':'} {some(places)}. Check them for errors"
+        + ("." if uses_ranks else "; --correlation spearman or npn limits their influence."),
         columns.named(list(far_in)),
     )
 
