@@ -24,13 +24,13 @@ class Presentable:
         `layout` is force, circle, groups, blocks or a file of saved positions. The report holds
         no row of the data unless `show_rows` is true.
         """
-        from ggm.present.report import write_report
+        from ggm.present.report.html import write_report
 
         return write_report(self, path, layout=layout, show_rows=show_rows)
 
     def export(self: Any, path: str | PathLike[str], *, layout: Any = None) -> Path:
         """Write csv, xlsx, json, graphml, gexf, svg, png or pdf, as the extension says."""
-        from ggm.present.export import write_export
+        from ggm.present.export.formats import write_export
 
         return write_export(self, path, layout=layout)
 
@@ -38,18 +38,19 @@ class Presentable:
         self: Any, path: str | PathLike[str], *, layout: Any = None, show_rows: bool = False
     ) -> list[Path]:
         """Write every figure of the report: "a.pdf" gives a-network.pdf, a-centrality.pdf, ..."""
-        from ggm.present.export import write_figures
+        from ggm.present.export.formats import write_figures
 
         return write_figures(self, path, layout=layout, show_rows=show_rows)
 
     def plot(self: Any, ax: "Axes | None" = None, *, layout: Any = None) -> "Axes":
         """Draw the result's main figure with matplotlib."""
-        from ggm.present.figures import plot_result
+        from ggm.present.render.painter import paint
+        from ggm.present.report.pages import main_figure
 
-        return plot_result(self, ax, layout=layout)
+        return paint(main_figure(self, layout), ax)
 
     def _repr_html_(self: Any) -> str:
-        from ggm.present.notebook import notebook_html
+        from ggm.present.report.html import notebook_html
 
         return notebook_html(self)
 

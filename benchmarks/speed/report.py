@@ -15,8 +15,8 @@ from scipy import sparse
 
 import ggm
 from benchmarks.harness import SHARED, best_time, compared, one_thread, print_table
-from ggm.present.diagram import Diagram
-from ggm.present.scene import build_scene
+from ggm.present.scene.diagram import Diagram
+from ggm.present.scene.placement import build_scene
 
 _DRAWN = """() => new Promise((done) => {
   const look = () => document.documentElement.dataset.ready

@@ -1,11 +1,13 @@
 """Run an analysis and deliver it: summary, notes, report and exports, or one plain refusal."""
 
 import glob
+import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
@@ -15,7 +17,7 @@ from ggm.cli.progress import showing_progress
 from ggm.cli.terminal import Terminal
 from ggm.errors import InputError
 from ggm.notes import note_lines
-from ggm.present.files import check_destination, input_mark, setting_aside, stem_of
+from ggm.present.files import check_destination, input_mark, stem_of
 from ggm.progress import stage
 
 if TYPE_CHECKING:
@@ -109,8 +111,8 @@ def _report_path(output: Output, default: Path | None) -> Path | None:
 
 def _check_destinations(command: str, output: Output, report: Path | None) -> None:
     """Refuse now what would otherwise fail after a long fit."""
-    from ggm.present.export import FORMATS, check_figure_format, check_format
-    from ggm.present.layout import check_layout
+    from ggm.present.export.formats import FORMATS, check_figure_format, check_format
+    from ggm.present.scene.layout import check_layout
 
     check_layout(output.layout)
     paths = [Path(name) for name in output.export]
@@ -131,7 +133,7 @@ def _write_files(result: "Result", output: Output, report: Path | None) -> Itera
     layout, rows = output.layout, output.show_rows
     if report:
         # The user did not choose a default name, so it must not cost them another input's report.
-        room = nullcontext() if output.report else setting_aside(report, input_mark(result))
+        room = nullcontext() if output.report else _setting_aside(report, input_mark(result))
         with room as aside:
             lines = _write(report, lambda to: [result.report(to, layout=layout, show_rows=rows)])
         if aside:
@@ -150,6 +152,25 @@ def _write(path: Path, write: Callable[[Path], list[Path]]) -> list[str]:
     earlier = set(path.parent.glob(f"{glob.escape(path.stem)}*"))
     with showing_progress(), stage(f"Writing {path.name}"):
         return [f"{'Replaced' if file in earlier else 'Wrote'} {file}" for file in write(path)]
+
+
+@contextmanager
+def _setting_aside(path: Path, mark: str) -> Iterator[Path | None]:
+    """Give a file that lacks `mark` a numbered name, unless nothing comes to take its place."""
+    aside = None
+    try:
+        if path.is_file() and mark.encode() not in path.read_bytes():
+            names = (path.with_stem(f"{path.stem}.{number}") for number in count(1))
+            aside = path.rename(next(name for name in names if not os.path.lexists(name)))
+    except OSError as error:
+        raise InputError(
+            f"Cannot move the earlier '{path}' aside: {error.strerror}. Name another with -o."
+        ) from error
+    try:
+        yield aside
+    finally:
+        if aside and not path.exists():
+            aside.rename(path)
 
 
 def _json(result: "Result") -> list[bytes]:

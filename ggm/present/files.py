@@ -3,8 +3,6 @@
 import hashlib
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from itertools import count
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -32,25 +30,6 @@ def input_mark(result: "Result") -> str:
     """What tells the report of one input from that of another with the same name."""
     identity = result.source.sha256 or result.source.name, str(result.settings.sheet)
     return hashlib.sha256(ascii(identity).encode()).hexdigest()[:32]
-
-
-@contextmanager
-def setting_aside(path: Path, mark: str) -> Iterator[Path | None]:
-    """Give a file that lacks `mark` a numbered name, unless nothing comes to take its place."""
-    aside = None
-    try:
-        if path.is_file() and mark.encode() not in path.read_bytes():
-            names = (path.with_stem(f"{path.stem}.{number}") for number in count(1))
-            aside = path.rename(next(name for name in names if not os.path.lexists(name)))
-    except OSError as error:
-        raise InputError(
-            f"Cannot move the earlier '{path}' aside: {error.strerror}. Name another with -o."
-        ) from error
-    try:
-        yield aside
-    finally:
-        if aside and not path.exists():
-            aside.rename(path)
 
 
 def check_destination(path: Location, protected_paths: Iterable[Location] = ()) -> Path:

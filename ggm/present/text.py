@@ -4,6 +4,8 @@ import re
 import unicodedata
 from functools import cache
 
+# The start of text that a spreadsheet would run.
+FORMULA = r"^(?=\s*[=+\-@]|[\t\r])"
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 # A piece ends after a space or a separator. Chinese and Japanese may break anywhere.
 _PIECES = re.compile(r"[\u2e80-\ud7ff]|[^\s_/\-\u2e80-\ud7ff]+[\s_/\-]*|[\s_/\-]+")

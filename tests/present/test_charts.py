@@ -5,9 +5,9 @@ import pytest
 
 import ggm
 from ggm.present.charts.centrality import centrality_chart
-from ggm.present.drawing import Disc, Line, Text
-from ggm.present.figures import main_figure
-from ggm.present.palette import RING
+from ggm.present.report.pages import main_figure
+from ggm.present.scene.drawing import Disc, Line, Text
+from ggm.present.scene.palette import RING
 
 
 def marks(drawing, kind):

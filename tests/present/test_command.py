@@ -14,8 +14,8 @@ from click.testing import CliRunner
 import ggm
 from ggm.cli import app
 from ggm.data.wording import quoted
-from ggm.present.command import reproduce
 from ggm.present.document import json_pieces
+from ggm.present.report.command import reproduce
 
 NAMES = ["algebra", "a,b", "-sleep", "$x & 'y'", 'say "no"', "7", "time: s", "q1", "q2"]
 KEYS = ["arm", "site", "flag"]

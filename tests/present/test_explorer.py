@@ -9,7 +9,7 @@ import pytest
 
 import ggm
 from ggm.inference.corrections import CORRECTIONS
-from ggm.present import pairs
+from ggm.present.report import pairs
 from ggm.present.text import decimal
 
 SVG = "{http://www.w3.org/2000/svg}"
@@ -240,7 +240,7 @@ def test_awkward_names_stay_text(show, awkward):
 
 
 def test_a_large_network_says_what_it_leaves_out(show, make_frame, monkeypatch):
-    monkeypatch.setattr("ggm.present.explorer.MOST_DRAWN", 100)
+    monkeypatch.setattr("ggm.present.report.explorer.MOST_DRAWN", 100)
     monkeypatch.setattr(pairs, "MOST_DRAWN", 100)
     monkeypatch.setattr(pairs, "MOST_LISTED", 300)
     monkeypatch.setattr(pairs, "MOST_IN_GRID", 150)

@@ -16,10 +16,10 @@ from matplotlib.figure import Figure
 
 import ggm
 from ggm.present.document import json_pieces
-from ggm.present.export import check_format
+from ggm.present.export.formats import check_format
 from ggm.present.files import check_destination, write_file
-from ggm.present.page import Options
-from ggm.present.report import report_html
+from ggm.present.report.html import report_html
+from ggm.present.report.page import Options
 
 
 def strict(text):

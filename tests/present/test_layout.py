@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import ggm
-from ggm.present.diagram import Diagram
-from ggm.present.layout import LAYOUTS
-from ggm.present.scene import build_scene
+from ggm.present.scene.diagram import Diagram
+from ggm.present.scene.layout import LAYOUTS
+from ggm.present.scene.placement import build_scene
 from ggm.present.text import wrap
 
 WORDS = ["sleep", "worry", "睡眠质量", "WM", "concentration", "of", "the last two weeks"]

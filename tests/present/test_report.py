@@ -12,10 +12,10 @@ import pytest
 import ggm
 from ggm.present.charts.density import density_chart
 from ggm.present.document import json_pieces
-from ggm.present.drawing import Area, Disc
-from ggm.present.page import Options
-from ggm.present.references import REFERENCES
-from ggm.present.report import report_html
+from ggm.present.report.html import report_html
+from ggm.present.report.page import Options
+from ggm.present.report.references import REFERENCES
+from ggm.present.scene.drawing import Area, Disc
 
 
 def methods_of(result):

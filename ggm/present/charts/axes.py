@@ -4,8 +4,8 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from ggm.present.drawing import Drawing, Line, Point, Text, line_centres
-from ggm.present.palette import FAINT, INK, MUTED, RULE
+from ggm.present.scene.drawing import Drawing, Line, Point, Text, line_centres
+from ggm.present.scene.palette import FAINT, INK, MUTED, RULE
 from ggm.present.text import text_width, wrap
 
 Range = tuple[float, float]

@@ -1,16 +1,24 @@
 """Two blocks, their variates and the bridge between them."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
+from ggm.canonical.result import CCAResult
 from ggm.present.charts.axes import row_chart
-from ggm.present.diagram import largest
-from ggm.present.drawing import Area, Disc, Drawing, Line, Point, Text, line_centres, rectangle
-from ggm.present.keys import node_key
-from ggm.present.palette import (
+from ggm.present.scene.diagram import largest
+from ggm.present.scene.drawing import (
+    Area,
+    Disc,
+    Drawing,
+    Line,
+    Point,
+    Text,
+    line_centres,
+    rectangle,
+)
+from ggm.present.scene.palette import (
     FAINT,
     INK,
     MUTED,
@@ -23,14 +31,11 @@ from ggm.present.palette import (
 )
 from ggm.present.text import decimal, p_text, text_width, wrap
 
-if TYPE_CHECKING:
-    from ggm.canonical.result import CCAResult
-
 MOST_SHOWN = 14
 _FAN, _BRIDGE, _VARIATE = 250.0, 250.0, 32.0
 
 
-def shown_loadings(cca: "CCAResult", component: int) -> tuple[pd.Series, pd.Series]:
+def shown_loadings(cca: CCAResult, component: int) -> tuple[pd.Series, pd.Series]:
     """Each block's loadings by variable: all of them, or the largest of a wide block."""
     x, y = (loadings.iloc[:, component].fillna(0) for loadings in (cca.x_loadings, cca.y_loadings))
     x, y = (
@@ -40,13 +45,13 @@ def shown_loadings(cca: "CCAResult", component: int) -> tuple[pd.Series, pd.Seri
     return x, y
 
 
-def block_title(cca: "CCAResult", names: list[str], letter: str) -> str:
+def block_title(cca: CCAResult, names: list[str], letter: str) -> str:
     """The group that a block's variables share, if they do."""
     groups = {cca.table.groups.get(name) for name in names}
     return (groups.pop() if len(groups) == 1 else None) or f"Block {letter}"
 
 
-def bridge_chart(cca: "CCAResult", component: int, fills: Mapping[str, str]) -> Drawing:
+def bridge_chart(cca: CCAResult, component: int, fills: Mapping[str, str]) -> Drawing:
     """Variables at the sides, loadings as links, and the canonical correlation as the bridge."""
     sides = shown_loadings(cca, component)
     labels = [[wrap(_label(cca, name), 13, 170) for name in side.index] for side in sides]
@@ -81,7 +86,7 @@ def bridge_chart(cca: "CCAResult", component: int, fills: Mapping[str, str]) -> 
     return drawing
 
 
-def loadings_chart(cca: "CCAResult", component: int, fills: Mapping[str, str]) -> Drawing:
+def loadings_chart(cca: CCAResult, component: int, fills: Mapping[str, str]) -> Drawing:
     """A bar for each loading, and a dot for each cross-loading."""
     x, y = shown_loadings(cca, component)
     loadings = pd.concat([x, y])
@@ -93,19 +98,19 @@ def loadings_chart(cca: "CCAResult", component: int, fills: Mapping[str, str]) -
     axes.horizontal(len(x) - 0.5, FAINT)
     for row, (name, loading) in enumerate(loadings.items()):
         (zero, height), (end, _) = axes.at(0, row), axes.at(loading, row)
-        key, colour = node_key(str(name)), fills.get(name, group_colours(2)[row >= len(x)])
+        key, colour = (str(name),), fills.get(name, group_colours(2)[row >= len(x)])
         tip = f"{name}: loading {decimal(loading)}, cross-loading {decimal(across[name])}"
         axes.drawing.add(Area(rectangle(zero, height - 6, end, height + 6), colour, 1, key, tip))
         axes.drawing.add(Disc(axes.at(across[name], row), 3.4, INK, PAPER, 1, key, tip))
     return axes.drawing
 
 
-def _block_colour(cca: "CCAResult", side: int, fills: Mapping[str, str]) -> str:
+def _block_colour(cca: CCAResult, side: int, fills: Mapping[str, str]) -> str:
     colours = {fills.get(name, group_colours(2)[side]) for name in (cca.x, cca.y)[side]}
     return colours.pop() if len(colours) == 1 else UNGROUPED
 
 
-def _label(cca: "CCAResult", name: str) -> str:
+def _label(cca: CCAResult, name: str) -> str:
     return cca.table.labels.get(name, name)
 
 
@@ -127,7 +132,7 @@ def _loading(
     bend = np.clip((along - 0.26) / 0.74, 0, 1)
     x = node[0] + (variate[0] - node[0]) * along
     y = node[1] + (variate[1] - node[1]) * bend**2 * (2 - bend)
-    size, key, tip = abs(loading), node_key(name), f"{name}: loading {decimal(loading, 3)}"
+    size, key, tip = abs(loading), (name,), f"{name}: loading {decimal(loading, 3)}"
     curve = list(zip(x.tolist(), y.tolist(), strict=True))
     look = sign_colour(loading), 0.7 + 5.5 * size**1.5, 0.3 + 0.6 * size, loading < 0
     drawing.add(Line(curve, *look, key, tip), Disc(node, 8, fill, PAPER, 1, key, tip))

@@ -6,9 +6,8 @@ from dataclasses import replace
 import pandas as pd
 
 from ggm.present.charts.axes import padded, row_chart
-from ggm.present.drawing import Disc, Drawing, Line, Text
-from ggm.present.keys import node_key
-from ggm.present.palette import FAINT, INK, MUTED, NEGATIVE, POSITIVE, RING
+from ggm.present.scene.drawing import Disc, Drawing, Line, Text
+from ggm.present.scene.palette import FAINT, INK, MUTED, NEGATIVE, POSITIVE, RING
 from ggm.present.text import decimal, heading
 
 _MOST_NODES = 40
@@ -36,7 +35,7 @@ def centrality_chart(
         title = (left + _WIDTH / 2, bottom + 32), heading(str(measure)) + warning
         axes.drawing.add(Text(*title, 12, NEGATIVE if warning else INK))
         for row, (name, value) in enumerate(values.items()):
-            end, key, tip = axes.at(value, row), node_key(name), f"{name}: {decimal(value, 3)}"
+            end, key, tip = axes.at(value, row), (name,), f"{name}: {decimal(value, 3)}"
             dot = Disc(end, 4.5, fills.get(name, POSITIVE), RING, key=key, tip=tip)
             axes.drawing.add(Line([axes.at(0, row), end], FAINT, key=key), dot)
         left += _WIDTH + _GAP

@@ -7,10 +7,10 @@ import numpy as np
 
 from ggm.arrays import Floats
 from ggm.present.charts.axes import Axes, chart, round_ticks
-from ggm.present.drawing import Area, Disc, Drawing, Line, rectangle
-from ggm.present.palette import INK, POSITIVE
+from ggm.present.scene.drawing import Area, Disc, Drawing, Line, rectangle
+from ggm.present.scene.palette import INK, POSITIVE
 
-MOST_POINTS = 3000
+_MOST_POINTS = 3000
 _LIMIT = 3.5
 _BINS = 28
 _SHADES = 7
@@ -27,7 +27,7 @@ def density_chart(x: Floats, y: Floats, titles: tuple[str, str], show_rows: bool
     axes.x_axis(titles[0], ticks=round_ticks(*span))
     axes.y_axis(titles[1])
     if show_rows:
-        rows = np.random.default_rng(0).permutation(len(x))[:MOST_POINTS]
+        rows = np.random.default_rng(0).permutation(len(x))[:_MOST_POINTS]
         opacity = float(np.interp(len(rows), [50, 2000], [0.75, 0.25]))
         axes.drawing.add(*(Disc(axes.at(x[r], y[r]), 2.4, POSITIVE, None, opacity) for r in rows))
     else:
@@ -35,6 +35,13 @@ def density_chart(x: Floats, y: Floats, titles: tuple[str, str], show_rows: bool
     slope = float(np.mean(x * y))
     axes.drawing.add(Line([axes.at(end, slope * end) for end in span], INK, 1.2, 0.7))
     return axes.drawing
+
+
+def density_caption(rows: float, show_rows: bool) -> str:
+    if not show_rows:
+        return "In standard deviations. Darker is more rows; no single row is shown."
+    sample = f", for {_MOST_POINTS:,} chosen at random" if rows > _MOST_POINTS else ""
+    return f"In standard deviations. Each point is one row{sample}."
 
 
 def _cells(axes: Axes, shades: np.ndarray) -> Iterator[Area]:

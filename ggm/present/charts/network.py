@@ -7,9 +7,17 @@ import numpy as np
 
 from ggm.arrays import Floats, Integers
 from ggm.errors import count
-from ggm.present.drawing import Disc, Drawing, Line, Mark, Point, Text, line_centres, side_by_side
-from ggm.present.keys import node_key, pair_key
-from ggm.present.palette import (
+from ggm.present.scene.drawing import (
+    Disc,
+    Drawing,
+    Line,
+    Mark,
+    Point,
+    Text,
+    line_centres,
+    side_by_side,
+)
+from ggm.present.scene.palette import (
     FAINT,
     INK,
     MUTED,
@@ -22,7 +30,7 @@ from ggm.present.palette import (
     UNGROUPED,
     sign_colour,
 )
-from ggm.present.scene import MOST_DRAWN, Scene, Strokes
+from ggm.present.scene.placement import MOST_DRAWN, Scene, Strokes
 from ggm.present.text import decimal, text_width, wrap
 
 Edges = tuple[Integers, Integers, Floats]
@@ -54,7 +62,7 @@ def network_drawing(scene: Scene, edges: Edges, strokes: Strokes, linked: bool =
         width, opacity = strokes.widths[grade], strokes.opacities[grade]
         line = Line([points[i], points[j]], sign_colour(weight), width, opacity, weight < 0)
         if linked:
-            line.key = pair_key(names[i], names[j])
+            line.key = (names[i], names[j])
             line.tip = f"{names[i]} – {names[j]}: {decimal(weight, 3)}"
         drawing.add(line)
     drawing.add(*_nodes(scene, points, linked), *_labels(scene, points))
@@ -110,7 +118,7 @@ def _nodes(scene: Scene, points: list[Point], linked: bool) -> Iterator[Mark]:
     for point, fill, name in zip(points, style.fills, diagram.names, strict=True):
         disc = Disc(point, style.radius - style.ring_width, fill, outline)
         if linked:
-            disc.key, disc.tip = node_key(name), name
+            disc.key, disc.tip = (name,), name
         yield disc
     if style.ring_width and diagram.rings is not None:
         middle = style.radius - style.ring_width / 2

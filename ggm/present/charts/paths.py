@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from ggm.present.charts.axes import chart, padded, plain, row_chart
-from ggm.present.drawing import Disc, Drawing, Line, Text
-from ggm.present.palette import FAINT, INK, PAPER, POSITIVE, sign_colour
+from ggm.present.scene.drawing import Disc, Drawing, Line, Text
+from ggm.present.scene.palette import FAINT, INK, PAPER, POSITIVE, sign_colour
 from ggm.present.text import decimal
 
 if TYPE_CHECKING:

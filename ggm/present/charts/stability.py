@@ -1,27 +1,22 @@
 """What a bootstrap shows: edge intervals, case dropping and difference tests."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 
 from ggm.present.charts.axes import chart, padded, row_chart
-from ggm.present.diagram import strongest_edges
-from ggm.present.drawing import Area, Disc, Drawing, Line, Text, rectangle
-from ggm.present.keys import pair_key
-from ggm.present.palette import INK, MUTED, NEGATIVE, PAPER, POSITIVE, RING, RULE, sign_colour
+from ggm.present.scene.diagram import strongest_edges
+from ggm.present.scene.drawing import Area, Disc, Drawing, Line, Text, rectangle
+from ggm.present.scene.palette import INK, MUTED, NEGATIVE, PAPER, POSITIVE, RING, RULE, sign_colour
 from ggm.present.text import decimal, heading, percent, text_width
+from ggm.resample.bootstrap import BootstrapResult
 from ggm.resample.stability import LOWEST_INTERPRETABLE
-
-if TYPE_CHECKING:
-    from ggm.resample.bootstrap import BootstrapResult
 
 MOST_INTERVALS = 400
 MOST_NAMED = 25
 _CELL = 15.0
 
 
-def interval_chart(stability: "BootstrapResult") -> Drawing:
+def interval_chart(stability: BootstrapResult) -> Drawing:
     """Each edge's weight and interval, in order of weight."""
     positions = strongest_edges(stability.network, MOST_INTERVALS)
     edges = stability.edges_at(positions).sort_values("partial_correlation", ascending=False)
@@ -40,7 +35,7 @@ def interval_chart(stability: "BootstrapResult") -> Drawing:
     width = float(np.clip(560 / len(edges), 1.2, 5))
     for rank, edge in enumerate(edges.itertuples()):
         low, high, value = (axes.at(v, rank) if named else axes.at(rank, v) for v in values[rank])
-        key, colour = pair_key(edge.source, edge.target), sign_colour(edge.partial_correlation)
+        key, colour = (edge.source, edge.target), sign_colour(edge.partial_correlation)
         tip = (
             f"{edge.source} – {edge.target}: {decimal(edge.partial_correlation, 3)} "
             f"({decimal(edge.ci_low, 3)} to {decimal(edge.ci_high, 3)})"
@@ -50,7 +45,7 @@ def interval_chart(stability: "BootstrapResult") -> Drawing:
     return axes.drawing
 
 
-def case_dropping_chart(stability: "BootstrapResult") -> Drawing:
+def case_dropping_chart(stability: BootstrapResult) -> Drawing:
     """One small panel for each measure, with its CS coefficient."""
     measures, (width, height) = stability.cs_coefficients, (226, 196)
     columns = min(4, len(measures))

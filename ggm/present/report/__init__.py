@@ -1,0 +1,1 @@
+"""What a report says, and the HTML that says it."""

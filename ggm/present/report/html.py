@@ -1,0 +1,141 @@
+"""A result as HTML: the report, one file that needs nothing else, and the view in a notebook."""
+
+import base64
+import hashlib
+import platform
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import scipy
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from ggm.present.document import to_json
+from ggm.present.files import (
+    Location,
+    check_destination,
+    input_mark,
+    inputs_of,
+    stem_of,
+    write_file,
+)
+from ggm.present.render.svg import to_svg
+from ggm.present.render.vis import vis_script
+from ggm.present.report.command import reproduce
+from ggm.present.report.page import Listing, Options, Page
+from ggm.present.report.pages import main_figure, presenter, whole
+from ggm.present.report.references import references_in
+from ggm.present.scene.layout import check_layout
+from ggm.present.scene.palette import THEME
+from ggm.present.text import FORMULA, printable
+from ggm.result import Result
+from ggm.version import VERSION
+
+_SCRIPTS = ("dom", "selection", "table", "page")
+_EXPLORER_SCRIPTS = (
+    "model",
+    "pens",
+    "picture",
+    "camera",
+    "graph",
+    "heatmap",
+    "inspector",
+    "controls",
+)
+_STYLES = ("page", "blocks")
+
+
+def write_report(
+    result: Result, path: Location, *, layout: Any = None, show_rows: bool = False
+) -> Path:
+    """Write the report of any result, and return its path."""
+    inputs = inputs_of(result, layout)
+    check_destination(path, inputs)
+    check_layout(layout)
+    html = report_html(result, Options(layout, show_rows))
+    return write_file(path, html.encode(errors="replace"), inputs)
+
+
+def report_html(result: Result, options: Options) -> str:
+    shown = whole(result)
+    page: Page = presenter(result).page(shown, options)
+    methods = " ".join([*page.methods, f"The analysis used ggm {VERSION}."])
+    scripts = _scripts(page)
+    return (
+        _environment()
+        .get_template("report.html")
+        .render(
+            page=page,
+            source=result.source,
+            input_mark=input_mark(result),
+            title=printable(stem_of(result.source.name)),
+            notes=shown.notes,
+            methods=methods,
+            references=references_in(methods),
+            command=reproduce(result, options.layout, options.show_rows),
+            versions=_versions(),
+            shows_rows=options.show_rows,
+            theme=THEME,
+            styles=Markup(_static("css", *_STYLES, *["explorer"] * bool(page.explorer))),
+            data=Markup(_data(page, result)),
+            scripts=[Markup(script) for script in scripts],
+            script_hashes=[_hash(script) for script in scripts],
+        )
+    )
+
+
+def _scripts(page: Page) -> list[str]:
+    parts = [*_SCRIPTS, *(f"explorer/{name}" for name in _EXPLORER_SCRIPTS if page.explorer)]
+    ready = 'document.documentElement.dataset.ready = "true";'
+    own = f'(async () => {{\n"use strict";\n{_static("js", *parts)}\n{ready}\n}})();'
+    return [vis_script(), own] if page.explorer else [own]
+
+
+def _static(extension: str, *names: str) -> str:
+    folder = files("ggm.present") / "static"
+    return "\n".join(folder.joinpath(f"{name}.{extension}").read_text("utf-8") for name in names)
+
+
+def _data(page: Page, result: Result) -> str:
+    data = {
+        "stem": printable(stem_of(result.source.name)),
+        "formula": FORMULA,
+        "tables": {table.name: table.data() for table in page.every(Listing)},
+        "explorer": page.explorer,
+    }
+    # No name can then end the script element that holds the data.
+    return to_json(data).replace("<", "\\u003c")
+
+
+def _hash(script: str) -> str:
+    return base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+
+
+def _versions() -> str:
+    libraries = (f"{module.__name__} {module.__version__}" for module in (np, scipy, pd))
+    return ", ".join([f"ggm {VERSION}", f"Python {platform.python_version()}", *libraries])
+
+
+@cache
+def _environment() -> Environment:
+    """The templates, in which every value is escaped unless it is marked as markup."""
+    templates = Environment(
+        loader=PackageLoader("ggm.present"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters["svg"] = lambda drawing: Markup(to_svg(drawing))
+    templates.filters["number"] = "{:,}".format
+    return templates
+
+
+def notebook_html(result: Result) -> str:
+    """The summary, notes and main figure, with no script to be blocked."""
+    template = _environment().get_template("notebook.html")
+    return template.render(text=repr(result), figure=main_figure(result))

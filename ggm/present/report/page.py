@@ -1,0 +1,154 @@
+"""What a report says, apart from how it looks. `templates/report.html` draws any `Page`."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, TypeVar
+
+import pandas as pd
+
+from ggm.present.document import flat_table
+from ggm.present.scene.drawing import Drawing
+from ggm.present.text import heading
+
+MOST_ROWS = 20_000
+
+# Titles and formats of the columns that a general rule would get wrong.
+_COLUMNS = {
+    "source": ("Variable", "text"),
+    "target": ("Variable", "text"),
+    "partial_correlation": ("Partial", "signed"),
+    "ci_low": ("Lower", "decimal"),
+    "ci_high": ("Upper", "decimal"),
+    "p_value": ("p", "p"),
+    "p_adjusted": ("Corrected p", "p"),
+    "cross_validated": ("Cross-validated", "decimal"),
+    "predictability": ("Predictability (R²)", "decimal"),
+    "expected_influence": ("Expected influence", "signed"),
+    "difference": ("Difference", "signed"),
+    "betweenness": ("Betweenness", "whole"),
+    "community_stability": ("Stays in community", "percent"),
+    "share": ("Share", "percent"),
+    "sd": ("SD", "decimal"),
+}
+
+
+@dataclass(frozen=True)
+class Options:
+    """What the user asked of the presentation, and the node `fills` that figures keep to."""
+
+    layout: Any = None
+    show_rows: bool = False
+    fills: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    kind: ClassVar[str] = "paragraph"
+    text: str
+
+
+@dataclass(frozen=True)
+class Figure:
+    """`name` is unique in its page, and names the file that the figure is saved as."""
+
+    kind: ClassVar[str] = "figure"
+    name: str
+    drawing: Drawing
+    caption: str
+    title: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Listing:
+    """A table. `keys` are the columns that name a row's node or pair, and `bars` get a bar."""
+
+    kind: ClassVar[str] = "table"
+    name: str
+    table: pd.DataFrame
+    keys: tuple[str, ...] = ()
+    bars: tuple[str, ...] = ()
+    title: str = ""
+    columns: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+
+    def data(self) -> dict[str, Any]:
+        """The table as `table.js` takes it. A column with no value is left out."""
+        table = flat_table(self.table).head(MOST_ROWS)
+        if len(table):
+            table = table.dropna(axis="columns", how="all")
+        words = {True: "yes", False: "no"}
+        table = table.assign(**{n: table[n].map(words) for n in table.select_dtypes(bool)})
+        return {
+            "name": self.name,
+            "keys": self.keys,
+            "columns": [self._column(str(name), column) for name, column in table.items()],
+            "rows": list(zip(*(column.tolist() for _, column in table.items()), strict=True)),
+        }
+
+    def _column(self, name: str, values: pd.Series) -> dict[str, Any]:
+        usual = {"f": "decimal", "i": "whole", "u": "whole"}.get(values.dtype.kind, "text")
+        title, form = {**_COLUMNS, **self.columns}.get(name, (heading(name), usual))
+        return {"name": name, "title": title, "format": form, "bar": name in self.bars}
+
+
+@dataclass(frozen=True)
+class Row:
+    """Blocks that stand side by side where there is room."""
+
+    kind: ClassVar[str] = "row"
+    blocks: Sequence["Block"]
+
+
+@dataclass(frozen=True)
+class Choice:
+    """Panels of which the reader sees one at a time."""
+
+    kind: ClassVar[str] = "choice"
+    title: str
+    panels: Mapping[str, Sequence["Block"]]
+
+
+@dataclass(frozen=True)
+class Facts:
+    """A few large figures, each as (value, what it is)."""
+
+    kind: ClassVar[str] = "facts"
+    items: Sequence[tuple[str, str]]
+
+
+Block = Paragraph | Figure | Listing | Row | Choice | Facts
+Kind = TypeVar("Kind", Figure, Listing)
+
+
+@dataclass(frozen=True)
+class Section:
+    name: str
+    title: str
+    blocks: Sequence[Block]
+    short_title: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Page:
+    """`kind` says what analysis this is, `lede` what it found, and `guide` how to read it."""
+
+    kind: str
+    lede: Sequence[str]
+    sections: Sequence[Section]
+    methods: Sequence[str]
+    guide: Sequence[tuple[str, str]]
+    explorer: Mapping[str, Any] | None = None
+    edge_text: str = ""
+
+    def every(self, kind: type[Kind]) -> list[Kind]:
+        """The page's figures or its tables, however deep."""
+        blocks = (block for section in self.sections for block in _nested(section.blocks))
+        return [block for block in blocks if isinstance(block, kind)]
+
+
+def _nested(blocks: Iterable[Block]) -> Iterator[Block]:
+    for block in blocks:
+        yield block
+        if isinstance(block, Row):
+            yield from _nested(block.blocks)
+        elif isinstance(block, Choice):
+            yield from _nested(part for panel in block.panels.values() for part in panel)

@@ -1,0 +1,46 @@
+"""The link between two blocks of a network's nodes."""
+
+from dataclasses import replace
+
+from ggm.canonical.link import BlockLink
+from ggm.canonical.result import CCAResult
+from ggm.errors import count
+from ggm.present.report.page import Block, Choice, Listing, Options, Page, Paragraph, Section
+from ggm.present.report.pages import canonical
+from ggm.present.scene.drawing import Drawing
+
+
+def figure(link: BlockLink, options: Options) -> Drawing:
+    return canonical.figure(link.cca, options)
+
+
+def page(link: BlockLink, options: Options) -> Page:
+    page = canonical.page(link.cca, options)
+    return replace(page, sections=[*page.sections, Section("edges", "Edges", [_edges(link)])])
+
+
+def link_section(link: BlockLink, options: Options, alone: CCAResult) -> Section:
+    """The blocks by themselves and given every other node, and the edges between them."""
+    blocks = _analysis(alone, "cca", options)
+    if link.cca.given:
+        given = f"Given {count(len(link.cca.given), 'other node')}"
+        panels = {"The blocks alone": blocks, given: _analysis(link.cca, "link", options)}
+        blocks = [Choice("Controls", panels)]
+    return Section("blocks", "The link between the blocks", [*blocks, _edges(link)], "CCA")
+
+
+def _analysis(cca: CCAResult, name: str, options: Options) -> list[Block]:
+    return [
+        Paragraph(" ".join(canonical.findings(cca))),
+        canonical.component_choice(cca, name, options),
+        canonical.component_table(cca, f"{name}-components"),
+    ]
+
+
+def _edges(link: BlockLink) -> Block:
+    if link.edges.empty:
+        return Paragraph("No single edge joins the two blocks.")
+    edges = link.edges.drop(columns=["status", "p_value"])
+    titles = {"source": ("Block X", "text"), "target": ("Block Y", "text")}
+    keys, bars = ("source", "target"), ("partial_correlation",)
+    return Listing("block-edges", edges, keys, bars, "The edges that carry the link", titles)

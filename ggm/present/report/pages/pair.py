@@ -1,0 +1,81 @@
+"""The report of one pair under its controls."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ggm.errors import count, name_list
+from ggm.network.pair import PairResult
+from ggm.present.charts.density import density_caption, density_chart
+from ggm.present.charts.paths import control_chart
+from ggm.present.report.methods import data_sentences, described_test
+from ggm.present.report.page import Block, Facts, Figure, Listing, Options, Page, Row, Section
+from ggm.present.report.pages import guide
+from ggm.present.scene.drawing import Drawing
+from ggm.present.text import decimal, p_text, percent
+
+_SEMI_PARTIAL = (
+    "Three correlations.",
+    "The marginal one holds nothing constant, the partial one removes the controls from both "
+    "variables, and the semi-partial one removes them from the second only.",
+)
+
+
+def figure(pair: PairResult, options: Options) -> Drawing:
+    return control_chart(pair)
+
+
+def page(pair: PairResult, options: Options) -> Page:
+    controls = name_list(pair.given, most=5) or "nothing"
+    sections = [Section("pair", "The correlation", list(_overview(pair, options)), "Correlation")]
+    if pair.given:
+        sections.append(Section("path", "Control path", _path(pair)))
+    return Page(
+        kind=f"Partial correlation of {pair.x} and {pair.y}",
+        lede=[
+            f"'{pair.x}' and '{pair.y}' in {count(pair.n_samples, 'row')}, controlling for "
+            f"{controls}.",
+            pair.sentence,
+        ],
+        sections=sections,
+        methods=[
+            *data_sentences(pair, pair.table),
+            f"The partial correlation of {pair.x} and {pair.y} was estimated given "
+            f"{count(len(pair.given), 'control')}.",
+            described_test(pair.test_description, pair.fit.plan),
+        ],
+        guide=[_SEMI_PARTIAL, guide.NOT_CAUSES, guide.LINEAR, guide.GAUSSIAN],
+    )
+
+
+def _overview(pair: PairResult, options: Options) -> Iterator[Block]:
+    interval = f"{decimal(pair.ci_low, 3)} to {decimal(pair.ci_high, 3)}"
+    yield Facts(
+        [
+            (decimal(pair.estimate, 3), f"partial, {p_text(pair.p_value)}"),
+            (interval, f"its {percent(1 - pair.settings.level)} interval"),
+            (decimal(pair.marginal, 3), "marginal"),
+            (decimal(pair.semi_partial, 3), "semi-partial"),
+        ]
+    )
+    correlation = pair.fit.correlation
+    if correlation.scores is None:
+        return
+    caption, names = density_caption(pair.n_samples, options.show_rows), (pair.x, pair.y)
+    scores, matrix = correlation.scores, correlation.matrix
+    before = density_chart(scores[:, 0], scores[:, 1], names, options.show_rows)
+    figures = [Figure("marginal", before, caption, "As measured")]
+    if pair.given:
+        left = scores[:, :2] - scores[:, 2:] @ np.linalg.solve(matrix[2:, 2:], matrix[2:, :2])
+        after = density_chart(left[:, 0], left[:, 1], names, options.show_rows)
+        figures.append(Figure("partial", after, caption, "With the controls removed"))
+    yield Row(figures)
+
+
+def _path(pair: PairResult) -> list[Block]:
+    caption = (
+        "Controls are added one at a time, the one that moves the correlation most first. The "
+        "band is the interval of the final estimate."
+    )
+    steps = Listing("path", pair.path, bars=("change",), columns={"change": ("Change", "signed")})
+    return [Figure("control-path", control_chart(pair), caption), steps]

@@ -1,0 +1,63 @@
+"""The part of a report that shows a bootstrap."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ggm.errors import count
+from ggm.present.charts import stability as charts
+from ggm.present.report.page import Block, Choice, Figure, Paragraph, Section
+from ggm.present.text import heading
+from ggm.resample.bootstrap import BootstrapResult
+from ggm.resample.stability import LOWEST_INTERPRETABLE, unstable_measures
+
+
+def stability_verdict(stability: BootstrapResult) -> str:
+    """Which measures must not be interpreted."""
+    unstable = [name.replace("_", " ") for name in unstable_measures(stability.cs_coefficients)]
+    if not unstable:
+        return f"Every measure has a CS coefficient of at least {LOWEST_INTERPRETABLE}."
+    return f"Do not interpret {', '.join(unstable)}: CS is below {LOWEST_INTERPRETABLE}."
+
+
+def stability_section(stability: BootstrapResult) -> Section:
+    failed = f" {count(stability.n_failed, 'fit')} failed." if stability.n_failed else ""
+    text = (
+        f"The model was refitted on {count(stability.n_draws, 'resample')} of "
+        f"{stability.resampled}, and on as many subsamples with cases dropped.{failed} "
+        + stability_verdict(stability)
+    )
+    blocks = [Paragraph(text), *_figures(stability)]
+    return Section("stability", "Accuracy and stability", blocks, "Stability")
+
+
+def _figures(stability: BootstrapResult) -> Iterator[Block]:
+    edges = np.count_nonzero(stability.network.fit.kept)
+    if edges:
+        caption = stability.interval_description
+        if edges > charts.MOST_INTERVALS:
+            caption += f" The strongest {charts.MOST_INTERVALS} edges are shown."
+        drawing = charts.interval_chart(stability)
+        yield Figure("edge-intervals", drawing, caption, "How precise are the edges?")
+    yield Figure(
+        "case-dropping",
+        charts.case_dropping_chart(stability),
+        "The mean and 95% range over subsamples. CS is the largest share of cases that can be "
+        "dropped while over 95% of subsamples stay above the dashed line at 0.7. It should be at "
+        "least 0.25, and preferably 0.5.",
+        "How stable are the measures?",
+    )
+    tables = {"edges": stability.edge_differences}
+    tables |= dict(iter(stability.node_differences.groupby("measure", sort=False)))
+    caption = (
+        f"Up to {charts.MOST_NAMED} of the largest, in order. A cell is dark where the one named "
+        "in its row differs from the one at the top of its column. As in bootnet, these tests are "
+        "not corrected for their number."
+    )
+    panels = {
+        heading(name): [Figure(f"differences-{name}", charts.difference_chart(table), caption)]
+        for name, table in tables.items()
+        if len(table)
+    }
+    if edges and panels:
+        yield Choice("Which differ from each other?", panels)

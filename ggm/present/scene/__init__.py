@@ -1,0 +1,1 @@
+"""Geometry, worked out once for the page, SVG and matplotlib."""

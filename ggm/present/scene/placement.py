@@ -1,0 +1,117 @@
+"""The picture of a network, worked out once for both the page and the exported figures."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ggm.arrays import Floats, Integers
+from ggm.errors import InputError
+from ggm.present.scene.diagram import Diagram
+from ggm.present.scene.layout import LAYOUTS, check_layout
+from ggm.present.scene.layout.force import Points
+from ggm.present.scene.layout.labels import is_crowded, label_offsets, label_zooms
+from ggm.present.scene.layout.saved import saved_points
+from ggm.present.scene.nodes import NodeStyle, node_style
+from ggm.progress import stage
+
+# A picture opens on this many of the strongest edges. More would only be a blot.
+MOST_DRAWN = 5000
+_GRADES = 48
+_MARGIN = 14.0
+
+
+@dataclass(frozen=True, eq=False)
+class Placement:
+    """One layout: nodes, the offsets of their labels, and the zoom at which each label appears.
+
+    `box` is the left, top, right and bottom of everything shown before zooming.
+    """
+
+    points: Points
+    label_offsets: Points
+    label_zooms: Floats
+    box: tuple[float, float, float, float]
+
+
+@dataclass(frozen=True)
+class Strokes:
+    """The width and opacity of an edge, in grades of size from nothing up to `largest`."""
+
+    largest: float
+    widths: tuple[float, ...]
+    opacities: tuple[float, ...]
+
+    def grades(self, weights: Floats) -> Integers:
+        share = np.minimum(np.abs(np.nan_to_num(weights)) / self.largest, 1)
+        return np.rint(share * (_GRADES - 1)).astype(np.intp)
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """A diagram with its node style and its chosen layout."""
+
+    diagram: Diagram
+    style: NodeStyle
+    layout: str
+    placement: Placement
+
+    def strokes(self, weights: Floats) -> Strokes:
+        """A scale for `weights`. Tiny weights are not inflated to look strong."""
+        share = np.linspace(0, 1, _GRADES)
+        radius = self.style.radius
+        # The more edges there are, the less ink each one gets.
+        edges, counts = len(weights), [15, 120, 300, 2000]
+        widest = np.clip(0.8 + 0.5 * radius, 1.7, 10) * np.interp(edges, counts, [1, 1, 1, 0.7])
+        thinnest = np.clip(0.05 * radius, 0.35, 0.7)
+        faintest = np.interp(edges, counts, [0.55, 0.16, 0.15, 0.12])
+        darkest = np.interp(edges, counts, [0.95, 0.95, 0.9, 0.7])
+        darkness = np.minimum(1.8 * share, 1) ** 1.5
+        return Strokes(
+            largest=float(np.abs(weights).max(initial=0.15)),
+            widths=tuple(np.round(thinnest + (widest - thinnest) * share**1.2, 2)),
+            opacities=tuple(np.round(faintest + (darkest - faintest) * darkness, 2)),
+        )
+
+    def placements(self) -> dict[str, Placement]:
+        """The chosen layout first, then every other that applies."""
+        others = (n for n in LAYOUTS if n != self.layout and LAYOUTS[n].applies(self.diagram))
+        with stage("Placing the nodes"):
+            rest = {name: _named_placement(name, self.diagram, self.style) for name in others}
+        return {self.layout: self.placement, **rest}
+
+
+def build_scene(diagram: Diagram, layout: Any = None, enlarge: float = 1.0) -> Scene:
+    """`layout` is a name, a file of positions or a mapping of them."""
+    chosen, style = check_layout(layout), node_style(diagram, enlarge)
+    if not isinstance(chosen, str):
+        points = saved_points(chosen, diagram.names)
+        offsets = label_offsets(points, diagram, style, outward=False)
+        return Scene(diagram, style, "saved", _placement(points, offsets, diagram, style))
+    if not LAYOUTS[chosen].applies(diagram):
+        raise InputError(f"The {chosen} layout needs {LAYOUTS[chosen].needs}, or choose another.")
+    with stage("Placing the nodes"):
+        return Scene(diagram, style, chosen, _named_placement(chosen, diagram, style))
+
+
+def _named_placement(name: str, diagram: Diagram, style: NodeStyle) -> Placement:
+    layout = LAYOUTS[name]
+    outward = layout.labels_outward or (style.all_labelled and not len(diagram.weight))
+    compact = layout.place(diagram, style)
+    for growth in 1.1 ** np.arange(20):
+        points = compact * growth
+        offsets = label_offsets(points, diagram, style, outward)
+        if not style.all_labelled or not is_crowded(points, offsets, style):
+            break
+    return _placement(points, offsets, diagram, style)
+
+
+def _placement(points: Points, offsets: Points, diagram: Diagram, style: NodeStyle) -> Placement:
+    zooms = label_zooms(points, offsets, diagram, style)
+    shown = zooms <= 1
+    centres = np.concatenate([points, (points + offsets)[shown]])
+    half = np.concatenate([np.full((len(points), 2), style.radius), style.half_sizes[shown]])
+    middles = np.column_stack([centres.real, centres.imag])
+    left, top = (middles - half).min(axis=0) - _MARGIN
+    right, bottom = (middles + half).max(axis=0) + _MARGIN
+    return Placement(points, offsets, zooms, (left, top, right, bottom))
