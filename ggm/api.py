@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from ggm.data.prepare import prepare_table
 from ggm.errors import InputError
 from ggm.network.fit import fit_table
+from ggm.network.remedies import suggesting_remedies, try_network
 from ggm.network.result import NetworkResult
 from ggm.settings import COMMAND_OPTIONS, default_for, make_settings, meaning_for
 
@@ -44,7 +45,8 @@ def fit_network(data: Any, **options: Any) -> NetworkResult:
     if (settings.x is None) != (settings.y is None):
         raise InputError("Linking two blocks needs both --x and --y. Give both, or neither.")
     table = prepare_table(data, settings, "network")
-    network = NetworkResult.of(table, fit_table(table, settings))
+    with suggesting_remedies(table, settings, try_network):
+        network = NetworkResult.of(table, fit_table(table, settings))
     if table.x:
         from ggm.canonical.link import link_blocks
 
@@ -64,7 +66,9 @@ def fit_cca(data: Any, x: Any = None, y: Any = None, **options: Any) -> "CCAResu
     settings = make_settings("cca", {"x": x, "y": y, **options})
     if x is None or y is None:
         raise InputError("CCA needs two blocks of columns. Name them with --x and --y.")
-    return fit_blocks(prepare_table(data, settings, "cca"), settings)
+    table = prepare_table(data, settings, "cca")
+    with suggesting_remedies(table, settings, fit_blocks):
+        return fit_blocks(table, settings)
 
 
 @_with_options_of("pair")
@@ -73,7 +77,9 @@ def partial_correlation(data: Any, x: Any, y: Any, **options: Any) -> "PairResul
     from ggm.network.pair import fit_pair
 
     settings = replace(make_settings("pair", options), x=[x], y=[y])
-    return fit_pair(prepare_table(data, settings, "pair"), settings)
+    table = prepare_table(data, settings, "pair")
+    with suggesting_remedies(table, settings, fit_pair):
+        return fit_pair(table, settings)
 
 
 @_with_options_of("compare")
@@ -84,13 +90,18 @@ def compare_networks(data: Any, by: Any = None, **options: Any) -> "ComparisonRe
     settings = make_settings("compare", {"by": by, **options})
     if by is None:
         raise InputError("Name the column that says which group a row is in, with --by.")
-    return compare_groups(prepare_table(data, settings, "compare"), settings)
+    table = prepare_table(data, settings, "compare")
+    with suggesting_remedies(table, replace(settings, permutations=0), compare_groups):
+        return compare_groups(table, settings)
 
 
 @_with_options_of("check")
 def check(data: Any, **options: Any) -> "CheckResult":
-    """Read and check a table without fitting anything."""
+    """Read and check a table. It is refused exactly when its network would be."""
     from ggm.data.overview import describe_table
 
     settings = make_settings("check", options)
-    return describe_table(prepare_table(data, settings, "check"), settings)
+    table = prepare_table(data, settings, "check")
+    with suggesting_remedies(table, settings, try_network):
+        try_network(table, settings)
+    return describe_table(table, settings)

@@ -12,6 +12,14 @@ class ConvergenceError(InputError):
     """An iterative fit did not reach its tolerance, so it has no result."""
 
 
+class BlanksError(InputError):
+    """Blanks, above all in `columns`, stand in the way. The analysis adds the remedies."""
+
+    def __init__(self, finding: str, columns: tuple[str, ...] = ()) -> None:
+        super().__init__(finding)
+        self.columns = columns
+
+
 def name_list(names: Iterable[object], most: int = 12) -> str:
     """Quote names for a message: 'a', 'b' and 'c'."""
     quoted = [f"'{name}'" for name in names]

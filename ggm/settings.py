@@ -103,7 +103,7 @@ class Settings:
         *("auto", "t", "robust"),
     )
     cluster: str | None = _option(
-        None, "The column that marks rows which belong together.", shown="COLUMN"
+        None, "The column that marks rows which belong together, or none.", shown="COLUMN"
     )
     correction: str = _choice(
         "Correction over all pairs.", "bh", "by", "holm", "bonferroni", "none"
@@ -170,7 +170,7 @@ COMMAND_OPTIONS = {
     ),
     "pair": ("given", *_TABLE, "n", *_CORRELATION, *_TEST),
     "compare": ("by", "between", *_FIT, "permutations", *_WORKERS),
-    "check": (*_TABLE, "n", "ordinal", "cluster"),
+    "check": (*_TABLE, "n", *_CORRELATION, "cluster"),
 }
 
 _CCA_MEANINGS = {

@@ -157,6 +157,26 @@ def blank_completely_at_random(share):
     return lambda generator, rows: np.where(generator.random(rows.shape) < share, np.nan, rows)
 
 
+def known_in_first(n_rows):
+    """The last column has a value in the first `n_rows` rows only."""
+
+    def change(generator, rows):
+        rows[n_rows:, -1] = np.nan
+        return rows
+
+    return change
+
+
+def two_modules(overlap):
+    """Columns 2-4 and 5-7 are put to different people, but for the first `overlap`."""
+
+    def change(generator, rows):
+        rows[overlap::2, 2:5] = rows[overlap + 1 :: 2, 5:8] = np.nan
+        return rows
+
+    return change
+
+
 def blank_at_random(generator, rows):
     """Every other column is half blank where the column before it is above its median."""
     blank = np.zeros(rows.shape, dtype=bool)

@@ -9,5 +9,5 @@ from ggm.cli.output import Output, run
 
 @command_line("check", "data")
 def command(data: str, output: Output, options: dict[str, Any]) -> None:
-    """Say what was read and what is wrong with it. Fits nothing."""
+    """Say what was read, and refuse whatever a network would."""
     run("check", lambda: ggm.check(data, **options), output, None)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ggm.data.table import Table
-from ggm.errors import count
+from ggm.errors import BlanksError, count, name_list
 from ggm.notes import Note
 
 _TREATMENTS = {
@@ -40,3 +40,14 @@ def blanks_note(table: Table, missing: str) -> Note | None:
     share_lost = (lost if missing == "listwise" else per_column.max()) / n_rows
     columns = tuple(table.variables[j] for j in order)
     return Note("blanks", message.strip(), columns, serious=bool(share_lost > 0.25))
+
+
+def blanks_refusal(table: Table, finding: str) -> BlanksError:
+    """`finding`, followed by where the blanks are."""
+    blank = np.isnan(table.rows("Blanks"))
+    per_column = blank.sum(axis=0)
+    order = np.argsort(-per_column, kind="stable")[: np.count_nonzero(per_column)]
+    return BlanksError(
+        f"{finding} {np.count_nonzero(~blank.any(axis=1)):,} of {len(blank):,} rows are complete, "
+        f"and most blanks are in {name_list([table.variables[j] for j in order], _MOST_NAMED)}."
+    )

@@ -36,7 +36,7 @@ def choose_columns(finder: ColumnFinder, settings: Settings, command: str) -> Ch
     keys = {
         role: finder.one(settings[role], flag(role))
         for role in ("by", "cluster")
-        if getattr(settings, role) is not None
+        if getattr(settings, role) is not None and not declines(finder, settings, role)
     }
     excluded = finder.find(settings.exclude, "--exclude")
     asked = {
@@ -64,6 +64,12 @@ def choose_columns(finder: ColumnFinder, settings: Settings, command: str) -> Ch
         by=keys.get("by"),
         cluster=keys.get("cluster"),
     )
+
+
+def declines(finder: ColumnFinder, settings: Settings, role: str) -> bool:
+    """Whether `role` was set to none, so that no column may be guessed to have it."""
+    is_none = isinstance(settings[role], str) and settings[role] == "none"
+    return is_none and role != "by" and "none" not in finder.position
 
 
 def _find_role(

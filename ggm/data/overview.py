@@ -13,6 +13,8 @@ from ggm.result import Result
 from ggm.settings import Settings
 
 _MOST_SHOWN = 40
+# Columns with more than this share of blanks are listed first.
+_COSTLY_BLANKS = 0.25
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -36,7 +38,11 @@ class CheckResult(Result):
         else:
             shape = f"{size} and {count(self.n_samples, 'row')}, {self.n_complete:,} complete"
         encoding = f" ({self.source.encoding})" if self.source.encoding else ""
-        shown = self.columns.head(_MOST_SHOWN).reset_index()
+        shown = self.columns
+        if self.n_complete is not None:
+            costly = shown["blanks"].where(shown["blanks"] > _COSTLY_BLANKS * self.n_samples, 0)
+            shown = shown.iloc[np.argsort(-costly.to_numpy(), kind="stable")]
+        shown = shown.head(_MOST_SHOWN).reset_index()
         hidden = len(self.columns) - len(shown)
         lines = [
             f"{self.source.name}{encoding}: {shape}.",

@@ -10,7 +10,7 @@ from ggm.arrays import Flags, Floats, Integers
 from ggm.data.checks import check_columns
 from ggm.data.checks.columns import Columns
 from ggm.data.checks.repeats import copies_key
-from ggm.data.choose import Choice, free_blocks, require_enough
+from ggm.data.choose import Choice, declines, free_blocks, require_enough
 from ggm.data.convert import Converted, convert
 from ggm.data.declared import read_declared
 from ggm.data.finder import ColumnFinder
@@ -68,6 +68,8 @@ def table_of_rows(
     notes += check_columns(columns, real, free_blocks(choice, settings, command), uses_ranks)
     if any(note.kind == "repeated_rows" for note in notes):
         spare += (copies_key(columns),)
+    if declines(finder, settings, "cluster"):
+        spare = ()
     return Table(
         variables=choice.variables,
         values=columns.values.T,

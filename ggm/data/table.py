@@ -100,6 +100,13 @@ class Table:
             possible_clusters=tuple(key.take(rows) for key in self.possible_clusters),
         )
 
+    def without(self, names: Sequence[str]) -> "Table":
+        """The same rows for all variables but `names`."""
+        kept = [name for name in self.variables if name not in names]
+        roles = (tuple(n for n in role if n not in names) for role in (self.x, self.y, self.given))
+        x, y, given = roles
+        return replace(self.select(kept), x=x, y=y, given=given)
+
     def select(self, names: Sequence[str]) -> "Table":
         """The same rows for some of the variables, in the order given."""
         columns = self.positions(names)

@@ -1,7 +1,5 @@
 """Finding rows that are not independent: clusters, and series."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from scipy import special
 
@@ -10,21 +8,21 @@ from ggm.data.table import Table
 from ggm.estimate.correlation.base import Correlation
 from ggm.inference.autoregression import lagged_sum
 
-if TYPE_CHECKING:
-    from ggm.inference.plan import Plan
-
+FEWEST_CLUSTERS = 6
 # Fewer sets than this are groups to compare, not clusters to average over.
 FEWEST_CLUSTERS_FOUND = 10
 _FALSE_ALARMS = 0.004
 _LAGS_SCREENED = 3
 # Dependence that adds less than this to any pair's variance is not worth a weaker test.
 _NEGLIGIBLE_INFLATION = 0.05
+# What is left of a column that a removed direction all but equals says nothing.
+_LEAST_VARIANCE = 0.01
 
 
-def cluster_codes(table: Table, plan: "Plan") -> Integers | None:
-    """Each row's cluster, from 0, if the plan has clusters."""
+def cluster_codes(table: Table, name: str | None) -> Integers | None:
+    """Each row's cluster, from 0, if the table has a key of that `name`."""
     keys = (table.cluster, *table.possible_clusters)
-    return next((key.clusters() for key in keys if key and key.name == plan.cluster), None)
+    return next((key.clusters() for key in keys if key and key.name == name), None)
 
 
 def cluster_totals(scores: Floats, codes: Integers) -> Floats:
@@ -36,13 +34,9 @@ def clustered_columns(scores: Floats, codes: Integers) -> tuple[Flags, float]:
     """The columns whose means differ between clusters, if that matters to any pair, and about
     how many times it inflates the variance of a typical correlation."""
     (n_rows, size), sizes = scores.shape, np.bincount(codes)
-    between_df, within_df = len(sizes) - 1, n_rows - len(sizes)
-    if min(between_df, within_df) < 1:
+    if not 1 < len(sizes) < n_rows:
         return np.zeros(size, dtype=bool), 1.0
-    between = (1 / sizes) @ cluster_totals(scores, codes) ** 2
-    within = np.maximum(np.einsum("ij,ij->j", scores, scores) - between, 1e-12)
-    ratio = (between / between_df) / (within / within_df)
-    p_values = special.fdtrc(between_df, within_df, ratio)
+    ratio, p_values = _between_clusters(scores, codes)
     shared = np.clip((ratio - 1) / (ratio + n_rows / len(sizes) - 1), 0, 1)
     companions = sizes @ sizes / n_rows - 1
     negligible = companions * np.prod(np.sort(shared)[-2:]) < _NEGLIGIBLE_INFLATION
@@ -50,21 +44,60 @@ def clustered_columns(scores: Floats, codes: Integers) -> tuple[Flags, float]:
     return flagged, float(1 + companions * shared.mean() ** 2)
 
 
+def _between_clusters(scores: Floats, codes: Integers, floor: float = 1e-12) -> tuple[Floats, ...]:
+    """Each centred column's F ratio and p-value. `floor` is the least variance within clusters."""
+    sizes = np.bincount(codes)
+    between_df, within_df = len(sizes) - 1, len(scores) - len(sizes)
+    between = (1 / sizes) @ cluster_totals(scores, codes) ** 2
+    within = (np.einsum("ij,ij->j", scores, scores) - between) / within_df
+    ratio = between / between_df / np.maximum(within, floor)
+    return ratio, special.fdtrc(between_df, within_df, ratio)
+
+
+def grades_the_nodes(
+    correlation: Correlation, scores: Floats, rows: Flags, codes: Integers
+) -> bool:
+    """Whether the sets `codes` of `rows` are classes of the nodes' own values, and so no clusters.
+
+    Such sets are bands of one column, or else differ along a single scale, as the grades of a
+    total do. Real clusters differ in as many directions as there are columns that they touch.
+    """
+    values, sizes = correlation.table.rows("Clusters")[rows], np.bincount(codes)
+    ordered, starts = values[np.argsort(codes, kind="stable")], np.cumsum(sizes) - sizes
+    low, high = (np.sort(end.reduceat(ordered, starts), axis=0) for end in (np.fmin, np.fmax))
+    # A trait of the subject, such as age, also keeps the sets apart, but varies in none.
+    if ((low[1:] >= high[:-1]).all(axis=0) & (np.mean(high > low, axis=0) > 0.5)).any():
+        return True
+    if len(sizes) < 3:
+        return False
+    weighted = cluster_totals(scores, codes) / np.sqrt(sizes)[:, None]
+    scale = np.linalg.svd(weighted, full_matrices=False)[2][0]
+    rest = _without(scores, _best_predictor(scores, correlation, scale))
+    p_values = _between_clusters(rest, codes, _LEAST_VARIANCE)[1]
+    return not (p_values.min() * len(p_values) < _FALSE_ALARMS or _flagged(p_values, rest).any())
+
+
 def serial_columns(scores: Floats, correlation: Correlation) -> Flags:
     """The columns that depend on their previous rows, if that matters to any pair."""
-    none = np.zeros(scores.shape[1], dtype=bool)
-    if len(scores) < 4 * _LAGS_SCREENED:
-        return none
-    series = _without_sort_order(scores, correlation)
+    # Removing a direction puts some of it into each column, so it may only clear a suspicion.
+    if len(scores) < 4 * _LAGS_SCREENED or not _autocorrelated(scores, scores).any():
+        return np.zeros(scores.shape[1], dtype=bool)
+    return _autocorrelated(_without_sort_order(scores, correlation), scores)
+
+
+def _autocorrelated(series: Floats, scores: Floats) -> Flags:
     lags = range(1, _LAGS_SCREENED + 1)
     sums = np.array([lagged_sum(series, lag) for lag in lags])
-    strength = np.sum((sums / np.maximum(lagged_sum(series, 0), len(series) / 100)) ** 2, axis=0)
+    total = np.maximum(lagged_sum(series, 0), _LEAST_VARIANCE * len(series))
+    strength = np.sum((sums / total) ** 2, axis=0)
     if 2 * np.sqrt(np.prod(np.sort(strength)[-2:])) < _NEGLIGIBLE_INFLATION:
-        return none
-    # Scaled by their own spread, so that outliers and changing variance raise no alarm.
-    squares = np.square(series, out=series)
+        return np.zeros(len(strength), dtype=bool)
+    # Scaled by their own spread, so that outliers and changing variance raise no alarm. Rare
+    # values that happen never to be neighbours make that too small, so it stays near a shuffle's.
+    squares = np.square(series)
     spread = np.array([lagged_sum(squares, lag) for lag in lags])
-    chi_square = np.sum(sums**2 / np.maximum(spread, len(series) / 4), axis=0)
+    least = np.maximum(0.7 * total**2 / len(series), len(series) / 4)
+    chi_square = np.sum(sums**2 / np.maximum(spread, least), axis=0)
     return _flagged(special.chdtrc(len(lags), chi_square), scores)
 
 
@@ -83,16 +116,24 @@ def _flagged(p_values: Floats, scores: Floats) -> Flags:
 def _without_sort_order(scores: Floats, correlation: Correlation) -> Floats:
     """Sorting makes neighbours alike without making rows dependent. Remove the one direction in
     which the rows best follow their order."""
-    n_rows, size = scores.shape
+    n_rows = len(scores)
     probes = np.diff(scores[:: max(1, n_rows // 200)], axis=0)
     # A blank stands at its expected value, so a sorted column may have a few steps back.
     backwards = np.minimum((probes > 0).mean(axis=0), (probes < 0).mean(axis=0))
     trend = np.linspace(-np.sqrt(3), np.sqrt(3), n_rows) @ scores / n_rows
     sorted_by = np.flatnonzero((backwards < 0.1) & (np.abs(trend) > 0.5))
     if len(sorted_by):
-        direction = scores[:, sorted_by[np.abs(trend[sorted_by]).argmax()]]
-    else:
-        direction = scores @ (correlation.inverse @ trend if n_rows > 3 * size else trend)
-    series = np.outer(direction, direction @ scores / -(direction @ direction + 1e-300))
-    series += scores
-    return series
+        return _without(scores, scores[:, sorted_by[np.abs(trend[sorted_by]).argmax()]])
+    return _without(scores, _best_predictor(scores, correlation, trend))
+
+
+def _best_predictor(scores: Floats, correlation: Correlation, covariances: Floats) -> Floats:
+    """The sum of columns that best follows something with which they have these `covariances`."""
+    ample = len(scores) > 3 * scores.shape[1]
+    return scores @ (correlation.inverse @ covariances if ample else covariances)
+
+
+def _without(scores: Floats, direction: Floats) -> Floats:
+    residuals = np.outer(direction, direction @ scores / -(direction @ direction + 1e-300))
+    residuals += scores
+    return residuals

@@ -99,7 +99,7 @@ def _spreads(
     correlation: Correlation, controls: Controls, plan: Plan
 ) -> Iterator[tuple[slice, Spread]]:
     """The pairs in blocks, so that ten thousand variables need no more than their results."""
-    clusters, influence = cluster_codes(correlation.table, plan), correlation.influence
+    clusters, influence = cluster_codes(correlation.table, plan.cluster), correlation.influence
     strips: Iterable[tuple[int, Moments | None]] = [(len(controls.estimate), None)]
     worth, n_rows, halves = None, correlation.n_samples, controls.spent
     if plan.sandwich and influence:

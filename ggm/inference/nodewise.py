@@ -75,7 +75,7 @@ def control_for_neighbours(correlation: Correlation, plan: Plan) -> Controls:
 
 def _dependence_inflation(scores: Floats, table: Table, plan: Plan) -> float:
     """How many times dependent rows inflate the variance of a chance correlation."""
-    clusters = cluster_codes(table, plan)
+    clusters = cluster_codes(table, plan.cluster)
     if clusters is not None:
         return clustered_columns(scores, clusters)[1]
     return 1 + 2 * np.sum(autocorrelations(scores).mean(axis=1) ** 2) if plan.serial else 1.0

@@ -7,24 +7,29 @@ import numpy as np
 
 from ggm.arrays import Flags, Floats
 from ggm.data.table import COPIES, Table
-from ggm.errors import InputError, count, name_list
+from ggm.errors import BlanksError, InputError, count, name_list
 from ggm.estimate.correlation.base import Correlation
+from ggm.estimate.correlation.ranks import normal_scores
 from ggm.estimate.methods import rows_are_ample
 from ggm.inference.autoregression import autocorrelations
 from ggm.inference.blank_bias import selective_blanks
 from ggm.inference.dependence import (
+    FEWEST_CLUSTERS,
     FEWEST_CLUSTERS_FOUND,
+    cluster_codes,
     clustered_columns,
+    grades_the_nodes,
     serial_columns,
 )
 from ggm.inference.normality import FEWEST_ROWS_TO_INSPECT, inspect_shape
 from ggm.inference.runs import without_runs
+from ggm.inference.scarcity import check_scarcity
 from ggm.notes import Note
 from ggm.settings import Settings
 
-FEWEST_CLUSTERS = 6
 _FEWEST_ROWS_FOR_SELECTION = 8
 _SERIOUS_INFLATION = 1.25
+_ROWS_FOR_ADVICE = 5000
 
 
 @dataclass(frozen=True)
@@ -67,7 +72,7 @@ def choose_test(correlation: Correlation, settings: Settings) -> Plan:
         return _textbook(correlation)
     plan = Plan()
     if settings.method != "inverse" and not rows_are_ample(correlation):
-        _require_selectable(correlation)
+        _require_selectable(correlation, settings)
         plan = plan.allowing_for("few rows for the number of variables", few_rows=True)
     if correlation.scores is None:
         if settings.test == "robust" and not plan.robust:
@@ -79,7 +84,9 @@ def choose_test(correlation: Correlation, settings: Settings) -> Plan:
         plan = plan.allowing_for(*correlation.departures, sandwich=True)
     if settings.missing == "pairwise":
         plan = _allow_for_blanks(plan, correlation, correlation.scores)
-    plan = _allow_for_clusters(plan, correlation.table, correlation.scores)
+    plan = _allow_for_clusters(plan, correlation, correlation.scores)
+    scarce = check_scarcity(correlation, cluster_codes(correlation.table, plan.cluster))
+    plan = replace(plan, notes=plan.notes + scarce)
     if not plan.sandwich:
         plan = _allow_for_shape(plan, correlation, settings)
     if plan.cluster is None:
@@ -110,13 +117,13 @@ def _textbook(correlation: Correlation) -> Plan:
     return Plan(notes=(Note("test", message, serious=True),))
 
 
-def _require_selectable(correlation: Correlation) -> None:
+def _require_selectable(correlation: Correlation, settings: Settings) -> None:
     size = f"{count(correlation.n_samples, 'row')} of {len(correlation.matrix):,} variables"
     if correlation.influence and correlation.influence.factors() is None:
-        raise InputError(
-            f"There is no valid test for {' with '.join(correlation.departures)} on {size}. Use "
-            "--correlation npn with --missing listwise, fewer columns, or --keep selected."
-        )
+        finding = f"There is no valid test for {' with '.join(correlation.departures)} on {size}."
+        if settings.correlation != "polychoric":
+            raise BlanksError(finding)
+        raise InputError(f"{finding} Use --correlation npn, fewer columns, or --keep selected.")
     if correlation.n_samples < _FEWEST_ROWS_FOR_SELECTION:
         raise InputError(
             f"There is no valid test for {size}; it takes at least {_FEWEST_ROWS_FOR_SELECTION} "
@@ -142,8 +149,7 @@ def _allow_for_shape(plan: Plan, correlation: Correlation, settings: Settings) -
     if plan.few_rows and correlation.n_samples < FEWEST_ROWS_TO_INSPECT:
         return plan.allowing_for("a distribution that so few rows cannot show", sandwich=True)
     shape = inspect_shape(correlation, invertible=not plan.few_rows)
-    if shape.skewed.any() and settings.correlation != "npn":
-        names = _names(correlation.table, shape.skewed)
+    if settings.correlation == "pearson" and (names := _straightened(correlation, shape.skewed)):
         message = (
             f"Strongly skewed: {name_list(names, most=6)}. The tests allow for it, but "
             "--correlation npn would probably have more power."
@@ -156,7 +162,19 @@ def _allow_for_shape(plan: Plan, correlation: Correlation, settings: Settings) -
     return plan.allowing_for(reason, note=Note("test", message), sandwich=True)
 
 
-def _allow_for_clusters(plan: Plan, table: Table, scores: Floats) -> Plan:
+def _straightened(correlation: Correlation, skewed: Flags) -> tuple[str, ...]:
+    """The `skewed` columns that normal scores would make much less so. Ties cannot be undone."""
+    assert correlation.scores is not None
+    scores, helped = correlation.scores[:_ROWS_FOR_ADVICE, skewed], skewed.copy()
+    normal = normal_scores(scores)
+    normal -= normal.mean(axis=0)
+    limit = np.abs(np.mean(scores**3, axis=0)) / 2 * np.mean(normal**2, axis=0) ** 1.5
+    helped[skewed] = np.abs(np.mean(normal**3, axis=0)) < limit
+    return _names(correlation.table, helped)
+
+
+def _allow_for_clusters(plan: Plan, correlation: Correlation, scores: Floats) -> Plan:
+    table = correlation.table
     if table.cluster:
         n_clusters = table.cluster.clusters().max() + 1
         if n_clusters < FEWEST_CLUSTERS:
@@ -168,16 +186,21 @@ def _allow_for_clusters(plan: Plan, table: Table, scores: Floats) -> Plan:
         return _clustered(plan, table.cluster.name, n_clusters)
     found = []
     for key in table.possible_clusters:
-        codes = key.clusters()
-        flagged, inflation = clustered_columns(scores, codes)
-        if flagged.any():
+        rows = key.codes >= 0
+        if not rows.any():
+            continue
+        codes, known = key.take(rows).clusters(), scores[rows] - scores[rows].mean(axis=0)
+        flagged, inflation = clustered_columns(known, codes)
+        is_label = key.named_as_identifier or key.name == COPIES
+        if flagged.any() and (is_label or not grades_the_nodes(correlation, known, rows, codes)):
             fewest = FEWEST_CLUSTERS if key.named_as_identifier else FEWEST_CLUSTERS_FOUND
             found.append((inflation, key.name, codes.max() + 1, fewest, _names(table, flagged)))
     for _, name, n_sets, fewest, columns in sorted(found, reverse=True):
         differ = f"its {n_sets:,} values differ in their means of {name_list(columns, most=6)}"
         if n_sets >= fewest:
             message = (
-                f"Rows are clustered by '{name}': {differ}. The tests count clusters, not rows."
+                f"Rows are clustered by '{name}': {differ}. The tests count clusters, not rows; "
+                "--cluster none undoes that."
             )
             return _clustered(plan, name, n_sets, Note("clusters", message, (name,), serious=True))
         message = (

@@ -20,6 +20,7 @@ from ggm.inference.leverage import (
     leverage_weights,
     row_leverage,
 )
+from ggm.inference.scarcity import scarcity_weights
 from ggm.progress import stage
 
 _VARIABLES_AT_ONCE = 256
@@ -63,9 +64,10 @@ def influence_moments(
     assert influence is not None and scores is not None
     (n_rows, size), factors = scores.shape, influence.factors()
     leverage = row_leverage(correlation, scores, controls, few_rows)
+    scarcity = scarcity_weights(correlation, clusters)
     if clusters is None and factors is not None:
         residuals = factors @ controls.weights
-        weights = leverage_weights(leverage, residuals, leverage, few_rows)
+        weights = leverage_weights(leverage, residuals, leverage, few_rows) * scarcity
         if not few_rows:
             discount_own_leverage(residuals, leverage)
         strips = blocks(size - 1, 1, _VARIABLES_AT_ONCE)
@@ -75,7 +77,7 @@ def influence_moments(
     else:
         units, sizes, totals = clusters, np.bincount(clusters), cluster_totals(scores, clusters)
         of_units = cluster_leverage(scores, totals, sizes, leverage, few_rows)
-    weights = leverage_weights(of_units, totals @ controls.weights, leverage, few_rows)
+    weights = leverage_weights(of_units, totals @ controls.weights, leverage, few_rows) * scarcity
     return iter([_moments_of_sums(_cluster_sums(influence, controls, units), sizes, weights, size)])
 
 

@@ -175,7 +175,7 @@ def units_for(table: Table, plan: Plan, *series: Floats) -> Units:
 
     `series` are their scores, in one part for each group.
     """
-    n_rows, codes = int(table.n_rows), cluster_codes(table, plan)
+    n_rows, codes = int(table.n_rows), cluster_codes(table, plan.cluster)
     if codes is not None:
         return Clusters(n_rows, codes, str(plan.cluster))
     return Stretches.of(n_rows, *series) if plan.serial else Units(n_rows)

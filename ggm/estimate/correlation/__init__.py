@@ -7,8 +7,9 @@ from functools import partial
 import numpy as np
 
 from ggm.arrays import Floats
+from ggm.data.blanks import blanks_refusal
 from ggm.data.table import Table
-from ggm.errors import InputError, count, name_list
+from ggm.errors import BlanksError, InputError, name_list
 from ggm.estimate.correlation.base import Correlation, incomplete_rows
 from ggm.estimate.correlation.complete import complete_correlation
 from ggm.estimate.correlation.em import em_correlation
@@ -25,10 +26,9 @@ _FEWEST_ROWS = 4
 def _checked_pairwise(table: Table, values: Floats) -> Correlation:
     correlation = pairwise_correlation(table, values)
     if culprits := contradictory_variables(correlation.matrix, table.variables):
-        raise InputError(
+        raise BlanksError(
             f"The pairwise matrix is not positive definite: because of missing values, the "
-            f"correlations of {name_list(culprits)} come from different rows and cannot all hold. "
-            "Use --missing em, or leave out the columns with the most blanks."
+            f"correlations of {name_list(culprits)} come from different rows and cannot all hold."
         )
     return correlation
 
@@ -89,7 +89,10 @@ def estimate_correlation(table: Table, settings: Settings) -> Correlation:
     missing = settings.missing if incomplete.any() else "listwise"
     used = table.take(~incomplete) if missing == "listwise" and incomplete.any() else table
     if used.n_rows < _FEWEST_ROWS:
-        raise _too_few_rows(table, used)
+        finding = f"An analysis needs at least {_FEWEST_ROWS} complete rows"
+        if used is table:
+            raise InputError(f"{finding}, and there are {table.n_rows}. Collect more rows.")
+        raise blanks_refusal(table, f"{finding}, or a treatment of its missing values.")
     return KINDS[settings.correlation](used, missing)
 
 
@@ -100,18 +103,3 @@ def _given_matrix(table: Table, covariance: Floats, settings: Settings) -> Corre
     matrix = covariance / np.outer(scale, scale)
     np.fill_diagonal(matrix, 1.0)
     return Correlation(matrix=matrix, n_samples=table.n_rows, scale=scale, table=table)
-
-
-def _too_few_rows(table: Table, used: Table) -> InputError:
-    blank = np.flatnonzero(np.isnan(table.rows("A correlation")).any(axis=0))
-    names = [table.variables[column] for column in blank]
-    remedy = "Collect more rows."
-    if used is not table:
-        remedy = (
-            f"The rest have missing values in {name_list(names)}. Use --missing em, or leave out "
-            "the columns with the most blanks."
-        )
-    return InputError(
-        f"An analysis needs at least {_FEWEST_ROWS} rows, and this table has "
-        f"{count(used.n_rows, 'complete row')}. {remedy}"
-    )

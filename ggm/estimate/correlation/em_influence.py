@@ -11,6 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from ggm.arrays import Flags, Floats, Integers
+from ggm.data.table import Table
 from ggm.estimate.correlation.base import Influence, row_blocks, squared_distances
 from ggm.estimate.correlation.em_iteration import EM, inestimable
 
@@ -33,7 +34,7 @@ def likelihood_influence(
     blank: Flags,
     shares: Floats,
     uncertainty: Floats,
-    variables: tuple[str, ...],
+    table: Table,
 ) -> Influence:
     """`shares` of rows have each pair; `uncertainty` is the blanks' mean conditional covariance."""
     n_rows, size = scores.shape
@@ -44,8 +45,8 @@ def likelihood_influence(
     strained = blanks_per_row * n_rows / (n_rows - size) ** 2 > _HARMLESS_STRAIN
     reliable = not strained or size >= _FEWEST_VARIABLES_TO_CHECK
     if too_large or (reliable and shares.min() >= _NEARLY_COMPLETE):
-        return _AverageRow(matrix, scores, blank, shares, variables, uncertainty, strained)
-    return _FullInformation(matrix, scores, blank, shares, variables)
+        return _AverageRow(matrix, scores, blank, shares, table, uncertainty, strained)
+    return _FullInformation(matrix, scores, blank, shares, table)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +55,7 @@ class _Likelihood(Influence):
     scores: Floats
     blank: Flags
     shares: Floats
-    variables: tuple[str, ...]
+    table: Table
 
     @cached_property
     def precision(self) -> Floats:
@@ -96,7 +97,7 @@ class _AverageRow(_Likelihood):
         nudges, order = np.empty(n_rows), np.argsort(squared_distances(self.scores, self.precision))
         nudges[order] = np.random.default_rng(0).choice([-1e-4, 1e-4], n_rows) * np.sqrt(n_rows)
         nudges -= nudges.mean()
-        _, moved = EM(self.scores, self.blank, 1 + nudges).maximise(self.variables, self.matrix)
+        _, moved = EM(self.scores, self.blank, 1 + nudges).maximise(self.table, self.matrix)
         moves = (
             self.precision @ (moved - self.matrix) @ self.precision,
             (residuals.T * nudges) @ residuals / n_rows,
@@ -183,4 +184,4 @@ class _FullInformation(_Likelihood):
         try:
             return np.linalg.inv(information)[:, : len(first)]
         except np.linalg.LinAlgError:
-            raise inestimable(self.matrix, self.variables) from None
+            raise inestimable(self.table) from None

@@ -10,8 +10,10 @@ from contextlib import suppress
 import numpy as np
 
 from ggm.arrays import Flags, Floats, Integers
-from ggm.errors import InputError, name_list
-from ggm.estimate.correlation.singular import cholesky_inverse, weakest_direction
+from ggm.data.blanks import blanks_refusal
+from ggm.data.table import Table
+from ggm.errors import BlanksError
+from ggm.estimate.correlation.singular import cholesky_inverse
 from ggm.loops import run_loop
 from ggm.progress import stage
 
@@ -52,11 +54,9 @@ class EM:
         self.uncertainty = np.zeros_like(self._start)
         self._least_variance = 1.0
 
-    def maximise(
-        self, variables: tuple[str, ...], start: Floats | None = None
-    ) -> tuple[Floats, Floats]:
+    def maximise(self, table: Table, start: Floats | None = None) -> tuple[Floats, Floats]:
         """The means and covariances of highest likelihood. `start` is a correlation matrix."""
-        current = second = self._start
+        current = self._start
         if start is not None:
             current[:-1, :-1] = start
         np.fill_diagonal(current, 1.0)
@@ -68,7 +68,7 @@ class EM:
                     return _mean_and_covariance(first)
                 second = self._step(first)
                 current = self._extrapolated(current, first, second)
-        raise inestimable(_mean_and_covariance(second)[1], variables)
+        raise inestimable(table)
 
     def _step(self, moments: Floats) -> Floats:
         precision = cholesky_inverse(moments, _SMALLEST_RESIDUAL_VARIANCE)
@@ -90,13 +90,12 @@ class EM:
             return second
 
 
-def inestimable(covariance: Floats, variables: tuple[str, ...]) -> InputError:
+def inestimable(table: Table) -> BlanksError:
     """The refusal for a likelihood with no proper maximum."""
-    culprits = weakest_direction(covariance, variables)
-    return InputError(
-        f"With these missing values, the correlations of {name_list(culprits)} cannot be "
-        "estimated together: too few rows have them all, or the rows that have some of them "
-        "contradict each other. Leave out the columns with the most blanks with --exclude."
+    return blanks_refusal(
+        table,
+        "EM cannot estimate the correlations with these missing values: too few rows have the "
+        "columns together, or the rows that have some of them contradict each other.",
     )
 
 

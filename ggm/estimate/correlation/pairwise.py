@@ -6,7 +6,7 @@ import numpy as np
 
 from ggm.arrays import Flags, Floats, Integers, to_pairs
 from ggm.data.table import Table
-from ggm.errors import InputError, count, name_list
+from ggm.errors import BlanksError, count, name_list
 from ggm.estimate.correlation.base import Correlation, Influence, incomplete_rows, standardise
 
 _FEWEST_SHARED_ROWS = 3
@@ -69,18 +69,30 @@ def shared_rows(table: Table, scores: Floats, blank: Flags) -> tuple[Floats, Flo
     both = lacks.T @ lacks
     counts = table.n_rows - both.diagonal()[:, None] - both.diagonal() + both
     if counts.min() < _FEWEST_SHARED_ROWS:
-        pair = np.unravel_index(counts.argmin(), counts.shape)
-        names = dict.fromkeys(variables[index] for index in pair)
-        raise InputError(
-            f"Because of missing values, only {count(counts.min(), 'row')} can show "
-            f"{name_list(names)} together, too few for a correlation. Leave one out with --exclude."
-        )
+        raise _apart(counts, variables)
     means = -(scores.T @ lacks) / counts
     variances = (counts.diagonal()[:, None] - (scores**2).T @ lacks) / counts - means**2
     if variances.min() < 1e-10:
         flat, other = np.unravel_index(variances.argmin(), variances.shape)
-        raise InputError(
+        raise BlanksError(
             f"'{variables[flat]}' does not vary in the rows where '{variables[other]}' is "
-            "present, so they have no correlation. Leave one of them out with --exclude."
+            "present, so they have no correlation.",
+            (variables[other],),
         )
     return counts, means, variances
+
+
+def _apart(counts: Floats, variables: tuple[str, ...]) -> BlanksError:
+    """The refusal for a nearly empty column, or for two sets of columns that few rows share."""
+    names, own = np.array(variables, dtype=object), counts.diagonal()
+    if own.min() < _FEWEST_SHARED_ROWS:
+        name = names[own.argmin()]
+        finding = f"'{name}' has only {count(own.min(), 'value')}, too few for a correlation."
+        return BlanksError(finding, (name,))
+    second, first = counts[list(np.unravel_index(counts.argmin(), counts.shape))] == counts.min()
+    shared = f"only {count(counts.min(), 'row')}" if counts.min() else "no row"
+    return BlanksError(
+        f"Because of missing values, {name_list(names[first])} on one side and "
+        f"{name_list(names[second])} on the other share {shared}, so nothing shows how they are "
+        "related."
+    )
