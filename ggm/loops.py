@@ -39,6 +39,6 @@ def interpreting_at_most(steps: float) -> Iterator[None]:
 
 @cache
 def _compiled(loop: Callable[..., Any]) -> Any:
-    from ggm.compiled import kernel
+    from ggm.compiled import compile_and_keep
 
-    return kernel(loop)
+    return compile_and_keep(loop)

@@ -7,9 +7,10 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 import ggm
-from ggm.compiled import kernel_input
+from ggm.compiled import kernel, kernel_input, long_loop
 
 PROGRAM = """
 from ggm.compiled import kernel
@@ -59,3 +60,40 @@ def test_kernel_input_copies_only_what_it_must():
     assert converted.dtype == float
     assert converted.flags.c_contiguous
     assert converted.flags.writeable
+
+
+@long_loop
+def _mix(source, indices, flags, target, start, stop, step):
+    for index in range(start, stop, step):
+        row = source[indices[index]]
+        for column in range(1, source.shape[2]):
+            target[index, column] += max(row[0, column], min(row[1][column - 1], -indices[index]))
+        flags[index] = not flags[index]
+    for index in range(len(flags)):
+        indices[index] += flags[index]
+
+
+def test_a_kernel_indexes_and_counts_as_python_does():
+    generator = np.random.default_rng(0)
+    for _ in range(200):
+        source = generator.normal(0, 3, (5, 2, generator.integers(1, 40))).astype(np.float32)
+        indices, flags = generator.integers(5, size=9, dtype=np.int32), generator.random(9) < 0.5
+        expected = source, indices, flags, np.zeros((9, source.shape[2]))
+        found = [array.copy() for array in expected]
+        bounds = *generator.integers(9, size=2), generator.choice([-3, -1, 1, 2])
+        _mix.__wrapped__(*expected, *bounds)
+        _mix(*found, *bounds)
+        assert all(map(np.array_equal, found, expected))
+
+
+@kernel
+def _corner(matrix):
+    return matrix[0, 1]
+
+
+def test_a_kernel_refuses_an_array_that_it_would_misread():
+    matrix = np.arange(9.0).reshape(3, 3)
+    assert _corner(matrix) == 1
+    for strided in (matrix.T, matrix[:, ::2]):
+        with pytest.raises(TypeError, match="contiguous"):
+            _corner(strided)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ggm.arrays import Floats
-from ggm.compiled import Indices, inner_loop, span
+from ggm.compiled import Indices, inner_loop
 
 
 @inner_loop
@@ -22,9 +22,9 @@ def factorise(matrix: Floats, members: Indices, count: int, root: Floats) -> flo
 def whiten(root: Floats, row: Floats, members: Indices, count: int, result: Floats) -> float:
     """result = root⁻¹·row[members]. Returns its squared length."""
     length = 0.0
-    for slot in span(0, count):
+    for slot in range(count):
         entry = row[members[slot]]
-        for earlier in span(0, slot):
+        for earlier in range(slot):
             entry -= root[slot, earlier] * result[earlier]
         result[slot] = entry * root[slot, slot]
         length += result[slot] * result[slot]
@@ -36,5 +36,5 @@ def back_substitute(root: Floats, count: int, vector: Floats) -> None:
     """vector = root⁻ᵀ·vector."""
     for slot in range(count - 1, -1, -1):
         vector[slot] = entry = vector[slot] * root[slot, slot]
-        for earlier in span(0, slot):
+        for earlier in range(slot):
             vector[earlier] -= entry * root[slot][earlier]

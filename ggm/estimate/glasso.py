@@ -23,7 +23,7 @@ _CHEAP_AIM = 1e-9
 
 
 @dataclass(frozen=True)
-class _Choice:
+class _ChosenPenalty:
     penalty: float
     wording: str = ""
     path: dict[str, np.ndarray] | None = None
@@ -37,7 +37,7 @@ def fit_glasso(correlation: Correlation, settings: Settings) -> Precision:
     if isinstance(settings.penalty, str):
         choice = _RULES[settings.penalty](solver, correlation, settings)
     else:
-        choice = _Choice(float(settings.penalty))
+        choice = _ChosenPenalty(float(settings.penalty))
     aim = _CHEAP_AIM if len(correlation.matrix) <= _CHEAP_SIZE else TOLERANCE
     with stage("Fitting the graphical lasso"):
         violation = solver.solve(choice.penalty, TOLERANCE, aim)
@@ -51,25 +51,27 @@ def fit_glasso(correlation: Correlation, settings: Settings) -> Precision:
     )
 
 
-def _by_ebic(solver: Solver, correlation: Correlation, settings: Settings) -> _Choice:
+def _by_ebic(solver: Solver, correlation: Correlation, settings: Settings) -> _ChosenPenalty:
     search = EbicSearch(solver, correlation.matrix, correlation.n_samples, settings.gamma)
     penalty = search.best_penalty()
     verb = "interpolated from a coarse path" if search.interpolated else "chosen"
-    return _Choice(penalty, f", {verb} by EBIC (γ = {settings.gamma:g})", search.path())
+    return _ChosenPenalty(penalty, f", {verb} by EBIC (γ = {settings.gamma:g})", search.path())
 
 
-def _by_cross_validation(solver: Solver, correlation: Correlation, settings: Settings) -> _Choice:
+def _by_cross_validation(
+    solver: Solver, correlation: Correlation, settings: Settings
+) -> _ChosenPenalty:
     penalties = penalty_grid(solver.largest_penalty)
     path = cross_validate(correlation, settings, SOLVERS[settings.solver], penalties)
     penalty = float(path["penalty"][path["held_out_loss"].argmin()])
-    return _Choice(penalty, f", chosen by {N_FOLDS}-fold cross-validation", path)
+    return _ChosenPenalty(penalty, f", chosen by {N_FOLDS}-fold cross-validation", path)
 
 
 _RULES = {"ebic": _by_ebic, "cv": _by_cross_validation}
 
 
 def _notes(
-    correlation: Correlation, settings: Settings, choice: _Choice, largest: float
+    correlation: Correlation, settings: Settings, choice: _ChosenPenalty, largest: float
 ) -> Iterator[Note]:
     n_samples, size = correlation.n_samples, len(correlation.matrix)
     if n_samples <= size:

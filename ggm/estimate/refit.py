@@ -6,11 +6,12 @@ tr(SK) - log det K, and each sweep of regressions raises that bound until it is 
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from ggm.arrays import Flags, Floats
-from ggm.compiled import Indices, inner_loop, kernel, signed, span
+from ggm.compiled import Indices, inner_loop, kernel, long_loop
 from ggm.errors import ConvergenceError
 from ggm.estimate.cholesky import back_substitute, factorise, whiten
 
@@ -26,6 +27,21 @@ class Refit:
     loss: float
 
 
+class _Room(NamedTuple):
+    """For one variable's regression on its neighbours, the `members`."""
+
+    members: Indices
+    root: Floats
+    slopes: Floats
+    column: Floats
+    unit: Floats
+
+    @classmethod
+    def of_size(cls, size: int) -> "_Room":
+        members, root = np.empty(size, np.uint32), np.empty((size, size))
+        return cls(members, root, np.empty(size), np.empty(size), np.zeros(size))
+
+
 def refit(
     sample: Floats, graph: Flags, start: Floats, tolerance: float, ceiling: float = np.inf
 ) -> Refit | None:
@@ -33,7 +49,7 @@ def refit(
     # A start that disagrees with S on an edge can fail, and S itself cannot.
     for guess in (start, sample):
         covariance = guess.copy()
-        loss = _ascend(sample, graph, covariance, tolerance, ceiling)
+        loss = _ascend(sample, graph, covariance, tolerance, ceiling, _Room.of_size(len(sample)))
         if not np.isnan(loss):
             return Refit(graph, covariance, loss) if loss <= ceiling else None
     raise ConvergenceError(
@@ -42,18 +58,23 @@ def refit(
     )
 
 
-@kernel
 def toggle_bounds(sample: Floats, graph: Flags, covariance: Floats) -> Floats:
     """Entry (i, j) is a lower bound on the change in loss from adding or removing that edge.
 
     It is the change in log det W from redoing the regression of variable i alone.
     """
-    size = len(sample)
-    bounds, root = np.zeros((size, size)), np.empty((size, size))
-    members, unit = np.empty(size, np.uint32), np.zeros(size)
-    slopes, unused = np.empty(size), np.empty(size)
+    bounds = np.zeros(sample.shape)
+    _fill_bounds(sample, graph, covariance, bounds, _Room.of_size(len(sample)))
+    return bounds
+
+
+@kernel
+def _fill_bounds(
+    sample: Floats, graph: Flags, covariance: Floats, bounds: Floats, room: _Room
+) -> None:
+    size, (members, root, slopes, unused, unit) = len(sample), room
     for variable in range(size):
-        degree, residual = _regress(sample, graph, covariance, variable, members, root, slopes)
+        degree, residual = _regress(sample, graph, covariance, variable, room)
         for partner in range(size):
             if partner != variable and not graph[variable, partner]:
                 explained = whiten(root, covariance[partner], members, degree, unused)
@@ -66,24 +87,21 @@ def toggle_bounds(sample: Floats, graph: Flags, covariance: Floats) -> Floats:
             variance = whiten(root, unit, members, degree, unused)
             bounds[variable, partner] = np.log1p(slopes[slot] ** 2 / (variance * residual))
             unit[partner] = 0.0
-    return bounds
 
 
 @kernel
 def _ascend(
-    sample: Floats, graph: Flags, covariance: Floats, tolerance: float, ceiling: float
+    sample: Floats, graph: Flags, covariance: Floats, tolerance: float, ceiling: float, room: _Room
 ) -> float:
     """Sweep until W settles or the bound passes `ceiling`. Returns the bound, or NaN."""
-    size = len(sample)
-    root, members = np.empty((size, size)), np.empty(size, np.uint32)
-    slopes, column = np.empty(size), np.empty(size)
+    size, members, root = len(sample), room.members, room.root
     for _ in range(_MOST_SWEEPS):
         change = 0.0
         for variable in range(size):
-            degree, residual = _regress(sample, graph, covariance, variable, members, root, slopes)
+            degree, residual = _regress(sample, graph, covariance, variable, room)
             if not residual > 0:
                 return np.nan
-            moved = _replace_column(covariance, variable, members, degree, slopes, column)
+            moved = _replace_column(covariance, variable, degree, room)
             change = max(change, moved)
         for variable in range(size):
             members[variable] = variable
@@ -95,45 +113,31 @@ def _ascend(
 
 @inner_loop
 def _regress(
-    sample: Floats,
-    graph: Flags,
-    covariance: Floats,
-    variable: int,
-    members: Indices,
-    root: Floats,
-    slopes: Floats,
+    sample: Floats, graph: Flags, covariance: Floats, variable: int, room: _Room
 ) -> tuple[int, float]:
     """Regress a variable on its neighbours. Returns their number and the residual variance."""
-    found = np.uintp(0)
-    for index in span(0, len(graph)):
-        members[found] = index
-        found += np.uintp(graph[variable, index])
-    degree = signed(found)
+    members, root, slopes, degree = room.members, room.root, room.slopes, 0
+    for index in range(len(graph)):
+        members[degree] = index
+        degree += graph[variable, index]
     factorise(covariance, members, degree, root)
     explained = whiten(root, sample[variable], members, degree, slopes)
     back_substitute(root, degree, slopes)
     return degree, sample[variable, variable] - explained
 
 
-@inner_loop
-def _replace_column(
-    covariance: Floats,
-    variable: int,
-    members: Indices,
-    degree: int,
-    slopes: Floats,
-    column: Floats,
-) -> float:
+@long_loop
+def _replace_column(covariance: Floats, variable: int, degree: int, room: _Room) -> float:
     """Set a row and column of W to Wβ, and return the largest change."""
-    size, change = len(covariance), 0.0
-    for index in span(0, size):
+    size, column, change = len(covariance), room.column, 0.0
+    for index in range(size):
         column[index] = 0.0
-    for slot in span(0, degree):
-        row, slope = covariance[members[slot]], slopes[slot]
-        for index in span(0, size):
+    for slot in range(degree):
+        row, slope = covariance[room.members[slot]], room.slopes[slot]
+        for index in range(size):
             column[index] += slope * row[index]
     column[variable] = covariance[variable, variable]
-    for index in span(0, size):
+    for index in range(size):
         change = max(change, abs(column[index] - covariance[variable, index]))
         covariance[variable, index] = covariance[index, variable] = column[index]
     return change

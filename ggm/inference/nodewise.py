@@ -13,7 +13,7 @@ import numpy as np
 from scipy import sparse, special
 
 from ggm.arrays import Floats, Integers, blocks, to_pairs
-from ggm.compiled import kernel, kernel_input
+from ggm.compiled import kernel, kernel_input, long_loop
 from ggm.data.table import Table
 from ggm.estimate.correlation.base import Correlation
 from ggm.inference.autoregression import autocorrelations
@@ -108,43 +108,61 @@ def _overdispersion(correlations: Floats, df: float) -> float:
     return max(1.0, float(np.quantile(sample**2, 0.9) * df / special.chdtri(1, 0.1)))
 
 
-@kernel
 def _select(matrix: Floats, thresholds: Floats, first: int, selections: np.ndarray) -> None:
-    everyone = np.arange(len(matrix))
+    size = len(matrix)
+    basis, work = np.empty((len(thresholds), size)), np.empty((3, size))
+    _select_each(matrix, thresholds, first, selections, np.empty(size, np.intp), basis, work)
+
+
+@kernel
+def _select_each(
+    matrix: Floats,
+    thresholds: Floats,
+    first: int,
+    selections: np.ndarray,
+    candidates: Integers,
+    basis: Floats,
+    work: Floats,
+) -> None:
     for row in range(len(selections)):
-        node, neighbours = first + row, selections[row, 0]
-        closeness = _forward(matrix, everyone, node, node, thresholds, neighbours)
-        if neighbours[0] < 0:
-            continue
+        node, size, neighbours = first + row, len(matrix), selections[row, 0]
+        for k in range(size):
+            candidates[k] = k
+        _forward(matrix, candidates, size, node, node, thresholds, neighbours, basis, work)
+        closeness, cutoff = work[0], 1e-4
         closeness[node] = 3.0
-        cutoff = 1e-4
-        while np.count_nonzero(closeness >= cutoff) > _SHORTLIST:
+        while neighbours[0] >= 0:
+            size = 0
+            for k in range(len(matrix)):
+                candidates[size] = k
+                size += closeness[k] >= cutoff
+            if size <= _SHORTLIST:
+                break
             cutoff *= 1.3
-        shortlist = np.nonzero(closeness >= cutoff)[0]
         for slot in range(len(neighbours)):
             if neighbours[slot] >= 0:
-                again = selections[row, slot + 1]
-                _forward(matrix, shortlist, node, np.int64(neighbours[slot]), thresholds, again)
+                barred, again = neighbours[slot], selections[row, slot + 1]
+                _forward(matrix, candidates, size, node, barred, thresholds, again, basis, work)
 
 
-@kernel
+@long_loop
 def _forward(
     matrix: Floats,
     candidates: Integers,
+    size: int,
     node: int,
     barred: int,
     thresholds: Floats,
     chosen: np.ndarray,
-) -> Floats:
-    """Add the candidate with the largest squared partial correlation while it passes. Returns
-    the largest value that each candidate reached, and 2 for the chosen."""
-    size = len(candidates)
-    basis = np.empty((len(thresholds), size))
-    covariance, variance, closeness = np.empty(size), np.ones(size), np.zeros(size)
+    basis: Floats,
+    work: Floats,
+) -> None:
+    """Of the first `size` candidates, add the one with the largest squared partial correlation
+    while it passes. Leaves in work[0] the largest value that each reached, and 2 for the chosen."""
+    closeness, covariance, variance = work[0], work[1], work[2]
     for k in range(size):
-        covariance[k] = matrix[node, candidates[k]]
-        if candidates[k] == node or candidates[k] == barred:
-            variance[k] = 0.0
+        closeness[k], covariance[k] = 0.0, matrix[node, candidates[k]]
+        variance[k] = 0.0 if candidates[k] == node or candidates[k] == barred else 1.0
     unexplained = 1.0
     for step in range(len(thresholds)):
         best, highest = -1, thresholds[step]
@@ -171,29 +189,37 @@ def _forward(
             direction[k] *= scale
             covariance[k] -= explained * direction[k]
             variance[k] -= direction[k] ** 2
-    return closeness
 
 
-@kernel
 def _refit(matrix: Floats, selections: np.ndarray, cutoff: float, pairs: Floats) -> None:
     """Where a pair's residuals correlate beyond `cutoff`, or one selected the other, write its
     estimate above the diagonal of `pairs` and its evidence below."""
-    size, _, most = selections.shape
-    for node in range(size):
-        for other in selections[node, 0]:
-            if other >= 0:
-                pairs[min(node, other), max(node, other)] = np.inf
-    involved = np.empty(2 * most + 2, dtype=np.int64)
+    nodes, slots = np.nonzero(selections[:, 0] >= 0)
+    others, most = selections[nodes, 0, slots], 2 * selections.shape[2] + 2
+    pairs[np.minimum(nodes, others), np.maximum(nodes, others)] = np.inf
+    _refit_each(matrix, selections, cutoff, pairs, np.empty(most, np.intp), np.empty((most, most)))
+
+
+@kernel
+def _refit_each(
+    matrix: Floats,
+    selections: np.ndarray,
+    cutoff: float,
+    pairs: Floats,
+    involved: Integers,
+    work: Floats,
+) -> None:
+    size = len(matrix)
     for first in range(size):
         for second in range(first + 1, size):
             if abs(pairs[first, second]) < cutoff:
                 continue
-            split = _list_controls(selections[first], second, involved, np.int64(0))
+            split = _list_controls(selections[first], second, involved, 0)
             end = _list_controls(selections[second], first, involved, split)
-            estimate = _partial(matrix, involved[:end], first, second)
+            estimate = _partial(matrix, involved, 0, end, first, second, work)
             sign = np.sign(estimate)
-            one = sign * _partial(matrix, involved[:split], first, second)
-            two = sign * _partial(matrix, involved[split:end], first, second)
+            one = sign * _partial(matrix, involved, 0, split, first, second, work)
+            two = sign * _partial(matrix, involved, split, end, first, second, work)
             most_evidence = min(_MOST_EVIDENCE_PER_ESTIMATE * abs(estimate), _LARGEST)
             pairs[first, second] = estimate
             pairs[second, first] = max(0.0, min((one + two) / 2, most_evidence))
@@ -206,25 +232,24 @@ def _list_controls(selection: np.ndarray, partner: int, involved: Integers, star
     for slot in range(selection.shape[1]):
         if selection[0, slot] == partner:
             version = slot + 1
-    for control in selection[version]:
-        if control >= 0:
-            involved[start] = control
+    for slot in range(selection.shape[1]):
+        if selection[version, slot] >= 0:
+            involved[start] = selection[version, slot]
             start += 1
     return start
 
 
 @kernel
-def _partial(matrix: Floats, controls: Integers, first: int, second: int) -> float:
-    """The partial correlation of two variables, by Gaussian elimination of the controls."""
-    size = len(controls) + 2
-    involved = np.empty(size, dtype=np.int64)
-    for i in range(size - 2):
-        involved[i] = controls[i]
-    involved[-2], involved[-1] = first, second
-    work = np.empty((size, size))
+def _partial(
+    matrix: Floats, involved: Integers, start: int, end: int, first: int, second: int, work: Floats
+) -> float:
+    """Two variables' correlation given involved[start:end], by Gaussian elimination."""
+    size, kept = end - start + 2, (involved[end], involved[end + 1])
+    involved[end], involved[end + 1] = first, second
     for i in range(size):
         for j in range(i + 1):
-            work[i, j] = matrix[involved[i], involved[j]]
+            work[i, j] = matrix[involved[start + i], involved[start + j]]
+    involved[end], involved[end + 1] = kept
     for pivot in range(size - 2):
         # A control that both have comes twice, and has no variance left the second time.
         if work[pivot, pivot] > 1e-9:
@@ -232,5 +257,6 @@ def _partial(matrix: Floats, controls: Integers, first: int, second: int) -> flo
                 factor = work[i, pivot] / work[pivot, pivot]
                 for j in range(pivot + 1, i + 1):
                     work[i, j] -= factor * work[j, pivot]
-    left = work[-2, -2] * work[-1, -1]
-    return max(-_LARGEST, min(_LARGEST, work[-1, -2] / np.sqrt(left))) if left > 1e-18 else 0.0
+    left = work[size - 2, size - 2] * work[size - 1, size - 1]
+    partial = work[size - 1, size - 2] / np.sqrt(left) if left > 1e-18 else 0.0
+    return max(-_LARGEST, min(_LARGEST, partial))

@@ -6,7 +6,7 @@ from scipy.linalg import block_diag
 
 from ggm.estimate.lasso.certificate import Certificate
 from ggm.estimate.lasso.elimination import log_determinant
-from ggm.estimate.lasso.ordering import elimination_order
+from ggm.estimate.lasso.ordering import Ordering, order_elimination
 from ggm.estimate.lasso.sparse import Sparse
 from ggm.estimate.lasso.state import Regression, padded
 
@@ -30,8 +30,8 @@ def soiled_work(size):
 
 
 def log_det(matrix, links):
-    sparse = Sparse.from_dense(matrix)
-    return log_determinant(sparse, elimination_order(sparse, links, 0.5), soiled_work(len(matrix)))
+    rooms = Ordering.room_for(len(matrix)), soiled_work(len(matrix))
+    return log_determinant(Sparse.from_dense(matrix), links, 0.5, *rooms)
 
 
 @pytest.mark.parametrize("seed", range(25))
@@ -64,5 +64,8 @@ def test_a_tree_needs_no_dense_core_and_a_clique_is_all_core():
     star = np.eye(100)
     star[1:, 0] = 0.01
     for matrix, core in [(star, 0), (np.ones((100, 100)), 100)]:
-        ordering = elimination_order(Sparse.from_dense(matrix), np.ones(100), 0.5)
-        assert ordering.blocks.tolist() == [[0, core, 100]]
+        ordering = Ordering.room_for(100)
+        order_elimination(Sparse.from_dense(matrix), np.ones(100), 0.5, ordering)
+        assert {*zip(ordering.starts, ordering.cores, ordering.stops, strict=True)} == {
+            (0, core, 100)
+        }

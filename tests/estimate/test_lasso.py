@@ -9,8 +9,8 @@ import pytest
 
 import ggm
 from benchmarks import problems
-from ggm.estimate.lasso.blocks import lay_out, linkage_order
-from ggm.estimate.lasso.descent import descend
+from ggm.compiled import _DISPATCHERS
+from ggm.estimate.lasso.blocks import linkage_order
 from ggm.estimate.lasso.scikit import ScikitSolver
 from ggm.estimate.lasso.solver import LassoSolver
 
@@ -106,12 +106,12 @@ def test_layout_type_and_flags_change_nothing_and_compile_nothing():
     frozen = sample.copy()
     frozen.flags.writeable = False
     expected = ggm.graphical_lasso(sample, 0.25).precision
-    compiled = [len(kernel.signatures) for kernel in (descend, lay_out)]
+    compiled = {kernel: kernel.signatures for kernel in _DISPATCHERS}
     forms = [frozen, np.asfortranarray(sample), sample.astype(np.float32), pd.DataFrame(sample)]
     for form in [*forms, np.repeat(sample, 2, axis=1)[:, ::2], sample.tolist()]:
         assert np.array_equal(ggm.graphical_lasso(form, np.float32(0.25)).precision, expected)
-    assert [len(kernel.signatures) for kernel in (descend, lay_out)] == compiled
-    assert max(compiled) <= 2  # one for each precision
+    assert {kernel: kernel.signatures for kernel in _DISPATCHERS} == compiled
+    assert 1 <= max(map(len, compiled.values())) <= 2  # one for each precision
 
 
 @pytest.mark.parametrize(

@@ -7,9 +7,9 @@ at every penalty. Related variables also lie together, so the rows they share st
 
 import numpy as np
 
-from ggm.arrays import Floats
-from ggm.compiled import Indices, inner_loop, kernel, span
-from ggm.estimate.lasso.lanes import pick_for, prefetch, store, width_for
+from ggm.arrays import Floats, Integers
+from ggm.compiled import Indices, inner_loop, kernel, long_loop
+from ggm.estimate.lasso.simd import pick_for, prefetch, store, width_for
 from ggm.estimate.lasso.state import Estimate
 
 # Only the chunk with the largest link is searched for its position.
@@ -21,7 +21,7 @@ def linkage_order(sample: Floats) -> tuple[Indices, Floats]:
     """The order, and each position's largest |covariance| with an earlier one."""
     size = len(sample)
     order, links = np.zeros(size, np.uint32), np.zeros(size)
-    _grow_tree(sample, order, links, np.zeros(size))
+    _grow_tree(sample.view(np.int64), order, links.view(np.int64), np.zeros(size, np.int64))
     return order, links
 
 
@@ -34,24 +34,24 @@ def block_end(links: Floats, start: int, penalty: float) -> int:
     return stop
 
 
-@kernel
-def _grow_tree(sample: Floats, order: Indices, links: Floats, strongest: Floats) -> None:
+@long_loop
+def _grow_tree(sample: Integers, order: Indices, links: Integers, bits: Integers) -> None:
     # Non-negative floats sort as their bits do, and a maximum of integers vectorises. A variable
     # that is in the tree has all its bits set.
-    size, bits = len(order), strongest.view(np.int64)
+    size = len(order)
     for position in range(1, size):
         bits[order[position - 1]] = -1
-        row, best, winner = sample[order[position - 1]].view(np.int64), -1, 0
+        row, best, winner = sample[order[position - 1]], -1, 0
         for start in range(0, size, _CHUNK):
             top = -1
-            for index in span(start, min(start + _CHUNK, size)):
+            for index in range(start, min(start + _CHUNK, size)):
                 bits[index] = link = max(bits[index], row[index] & _NO_SIGN) | bits[index] >> 63
                 top = max(top, link)
             if top > best:
                 best, winner = top, start
         while bits[winner] != best:
             winner += 1
-        order[position], links[position] = winner, strongest[winner]
+        order[position], links[position] = winner, best
 
 
 @kernel
@@ -66,11 +66,11 @@ def lay_out(estimate: Estimate) -> None:
                 prefetch(following, at)
                 store(sample, at, pick_for(sample, source, order, at))
                 at += width_for(sample)
-            for column in span(at, size):
+            for column in range(at, size):
                 sample[column] = source[order[column]]
             at = size
-        for column in span(at, len(sample)):
+        for column in range(at, len(sample)):
             sample[column] = 0.0
-        for column in span(0, len(covariance)):
+        for column in range(len(covariance)):
             covariance[column] = 0.0
         covariance[variable] = sample[variable]

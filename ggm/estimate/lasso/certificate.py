@@ -7,9 +7,10 @@ With W = K⁻¹, the violation is the largest of |W_ij - S_ij - λ·sign K_ij| w
 import numpy as np
 
 from ggm.arrays import Floats
-from ggm.compiled import Indices, kernel, span
+from ggm.compiled import Indices, kernel
 from ggm.estimate.lasso.elimination import invert
-from ggm.estimate.lasso.lanes import (
+from ggm.estimate.lasso.ordering import Ordering
+from ggm.estimate.lasso.simd import (
     WIDTH,
     absolute,
     largest,
@@ -19,7 +20,6 @@ from ggm.estimate.lasso.lanes import (
     prefetch,
     repeat,
 )
-from ggm.estimate.lasso.ordering import Ordering, elimination_order
 from ggm.estimate.lasso.sparse import Sparse
 from ggm.estimate.lasso.state import CACHE_LINE, Regression, padded
 
@@ -34,8 +34,8 @@ class Certificate:
         self, precision: Sparse, order: Indices, links: Floats, penalty: float, work: Regression
     ) -> None:
         self.precision, self._order, self._penalty = precision, order, penalty
-        self._ordering, self._room = elimination_order(precision, links, penalty), work.room
-        self.definite = invert(precision, self._ordering, work)
+        self._ordering, self._room = Ordering.room_for(len(order)), work.room
+        self.definite = invert(precision, links, penalty, self._ordering, work)
 
     @classmethod
     def of_dense(cls, precision: Floats, penalty: float) -> "Certificate":
@@ -71,23 +71,22 @@ def _violation(
     places: Indices,
 ) -> float:
     positions, worst, gaps = ordering.positions, 0.0, repeat(0.0)
-    for block in range(len(ordering.blocks)):
-        start = ordering.blocks[block, 0]
-        for position in range(start, ordering.blocks[block, 2]):
-            row, target, at = inverse[position], sample[places[position]], start
-            # A finite diagonal bounds the rest, so no comparison below meets a NaN.
-            if not np.isfinite(row[position]):
-                return np.inf
-            worst = max(worst, abs(row[position] - target[places[position]]))
-            following = sample[places[min(position + 1, len(places) - 1)]]
-            for column in range(start, ordering.blocks[block, 2], CACHE_LINE):
-                prefetch(following, column)
-            while at + WIDTH <= position:
-                gaps = maximum(gaps, absolute(load(row, at) - pick_for(row, target, places, at)))
-                at += WIDTH
-            for column in span(at, position):
-                worst = max(worst, abs(row[column] - target[places[column]]) - penalty)
-    for edge in span(0, len(precision.entries)):
+    for position in range(len(places)):
+        start, stop = ordering.starts[position], ordering.stops[position]
+        row, target, at = inverse[position], sample[places[position]], start
+        # A finite diagonal bounds the rest, so no comparison below meets a NaN.
+        if not np.isfinite(row[position]):
+            return np.inf
+        worst = max(worst, abs(row[position] - target[places[position]]))
+        following = sample[places[min(position + 1, len(places) - 1)]]
+        for column in range(start, stop, CACHE_LINE):
+            prefetch(following, column)
+        while at + WIDTH <= position:
+            gaps = maximum(gaps, absolute(load(row, at) - pick_for(row, target, places, at)))
+            at += WIDTH
+        for column in range(at, position):
+            worst = max(worst, abs(row[column] - target[places[column]]) - penalty)
+    for edge in range(precision.n_edges[0]):
         one, two = positions[precision.rows[edge]], positions[precision.columns[edge]]
         gap = inverse[one, two] - sample[places[one], places[two]]
         worst = max(worst, abs(gap - np.copysign(penalty, precision.entries[edge])))
@@ -96,11 +95,10 @@ def _violation(
 
 @kernel
 def _scatter(inverse: Floats, ordering: Ordering, places: Indices, result: Floats) -> None:
-    for block in range(len(ordering.blocks)):
-        start, stop = ordering.blocks[block, 0], ordering.blocks[block, 2]
-        for position in span(start, stop):
-            row, source = result[places[position]], inverse[position]
-            for column in span(0, len(row)):
-                row[column] = 0.0
-            for column in span(start, stop):
-                row[places[column]] = source[column]
+    for position in range(len(places)):
+        start, stop = ordering.starts[position], ordering.stops[position]
+        row, source = result[places[position]], inverse[position]
+        for column in range(len(row)):
+            row[column] = 0.0
+        for column in range(start, stop):
+            row[places[column]] = source[column]

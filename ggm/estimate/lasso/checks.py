@@ -6,8 +6,8 @@ from numpy.typing import ArrayLike
 from ggm.arrays import Floats
 from ggm.compiled import kernel, kernel_input
 from ggm.errors import InputError
-from ggm.estimate.lasso.lanes import WIDTH, absolute, if_above, largest, load, repeat
 from ggm.estimate.lasso.rows import mirror_image
+from ggm.estimate.lasso.simd import WIDTH, absolute, if_above, largest, load, repeat
 
 # What rounding may do to a correlation, in single and in double precision.
 _ROUGH = 1e-6
@@ -64,7 +64,7 @@ def _is_flawless(sample: Floats, scale: Floats) -> bool:
                 images = mirror_image(sample, row, column)
                 for lane in range(WIDTH):
                     entries = load(sample, (row + lane) * size + column)
-                    limits = load(scale, column) * repeat(scale[np.uintp(row + lane)])
+                    limits = load(scale, column) * repeat(scale[(row + lane)])
                     gaps = absolute(entries - images[lane])
                     flaws = if_above(limits * repeat(_FINE), gaps, flaws, flaw)
                     flaws = if_above(limits * repeat(1 + _ROUGH), absolute(entries), flaws, flaw)

@@ -2,9 +2,11 @@
 
 import numpy as np
 
-from ggm.compiled import inner_loop, kernel, signed, span
+from ggm.arrays import Floats
+from ggm.compiled import inner_loop, kernel, long_loop
 from ggm.estimate.lasso.blocks import block_end
-from ggm.estimate.lasso.lanes import (
+from ggm.estimate.lasso.simd import (
+    WIDTH,
     absolute,
     load,
     maximum,
@@ -13,8 +15,17 @@ from ggm.estimate.lasso.lanes import (
     steps_for,
     store,
     total,
+    width_for,
 )
-from ggm.estimate.lasso.state import Block, Course, Estimate, Regression, recall, remember, variance
+from ggm.estimate.lasso.state import (
+    Component,
+    Course,
+    Estimate,
+    Regression,
+    recall,
+    remember,
+    variance,
+)
 from ggm.estimate.lasso.sweep import FAILED, admit_violators, drop_zeros, sweep
 
 _BOLD, _WARM, _COLD = range(3)
@@ -51,12 +62,12 @@ def descend(
     expected = max(0.3 * min(abs(penalty - last), penalty), tolerance)
     if penalty > last:
         _detach(estimate, work, course, penalty)
-    stop = signed(0)
+    stop = 0
     while stop < len(course.links):
         start, stop = stop, block_end(course.links, stop, penalty)
         if stop == start + 1:
             continue
-        block, guess = Block(start, stop, penalty), _COLD if afresh else _BOLD
+        block, guess = Component(start, stop, penalty), _COLD if afresh else _BOLD
         if penalty != last and not _extrapolate(estimate, work, course, block, reach):
             guess = max(guess, _WARM)
         while True:
@@ -75,15 +86,15 @@ def descend(
 @inner_loop
 def _detach(estimate: Estimate, work: Regression, course: Course, penalty: float) -> None:
     """Cut each block off from the variables that it was linked to at a smaller penalty."""
-    earlier, start, stop = course.earlier, signed(0), signed(0)
+    earlier, start, stop = course.earlier, 0, 0
     for variable in range(len(earlier)):
         if variable == stop:
             start, stop = stop, block_end(course.links, stop, penalty)
-        for index in span(0, len(earlier)):
-            if not start <= signed(index) < stop:
+        for index in range(len(earlier)):
+            if not start <= index < stop:
                 estimate.covariance[variable][index] = earlier[variable][index] = 0.0
         size = recall(estimate, work, variable)
-        for slot in span(0, size):
+        for slot in range(size):
             if not start <= work.members[slot] < stop:
                 work.coefficients[slot] = 0.0
         remember(estimate, work, variable, drop_zeros(work, size))
@@ -92,7 +103,7 @@ def _detach(estimate: Estimate, work: Regression, course: Course, penalty: float
 
 @inner_loop
 def _extrapolate(
-    estimate: Estimate, work: Regression, course: Course, block: Block, reach: float
+    estimate: Estimate, work: Regression, course: Course, block: Component, reach: float
 ) -> bool:
     """Carry on along the path's last step, within |W - S| ≤ penalty. False if that bends it far."""
     start, stop, penalty = block
@@ -101,9 +112,7 @@ def _extrapolate(
     for variable in range(start, stop):
         row, sample = estimate.covariance[variable], estimate.sample[variable]
         if _has_moved(course):
-            old = course.earlier[variable]
-            for index in span(start, stop):
-                old[index], row[index] = row[index], row[index] + reach * (row[index] - old[index])
+            _step_on(row, course.earlier[variable], start, stop, reach)
         row[variable] = sample[variable]
         for at in steps_for(guess, start, stop):
             entries, centre = load(row, at), load(sample, at)
@@ -119,6 +128,12 @@ def _extrapolate(
     return total(bend) < _MOST_BEND * variances
 
 
+@long_loop
+def _step_on(row: Floats, old: Floats, start: int, stop: int, reach: float) -> None:
+    for index in range(start, stop):
+        old[index], row[index] = row[index], row[index] + reach * (row[index] - old[index])
+
+
 @inner_loop
 def _has_moved(course: Course) -> bool:
     """Whether anything has been solved. Until then `earlier` is zero, and best left untouched."""
@@ -126,13 +141,13 @@ def _has_moved(course: Course) -> bool:
 
 
 @inner_loop
-def _retreat(estimate: Estimate, course: Course, block: Block, warm: bool) -> None:
+def _retreat(estimate: Estimate, course: Course, block: Component, warm: bool) -> None:
     """Mix S with the last solution or the empty graph: that is feasible and positive definite."""
     start, stop, penalty = block
     share = min(penalty / (course.penalties[0] if warm else course.largest_penalty), 1.0)
-    for variable in span(start, stop):
+    for variable in range(start, stop):
         row, sample = estimate.covariance[variable], estimate.sample[variable]
-        for index in span(start, stop):
+        for index in range(start, stop):
             solved = course.earlier[variable, index] if warm and _has_moved(course) else 0.0
             row[index] = sample[index] + share * (solved - sample[index])
         row[variable] = sample[variable]
@@ -145,7 +160,7 @@ def _converge(
     estimate: Estimate,
     work: Regression,
     course: Course,
-    block: Block,
+    block: Component,
     tolerance: float,
     expected: float,
 ) -> bool:
@@ -155,7 +170,7 @@ def _converge(
     for done in range(_MOST_SWEEPS):
         inner = max(_INNER_TOLERANCE * expected, 0.1 * tolerance) * max(daring, _LEAST_DARING)
         slack = max(_SLACK * expected, 0.4 * tolerance) * max(daring, _LEAST_DARING)
-        for variable in span(start, stop):
+        for variable in range(start, stop):
             estimate.clearances[variable] -= last if done else np.inf
         change = sweep(estimate, work, block, inner, slack, momentum if done else 0.0)
         if change == FAILED or course.interrupted[0]:
@@ -163,7 +178,7 @@ def _converge(
         # Over-relaxation and inexact regressions save time, but can circle for ever.
         least, stalled = min(least, change), 0 if change < least else stalled + 1
         if stalled == _STALLED_SWEEPS:
-            if estimate.covariance.itemsize < 8:  # single precision may be to blame
+            if width_for(estimate.column) > WIDTH:  # single precision may be to blame
                 course.too_coarse[0] = True
                 return True
             daring, stalled = 0.7 * daring, 0

@@ -4,116 +4,136 @@ Variables with few neighbours are eliminated one by one, and each block's dense 
 work is done in `work.room`, in the order of an `Ordering`. Only entries that fill in are set.
 """
 
-import numpy as np
-from scipy.linalg import lapack
+from typing import Any
 
-from ggm.compiled import inner_loop, kernel, signed, span
-from ggm.estimate.lasso.ordering import Ordering, earlier_neighbours
-from ggm.estimate.lasso.rows import (
-    combine_rows,
-    copy_column_to_row,
-    mirror_in_batches,
-)
+import numpy as np
+from llvmlite import binding, ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import get_cython_function_address
+
+from ggm.arrays import Floats
+from ggm.bare import address
+from ggm.compiled import inner_loop, intrinsic, kernel, long_loop
+from ggm.estimate.lasso.ordering import Ordering, earlier_neighbours, order_elimination
+from ggm.estimate.lasso.rows import combine_rows, copy_column_to_row, mirror_in_batches
 from ggm.estimate.lasso.sparse import Sparse
 from ggm.estimate.lasso.state import Regression
 
 
+def _lapack(name: str) -> Any:
+    """That routine for kernels: (matrix, offset, size, stride), in place on a lower triangle."""
+    # Stored machine code finds it by a name, since its address changes from run to run.
+    symbol = f"ggm_{name}"
+    binding.add_symbol(symbol, get_cython_function_address("scipy.linalg.cython_lapack", name))
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        numbers = cgutils.int8_t(ord("U")), *values[2:], cgutils.int32_t(0)
+        side, size, stride, failure = (cgutils.alloca_once_value(builder, n) for n in numbers)
+        pointers = side, size, address(builder, *values[:2]), stride, failure
+        kind = ir.FunctionType(ir.VoidType(), [pointer.type for pointer in pointers])
+        builder.call(cgutils.get_or_insert_function(builder.module, kind, symbol), pointers)
+        return builder.load(failure)
+
+    def routine(_: Any, matrix: Any, offset: Any, size: Any, stride: Any) -> Any:
+        return types.int32(matrix, types.intp, types.int32, types.int32), emit
+
+    return intrinsic(routine)
+
+
+_cholesky, _inverse_from_cholesky = _lapack("dpotrf"), _lapack("dpotri")
+
+
 @kernel
-def log_determinant(matrix: Sparse, ordering: Ordering, work: Regression) -> float:
-    """NaN if the matrix is not positive definite."""
-    total = _eliminate(matrix, ordering, work)
-    for block in range(len(ordering.blocks)):
-        start, core = ordering.blocks[block, 0], ordering.blocks[block, 1]
-        if core > start:
-            try:
-                root = np.linalg.cholesky(work.room[start:core, start:core])
-            except Exception:
+def log_determinant(
+    matrix: Sparse, links: Floats, penalty: float, ordering: Ordering, work: Regression
+) -> float:
+    """NaN unless the matrix, whose blocks are those of `links` at `penalty`, is positive definite.
+
+    Leaves the cores' Cholesky factors, and each other variable's row as it was at its turn.
+    """
+    order_elimination(matrix, links, penalty, ordering)
+    _lay_out(matrix, ordering, work)
+    room, stride, total = work.room, work.room.shape[1], 0.0
+    for position in range(len(links) - 1, -1, -1):
+        start, core = ordering.starts[position], ordering.cores[position]
+        if position >= core:
+            if not room[position, position] > 0:
                 return np.nan
-            for row in span(0, len(root)):
-                total += 2 * np.log(root[row, row])
+            _eliminate(ordering, work, position)
+        elif position == core - 1 and _cholesky(room, start * (stride + 1), core - start, stride):
+            return np.nan
+        total += np.log(room[position, position]) * (1 + (position < core))
     return total
 
 
-def invert(matrix: Sparse, ordering: Ordering, work: Regression) -> bool:
-    """Write the inverse's diagonal blocks to `work.room`. False if it is not positive definite."""
-    if np.isnan(_eliminate(matrix, ordering, work)):
+@kernel
+def invert(
+    matrix: Sparse, links: Floats, penalty: float, ordering: Ordering, work: Regression
+) -> bool:
+    """Write the inverse's diagonal blocks to `work.room`. False if it is not positive definite.
+
+    To each core's inverse, the other variables are added in turn (Takahashi's recurrence).
+    """
+    if np.isnan(log_determinant(matrix, links, penalty, ordering, work)):
         return False
-    blocks = ordering.blocks
-    for start, stop, _ in blocks[blocks[:, 1] > blocks[:, 0]].tolist():
-        core = work.room[start:stop, start:stop].T
-        root, failed = lapack.dpotrf(core, clean=False)
-        if failed:
-            return False
-        core[:] = lapack.dpotri(root, overwrite_c=True)[0]
-    _extend_inverse(ordering, work)
+    room, stride, first = work.room, work.room.shape[1], 0
+    for position in range(len(links)):
+        start, core = ordering.starts[position], ordering.cores[position]
+        if position >= core:
+            _add_row(ordering, work, position, first)
+        elif position == start:
+            _inverse_from_cholesky(room, start * (stride + 1), core - start, stride)
+        first = mirror_in_batches(room, position, first, start, ordering.stops[position], first)
     return True
 
 
 @kernel
-def _eliminate(matrix: Sparse, ordering: Ordering, work: Regression) -> float:
-    """Leave the cores' Schur complements in the lower triangle, and each other variable's row as it
-    was at its turn. Returns the log of the pivots' product, or NaN if one is not positive.
-    """
-    _lay_out(matrix, ordering, work)
-    room, members, entries, total = work.room, work.members, work.coefficients, 0.0
-    for block in range(len(ordering.blocks)):
-        for position in range(ordering.blocks[block, 2] - 1, ordering.blocks[block, 1] - 1, -1):
-            row = room[position]
-            pivot, size = row[position], earlier_neighbours(ordering, position, block, members)
-            if not pivot > 0:
-                return np.nan
-            total += np.log(pivot)
-            for one in span(0, size):
-                entries[one] = row[members[one]]
-                first, factor = members[one], entries[one] / pivot
-                for two in span(0, signed(one) + 1):
-                    second = members[two]
-                    room[max(first, second), min(first, second)] -= factor * entries[two]
-    return total
+def _eliminate(ordering: Ordering, work: Regression, position: int) -> None:
+    """Take a variable's part out of its earlier neighbours' entries in the lower triangle."""
+    room, members, entries = work.room, work.members, work.coefficients
+    row, pivot = room[position], room[position, position]
+    for one in range(earlier_neighbours(ordering, position, members)):
+        entries[one] = row[members[one]]
+        first, factor = members[one], entries[one] / pivot
+        for two in range(one + 1):
+            second = members[two]
+            room[max(first, second), min(first, second)] -= factor * entries[two]
 
 
 @inner_loop
 def _lay_out(matrix: Sparse, ordering: Ordering, work: Regression) -> None:
-    for block in range(len(ordering.blocks)):
-        start, core = ordering.blocks[block, 0], ordering.blocks[block, 1]
-        for position in range(start, ordering.blocks[block, 2]):
-            row = work.room[position]
-            if position < core:
-                for column in span(start, position):
-                    row[column] = 0.0
-            else:
-                for slot in span(0, earlier_neighbours(ordering, position, block, work.members)):
-                    row[work.members[slot]] = 0.0
-            row[position] = matrix.diagonal[ordering.variables[position]]
-    for edge in span(0, len(matrix.entries)):
+    for position in range(len(matrix.diagonal)):
+        row = work.room[position]
+        if position < ordering.cores[position]:
+            for column in range(ordering.starts[position], position):
+                row[column] = 0.0
+        else:
+            for slot in range(earlier_neighbours(ordering, position, work.members)):
+                row[work.members[slot]] = 0.0
+        row[position] = matrix.diagonal[ordering.variables[position]]
+    for edge in range(matrix.n_edges[0]):
         one, two = ordering.positions[matrix.rows[edge]], ordering.positions[matrix.columns[edge]]
         work.room[max(one, two), min(one, two)] = matrix.entries[edge]
 
 
-@kernel
-def _extend_inverse(ordering: Ordering, work: Regression) -> None:
-    """From the cores' inverses, add the other variables in turn (Takahashi's recurrence)."""
-    for block in range(len(ordering.blocks)):
-        start, core = ordering.blocks[block, 0], ordering.blocks[block, 1]
-        first, stop = start, ordering.blocks[block, 2]
-        for position in range(start, stop):
-            if position >= core:
-                _add_row(ordering, work, block, position, first)
-            first = mirror_in_batches(work.room, position, first, start, stop, first)
-
-
 @inner_loop
-def _add_row(ordering: Ordering, work: Regression, block: int, position: int, first: int) -> None:
+def _add_row(ordering: Ordering, work: Regression, position: int, first: int) -> None:
     """A variable is a regression on its earlier neighbours, plus noise of variance 1 / pivot."""
-    start, room, members = ordering.blocks[block, 0], work.room, work.members
+    start, room, members = ordering.starts[position], work.room, work.members
     row = room[position]
-    size, noise = earlier_neighbours(ordering, position, block, members), 1 / row[position]
-    for slot in span(0, size):
+    size, noise = earlier_neighbours(ordering, position, members), 1 / row[position]
+    for slot in range(size):
         work.coefficients[slot] = -noise * row[members[slot]]
-        copy_column_to_row(room, signed(members[slot]), first, position)
+        copy_column_to_row(room, members[slot], first, position)
     combine_rows(room, work, size, work.column, start, position)
-    for column in span(start, position):
-        row[column] = work.column[column]
+    _copy(work.column, row, start, position)
     row[position] = noise
-    for slot in span(0, size):
+    for slot in range(size):
         row[position] += work.coefficients[slot] * row[members[slot]]
+
+
+@long_loop
+def _copy(source: Floats, target: Floats, start: int, stop: int) -> None:
+    for index in range(start, stop):
+        target[index] = source[index]

@@ -5,13 +5,12 @@ estimate. `gradient` holds s - Gβ throughout. Coordinate steps find the signs, 
 gradients the sizes, since among correlated variables coordinate steps only zigzag.
 """
 
-import numpy as np
-
 from ggm.arrays import Floats
-from ggm.compiled import inner_loop, span
-from ggm.estimate.lasso.lanes import (
+from ggm.compiled import inner_loop
+from ggm.estimate.lasso.rows import pad
+from ggm.estimate.lasso.simd import (
     WIDTH,
-    Lanes,
+    Vector,
     absolute,
     if_above,
     largest,
@@ -25,7 +24,6 @@ from ggm.estimate.lasso.lanes import (
     total,
     transposed,
 )
-from ggm.estimate.lasso.rows import pad
 from ggm.estimate.lasso.state import Estimate, Regression
 
 _SOLVED, _BLOCKED, _INDEFINITE = range(3)
@@ -62,7 +60,7 @@ def _gather(estimate: Estimate, work: Regression, variable: int, size: int, widt
     covariance, members, gram = estimate.covariance, work.members, work.gram
     original = estimate.original[estimate.order[variable]]
     store(work.targets, max(width - WIDTH, 0), repeat(0.0))  # for the padding
-    for slot in span(0, size):
+    for slot in range(size):
         work.targets[slot] = original[estimate.order[members[slot]]]
     for at in steps(0, width):
         a, b = covariance[members[at]], covariance[members[at + 1]]
@@ -73,15 +71,15 @@ def _gather(estimate: Estimate, work: Regression, variable: int, size: int, widt
             store_tile(gram, at * width + index, width, tile)
             if index < at:
                 store_tile(gram, index * width + at, width, transposed(tile))
-    for slot in span(0, width):
-        work.weights[slot] = 1 / max(gram[slot * np.uintp(width + 1)], 1e-300)
+    for slot in range(width):
+        work.weights[slot] = 1 / max(gram[slot * (width + 1)], 1e-300)
     for at in steps(0, width):
         fitted = _gram_times(gram, work.coefficients, at, width)
         store(work.gradient, at, load(work.targets, at) - fitted)
 
 
 @inner_loop
-def _gram_times(gram: Floats, vector: Floats, at: int, width: int) -> Lanes:
+def _gram_times(gram: Floats, vector: Floats, at: int, width: int) -> Vector:
     """Four entries of G·vector."""
     a = b = c = d = repeat(0.0)
     for index in steps(0, width):
@@ -106,9 +104,9 @@ def _worst_zero(work: Regression, width: int, penalty: float) -> float:
 
 @inner_loop
 def _coordinate_pass(work: Regression, size: int, width: int, penalty: float) -> None:
-    for slot in span(0, size):
-        start, old = np.intp(slot) * width, work.coefficients[slot]
-        pull = work.gradient[slot] + old * work.gram[np.uintp(start) + slot]
+    for slot in range(size):
+        start, old = slot * width, work.coefficients[slot]
+        pull = work.gradient[slot] + old * work.gram[start + slot]
         new = (pull - min(max(pull, -penalty), penalty)) * work.weights[slot]
         if new != old:
             work.coefficients[slot], step = new, repeat(new - old)
@@ -171,7 +169,7 @@ def _longest_step(coefficients: Floats, direction: Floats, width: int, step: flo
         old = load(coefficients, at)
         crossing = maximum(crossing, zero - old * (old + repeat(step) * load(direction, at)))
     if largest(crossing) > 0:
-        for slot in span(0, width):
+        for slot in range(width):
             if coefficients[slot] * (coefficients[slot] + step * direction[slot]) < 0:
                 step = -coefficients[slot] / direction[slot]
     return step

@@ -4,11 +4,9 @@ Writing one column of a large matrix costs a cache line for each entry. So new r
 first, and their columns follow in batches.
 """
 
-import numpy as np
-
 from ggm.arrays import Floats
-from ggm.compiled import inner_loop, span
-from ggm.estimate.lasso.lanes import (
+from ggm.compiled import inner_loop
+from ggm.estimate.lasso.simd import (
     WIDTH,
     Tile,
     load,
@@ -32,7 +30,7 @@ _LOOKAHEAD = 16
 @inner_loop
 def pad(work: Regression, size: int, nobody: int) -> int:
     """Fill the last lanes with a member whose row is all zeros, and return the new length."""
-    for slot in span(size, size + WIDTH):
+    for slot in range(size, size + WIDTH):
         work.members[slot], work.coefficients[slot] = nobody, 0.0
     return (size + WIDTH - 1) & -WIDTH
 
@@ -60,14 +58,14 @@ def combine_rows(
 
 @inner_loop
 def copy_row_to_column(matrix: Floats, variable: int, start: int, stop: int) -> None:
-    for index in span(start, stop):
-        matrix[index, np.uintp(variable)] = matrix[np.uintp(variable), index]
+    for index in range(start, stop):
+        matrix[index, variable] = matrix[variable, index]
 
 
 @inner_loop
 def copy_column_to_row(matrix: Floats, variable: int, start: int, stop: int) -> None:
-    for index in span(start, stop):
-        matrix[np.uintp(variable), index] = matrix[index, np.uintp(variable)]
+    for index in range(start, stop):
+        matrix[variable, index] = matrix[index, variable]
 
 
 @inner_loop

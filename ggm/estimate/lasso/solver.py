@@ -9,12 +9,13 @@ from ggm.estimate.lasso.blocks import linkage_order
 from ggm.estimate.lasso.certificate import Certificate
 from ggm.estimate.lasso.descent import descend
 from ggm.estimate.lasso.elimination import log_determinant
-from ggm.estimate.lasso.ordering import elimination_order
+from ggm.estimate.lasso.ordering import Ordering
 from ggm.estimate.lasso.sparse import Sparse, assemble, expected_edges, trace_of_product
 from ggm.estimate.lasso.state import Course, Estimate, Regression
 from ggm.estimate.lasso.workspace import Workspace
 
 _ATTEMPTS = 8
+_UNMEASURED = np.empty(0)
 # No sweep can promise to change less than this share of the largest variance.
 _ROUNDING = 1e-15
 # The same in single precision, as a share of W's largest entry off the diagonal.
@@ -58,11 +59,11 @@ class LassoSolver:
         losses, edges = np.empty((2, len(penalties)))
         penalties, least = kernel_input(penalties), penalties.min()
         space = self._prepare(self._resolves(least, accuracy * least))
-        done = space.run(_trace, other, accuracy, penalties, losses, edges)
+        rest = penalties, accuracy * penalties, losses, edges
+        done = space.run(_follow, False, other, *rest)
         if done < len(penalties) and space.single:
             space.refine()
-            rest = penalties[done:], losses[done:], edges[done:]
-            done += space.run(_trace, other, accuracy, *rest)
+            done += space.run(_follow, False, other, *(part[done:] for part in rest))
         if done < len(penalties):
             raise not_converged(penalties[done], accuracy * penalties[done])
         return losses, edges
@@ -102,14 +103,18 @@ class LassoSolver:
         return self._certificate.precision.to_dense(self._order), covariance
 
     def _assemble(self) -> Sparse:
-        return assemble(self._space.estimate, self._space.regression.room)
+        space = self._space
+        assemble(space.estimate, space.regression.room, space.precision)
+        return space.precision
 
     def _descend(self, penalty: float, change: float, afresh: bool) -> bool:
         space = self._prepare(not afresh and self._resolves(penalty, change))
-        settled = space.run(descend, penalty, change, afresh)
-        if space.single and (not settled or self._course.too_coarse[0]):
+        step = self._sample, np.array([penalty]), np.array([change]), _UNMEASURED, _UNMEASURED
+        settled = space.run(_follow, afresh, *step)
+        if space.single and not settled:
+            afresh = not self._course.too_coarse[0]
             space.refine()
-            settled = space.run(descend, penalty, change, not settled)
+            settled = space.run(_follow, afresh, *step)
         return bool(settled)
 
     def _resolves(self, penalty: float, change: float) -> bool:
@@ -145,30 +150,39 @@ class LassoSolver:
 
 
 @kernel
-def _trace(
+def _follow(
     estimate: Estimate,
     work: Regression,
     course: Course,
+    precision: Sparse,
+    ordering: Ordering,
+    afresh: bool,
     other: Floats,
-    accuracy: float,
     penalties: Floats,
+    tolerances: Floats,
     losses: Floats,
     edges: Floats,
 ) -> int:
-    """Fill in `losses` and `edges`, and return for how many penalties that worked."""
-    for point, penalty in enumerate(penalties):
-        tolerance, losses[point] = accuracy * penalty, np.nan
+    """Descend to each penalty in turn, and return for how many that worked.
+
+    Fills in `losses` and `edges` unless they are empty. A second kernel for that case would have
+    to compile `descend` again.
+    """
+    for point in range(len(penalties)):
+        penalty, tolerance = penalties[point], tolerances[point]
         for attempt in range(3):
-            settled = descend(estimate, work, course, penalty, tolerance, attempt > 0)
-            if course.too_coarse[0]:
+            settled = descend(estimate, work, course, penalty, tolerance, afresh or attempt > 0)
+            if course.too_coarse[0] or not (settled or len(losses)):
                 return point
-            if settled:
-                precision, edges[point] = assemble(estimate, work.room), expected_edges(estimate)
-                ordering = elimination_order(precision, course.links, penalty)
-                losses[point] = trace_of_product(precision, other, estimate.order)
-                losses[point] -= log_determinant(precision, ordering, work)
-            if np.isfinite(losses[point]):
+            if not len(losses):
                 break
+            if settled:
+                assemble(estimate, work.room, precision)
+                edges[point] = expected_edges(estimate)
+                losses[point] = trace_of_product(precision, other, estimate.order)
+                losses[point] -= log_determinant(precision, course.links, penalty, ordering, work)
+                if np.isfinite(losses[point]):
+                    break
             tolerance *= 0.01
         else:
             return point

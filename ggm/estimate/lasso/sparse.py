@@ -4,61 +4,70 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ggm.arrays import Floats
-from ggm.compiled import Indices, kernel, span
+from ggm.arrays import Floats, Integers
+from ggm.compiled import Indices, kernel
 from ggm.estimate.lasso.state import Estimate
 
 
 class Sparse(NamedTuple):
-    """A symmetric matrix: its diagonal, and its non-zero `entries` below that."""
+    """A symmetric matrix: its diagonal, and the first `n_edges[0]` of `entries` below that."""
 
     diagonal: Floats
     rows: Indices
     columns: Indices
     entries: Floats
+    n_edges: Integers
+
+    @classmethod
+    def room_for(cls, size: int) -> "Sparse":
+        """Only the part that edges fill takes memory."""
+        most = size * (size - 1) // 2 + 1
+        rows, columns = np.empty((2, most), np.uint32)
+        return cls(np.empty(size), rows, columns, np.empty(most), np.zeros(1, np.intp))
 
     @classmethod
     def from_dense(cls, matrix: Floats) -> "Sparse":
         rows, columns = np.array(np.tril(matrix, -1).nonzero(), np.uint32)
-        return cls(matrix.diagonal().copy(), rows, columns, matrix[rows, columns])
+        n_edges = np.array([len(rows)])
+        return cls(matrix.diagonal().copy(), rows, columns, matrix[rows, columns], n_edges)
 
     def to_dense(self, order: Indices) -> Floats:
         """The matrix with variable j at `order[j]`."""
-        matrix = np.zeros((len(order), len(order)))
-        rows, columns = order[self.rows], order[self.columns]
-        matrix[rows, columns] = matrix[columns, rows] = self.entries
+        matrix, used = np.zeros((len(order), len(order))), slice(self.n_edges[0])
+        rows, columns = order[self.rows[used]], order[self.columns[used]]
+        matrix[rows, columns] = matrix[columns, rows] = self.entries[used]
         matrix[order, order] = self.diagonal
         return matrix
 
 
 @kernel
-def assemble(estimate: Estimate, scratch: Floats) -> Sparse:
-    """The K that the regressions imply. It has an edge where those at both ends agree on one."""
-    diagonal, neighbours = 1 / estimate.residual_variances, estimate.neighbours
-    most, found = estimate.counts.sum() // 2 + 1, np.uintp(0)
-    rows, columns, entries = np.empty(most, np.uint32), np.empty(most, np.uint32), np.empty(most)
-    for variable in span(0, len(diagonal)):
-        for slot in span(0, estimate.counts[variable]):
+def assemble(estimate: Estimate, scratch: Floats, precision: Sparse) -> None:
+    """Write the K that the regressions imply. It has an edge where those at both ends agree."""
+    diagonal, rows, columns, entries, n_edges = precision
+    neighbours, found = estimate.neighbours, 0
+    for variable in range(len(diagonal)):
+        diagonal[variable] = 1 / estimate.residual_variances[variable]
+        for slot in range(estimate.counts[variable]):
             scratch[neighbours[slot, variable], variable] = 0.0
-    for variable in span(0, len(diagonal)):
-        for slot in span(0, estimate.counts[variable]):
+    for variable in range(len(diagonal)):
+        for slot in range(estimate.counts[variable]):
             other = neighbours[slot, variable]
             one = scratch[variable, other] = (
                 -diagonal[variable] * estimate.coefficients[slot, variable]
             )
             two = scratch[other, variable]
             rows[found], columns[found], entries[found] = variable, other, (one + two) / 2
-            found += np.uintp(one * two > 0)
-    return Sparse(diagonal, rows[:found], columns[:found], entries[:found])
+            found += one * two > 0
+    n_edges[0] = found
 
 
 @kernel
 def trace_of_product(sparse: Sparse, dense: Floats, order: Indices) -> float:
     """With `sparse`'s variable j at `order[j]` in `dense`."""
     total = 0.0
-    for variable in span(0, len(sparse.diagonal)):
+    for variable in range(len(sparse.diagonal)):
         total += sparse.diagonal[variable] * dense[order[variable], order[variable]]
-    for edge in span(0, len(sparse.entries)):
+    for edge in range(sparse.n_edges[0]):
         total += (
             2 * sparse.entries[edge] * dense[order[sparse.rows[edge]], order[sparse.columns[edge]]]
         )
@@ -69,7 +78,7 @@ def trace_of_product(sparse: Sparse, dense: Floats, order: Indices) -> float:
 def expected_edges(estimate: Estimate) -> int:
     """The mean of the edge counts from either end, which is nearer the final one than K's own."""
     ends = 0
-    for variable in span(0, len(estimate.counts)):
-        for slot in span(0, estimate.counts[variable]):
+    for variable in range(len(estimate.counts)):
+        for slot in range(estimate.counts[variable]):
             ends += estimate.coefficients[slot, variable] != 0
     return ends // 2

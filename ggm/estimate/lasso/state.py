@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ggm.arrays import Flags, Floats
-from ggm.compiled import Indices, inner_loop, signed, span
+from ggm.compiled import Indices, inner_loop
 
 _LINE_BYTES = 64
 CACHE_LINE = _LINE_BYTES // 8
@@ -72,7 +72,7 @@ class Estimate(NamedTuple):
         )
 
 
-class Block(NamedTuple):
+class Component(NamedTuple):
     """The variables from `start` to `stop`, which no edge leaves at this `penalty`."""
 
     start: int
@@ -136,17 +136,17 @@ class Course(NamedTuple):
 @inner_loop
 def recall(estimate: Estimate, work: Regression, variable: int) -> int:
     """Copy a variable's regression into `work`, and return its size."""
-    for slot in span(0, estimate.counts[variable]):
+    for slot in range(estimate.counts[variable]):
         work.members[slot] = estimate.neighbours[slot, variable]
         work.coefficients[slot] = estimate.coefficients[slot, variable]
-    return signed(estimate.counts[variable])
+    return estimate.counts[variable]
 
 
 @inner_loop
 def remember(estimate: Estimate, work: Regression, variable: int, size: int) -> None:
     """Keep the regression in `work` as that variable's."""
     estimate.counts[variable] = size
-    for slot in span(0, size):
+    for slot in range(size):
         estimate.neighbours[slot, variable] = work.members[slot]
         estimate.coefficients[slot, variable] = work.coefficients[slot]
 

@@ -6,8 +6,15 @@ is zero, and S is within the penalty.
 
 import numpy as np
 
-from ggm.compiled import inner_loop, lowest_bit, signed, span
-from ggm.estimate.lasso.lanes import (
+from ggm.compiled import inner_loop, lowest_bit
+from ggm.estimate.lasso.regression import regress
+from ggm.estimate.lasso.rows import (
+    combine_rows,
+    copy_column_to_row,
+    copy_row_to_column,
+    mirror_in_batches,
+)
+from ggm.estimate.lasso.simd import (
     absolute,
     flags_above,
     if_above,
@@ -19,14 +26,7 @@ from ggm.estimate.lasso.lanes import (
     steps_for,
     store,
 )
-from ggm.estimate.lasso.regression import regress
-from ggm.estimate.lasso.rows import (
-    combine_rows,
-    copy_column_to_row,
-    copy_row_to_column,
-    mirror_in_batches,
-)
-from ggm.estimate.lasso.state import Block, Estimate, Regression, recall, remember, variance
+from ggm.estimate.lasso.state import Component, Estimate, Regression, recall, remember, variance
 
 FAILED = -1.0
 _MOST_ROUNDS = 50
@@ -38,7 +38,7 @@ _NEGLIGIBLE = 1e-18
 def sweep(
     estimate: Estimate,
     work: Regression,
-    block: Block,
+    block: Component,
     tolerance: float,
     slack: float,
     momentum: float,
@@ -74,7 +74,7 @@ def sweep(
 def _ask_for_targets(estimate: Estimate, variable: int) -> None:
     """A regression's entries of the original S are seldom in the cache."""
     original = estimate.original[estimate.order[variable]]
-    for slot in span(0, estimate.counts[variable]):
+    for slot in range(estimate.counts[variable]):
         prefetch(original, estimate.order[estimate.neighbours[slot, variable]])
 
 
@@ -84,17 +84,17 @@ def _solve_column(
     work: Regression,
     variable: int,
     first: int,
-    block: Block,
+    block: Component,
     tolerance: float,
     slack: float,
 ) -> int:
     """Leave β in `work` and Wβ in `column`. W lacks its columns from `first` to `variable`."""
     start, stop, penalty = block
-    size, current = recall(estimate, work, variable), signed(0)
+    size, current = recall(estimate, work, variable), 0
     for _ in range(_MOST_ROUNDS):
         if first < variable:
-            for slot in span(current, size):
-                copy_column_to_row(estimate.covariance, signed(work.members[slot]), first, variable)
+            for slot in range(current, size):
+                copy_column_to_row(estimate.covariance, work.members[slot], first, variable)
         if not regress(estimate, work, variable, size, penalty, tolerance):
             return -1
         current = drop_zeros(work, size)
@@ -113,7 +113,7 @@ def _solve_column(
 def _finish_column(estimate: Estimate, work: Regression, variable: int, size: int) -> None:
     """Take the members' entries from the regression, which knows them in double precision."""
     estimate.column[variable] = residual = variance(estimate, variable)
-    for slot in span(0, size):
+    for slot in range(size):
         estimate.column[work.members[slot]] = work.targets[slot]
         residual -= work.coefficients[slot] * work.targets[slot]
     estimate.residual_variances[variable] = residual
@@ -122,38 +122,38 @@ def _finish_column(estimate: Estimate, work: Regression, variable: int, size: in
 @inner_loop
 def drop_zeros(work: Regression, size: int) -> int:
     """Remove the members with no coefficient, and return how many are left."""
-    kept = np.uintp(0)
-    for slot in span(0, size):
+    kept = 0
+    for slot in range(size):
         coefficient = work.coefficients[slot]
         work.members[kept], work.coefficients[kept] = work.members[slot], coefficient
         work.targets[kept] = work.targets[slot]
-        kept += np.uintp(coefficient != 0)
-    return signed(kept)
+        kept += coefficient != 0
+    return kept
 
 
 @inner_loop
 def admit_violators(
-    estimate: Estimate, work: Regression, variable: int, size: int, block: Block
+    estimate: Estimate, work: Regression, variable: int, size: int, block: Component
 ) -> tuple[int, float]:
     """Add the variables that most want a coefficient. Returns the new size and the worst excess."""
     start, stop, penalty = block
     column, members, excesses = estimate.column, work.members, work.product
     sample = estimate.sample[variable]
-    for slot in span(0, size):  # hide the members from the scan
+    for slot in range(size):  # hide the members from the scan
         work.direction[slot], column[members[slot]] = column[members[slot]], sample[members[slot]]
-    found, widest = np.uintp(size), repeat_for(column, 0.0)
+    found, widest = size, repeat_for(column, 0.0)
     for at in steps_for(column, start, stop):
         gaps = absolute(load(column, at) - load(sample, at))
         widest = maximum(widest, gaps)
         violators = flags_above(gaps, repeat_for(column, penalty))
         while violators:
-            members[found] = index = np.uintp(at) + lowest_bit(violators)
+            members[found] = index = at + lowest_bit(violators)
             excesses[found] = abs(column[index] - sample[index]) - penalty
             work.coefficients[found] = 0.0
-            found, violators = found + np.uintp(1), violators & violators - np.uint64(1)
-    for slot in span(0, size):
+            found, violators = found + 1, violators & violators - np.uint64(1)
+    for slot in range(size):
         column[members[slot]] = work.direction[slot]
-    return _keep_worst(work, size, signed(found)), largest(widest) - penalty
+    return _keep_worst(work, size, found), largest(widest) - penalty
 
 
 @inner_loop
@@ -162,23 +162,28 @@ def _keep_worst(work: Regression, size: int, found: int) -> int:
     members, excesses = work.members, work.product
     while found - size > 16 + size:
         mean = 0.0
-        for slot in span(size, found):
+        for slot in range(size, found):
             mean += excesses[slot]
         mean *= (1 - 1e-9) / (found - size)
-        kept = np.uintp(size)
-        for slot in span(size, found):
+        kept = size
+        for slot in range(size, found):
             excess = excesses[slot]
             members[kept], excesses[kept] = members[slot], excess
-            kept += np.uintp(excess >= mean)
-        if signed(kept) == found:
+            kept += excess >= mean
+        if kept == found:
             break
-        found = signed(kept)
+        found = kept
     return found
 
 
 @inner_loop
 def _store_row(
-    estimate: Estimate, work: Regression, variable: int, size: int, block: Block, momentum: float
+    estimate: Estimate,
+    work: Regression,
+    variable: int,
+    size: int,
+    block: Component,
+    momentum: float,
 ) -> float:
     """Move a row of W to Wβ and `momentum` beyond it. Returns the largest change, or FAILED."""
     start, stop, _ = block
@@ -193,6 +198,6 @@ def _store_row(
         moved = load(column, at) + repeat_for(column, momentum) * step
         store(row, at, if_above(absolute(moved), negligible, moved, zero))
         change = maximum(change, absolute(step))
-    for slot in span(0, size):  # an edge stays on its bound
+    for slot in range(size):  # an edge stays on its bound
         row[work.members[slot]] = column[work.members[slot]]
     return largest(change)

@@ -9,6 +9,8 @@ import numpy as np
 from ggm.arrays import Floats
 from ggm.compiled import Indices
 from ggm.estimate.lasso.blocks import lay_out
+from ggm.estimate.lasso.ordering import Ordering
+from ggm.estimate.lasso.sparse import Sparse
 from ggm.estimate.lasso.state import Course, Estimate, Regression, padded
 
 # From this many variables a kernel can run long enough for Ctrl-C to matter.
@@ -28,6 +30,7 @@ class Workspace:
         self._course = course
         self.regression = Regression.room_for(len(order), room)
         self.estimate = Estimate.empty_graph(original, order, matrices, self.regression.column)
+        self.precision, self._ordering = Sparse.room_for(len(order)), Ordering.room_for(len(order))
         lay_out(self.estimate)
 
     @property
@@ -47,7 +50,8 @@ class Workspace:
 
     def run(self, compiled: Callable[..., Any], *arguments: Any) -> Any:
         """Python sees Ctrl-C only outside a kernel, so a long one runs in another thread."""
-        arguments = (self.estimate, self.regression, self._course, *arguments)
+        state = self.estimate, self.regression, self._course, self.precision, self._ordering
+        arguments = (*state, *arguments)
         if len(self.estimate.order) < _SLOW_SIZE:
             return compiled(*arguments)
         with ThreadPoolExecutor(1) as thread:

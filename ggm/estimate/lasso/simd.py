@@ -1,10 +1,10 @@
 """Four double- or eight single-precision numbers at a time, for kernels.
 
 The lasso's loops are a few dozen entries long, where the compiler's own vectorising costs more in
-set-up than it saves. A `Lanes` value supports +, - and *, and the functions below. LLVM maps it to
+set-up than it saves. A `Vector` value supports +, - and *, and the functions below. LLVM maps it to
 whatever vector instructions the processor has. Nothing here checks bounds: arrays are padded.
 
-Lanes that are loaded or made "for" an array have that array's precision. Others are double.
+Vectors that are loaded or made "for" an array have that array's precision. Others are double.
 """
 
 import operator
@@ -16,34 +16,35 @@ from numba import types
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 from ggm.arrays import Floats
+from ggm.bare import address
 from ggm.compiled import inner_loop, intrinsic
 
 WIDTH = 4
-Lanes = Any
-Tile = tuple[Lanes, ...]
+Vector = Any
+Tile = tuple[Vector, ...]
 
 _INDEX = ir.IntType(32)
 
 
-class _LanesType(types.Type):
+class _VectorType(types.Type):
     def __init__(self, dtype: Any, element: Any) -> None:
         self.dtype, self.width = dtype, WIDTH * 64 // dtype.bitwidth
         self.vector = ir.VectorType(element, self.width)
         self.suffix = f"v{self.width}f{dtype.bitwidth}"
-        super().__init__(f"Lanes({dtype})")
+        super().__init__(f"Vector({dtype})")
 
 
-_DOUBLE = _LanesType(types.float64, ir.DoubleType())
-_OF = {types.float64: _DOUBLE, types.float32: _LanesType(types.float32, ir.FloatType())}
-register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.vector))
+_DOUBLE = _VectorType(types.float64, ir.DoubleType())
+_OF = {types.float64: _DOUBLE, types.float32: _VectorType(types.float32, ir.FloatType())}
+register_model(_VectorType)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.vector))
 
 
 def _define(operation: Callable[..., Any], instruction: str) -> None:
     @type_callable(operation)
     def typing(context: Any) -> Any:
-        return lambda one, two: one if one == two and isinstance(one, _LanesType) else None
+        return lambda one, two: one if one == two and isinstance(one, _VectorType) else None
 
-    @lower_builtin(operation, _LanesType, _LanesType)
+    @lower_builtin(operation, _VectorType, _VectorType)
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return getattr(builder, instruction)(*values, flags=["contract"])
 
@@ -53,12 +54,8 @@ _define(operator.sub, "fsub")
 _define(operator.mul, "fmul")
 
 
-def _address(context: Any, builder: Any, kind: Any, array: Any, offset: Any) -> Any:
-    return builder.gep(context.make_array(kind)(context, builder, array).data, [offset])
-
-
-def _load(builder: Any, address: Any, lanes: _LanesType) -> Any:
-    pointer = builder.bitcast(address, lanes.vector.as_pointer())
+def _load(builder: Any, place: Any, lanes: _VectorType) -> Any:
+    pointer = builder.bitcast(place, lanes.vector.as_pointer())
     return builder.load(pointer, typ=lanes.vector, align=4)
 
 
@@ -67,7 +64,7 @@ def _call(builder: Any, name: str, result: Any, *values: Any, **options: Any) ->
     return builder.call(builder.module.declare_intrinsic(name, (), kind), values, **options)
 
 
-def _pack(builder: Any, numbers: list[Any], lanes: _LanesType) -> Any:
+def _pack(builder: Any, numbers: list[Any], lanes: _VectorType) -> Any:
     vector = ir.VectorType(numbers[0].type, lanes.width)(ir.Undefined)
     for lane, number in enumerate(numbers):
         vector = builder.insert_element(vector, number, _INDEX(lane))
@@ -88,7 +85,7 @@ def load(_: Any, array: Any, offset: Any) -> Any:
     """The lanes from array[offset] on, of a contiguous array."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return _load(builder, _address(context, builder, array, *values), _OF[array.dtype])
+        return _load(builder, address(builder, *values), _OF[array.dtype])
 
     return _OF[array.dtype](array, types.intp), emit
 
@@ -98,8 +95,8 @@ def store(_: Any, array: Any, offset: Any, lanes: Any) -> Any:
     """Write the lanes from array[offset] on."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        address = _address(context, builder, array, *values[:2])
-        builder.store(values[2], builder.bitcast(address, values[2].type.as_pointer()), align=4)
+        place = address(builder, *values[:2])
+        builder.store(values[2], builder.bitcast(place, values[2].type.as_pointer()), align=4)
 
     return types.void(array, types.intp, _OF[array.dtype]), emit
 
@@ -109,8 +106,8 @@ def prefetch(_: Any, array: Any, offset: Any) -> Any:
     """Ask for array[offset] ahead of its use. An offset past the end is harmless."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        address = builder.bitcast(_address(context, builder, array, *values), _INDEX.as_pointer())
-        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, *map(_INDEX, (0, 3, 1)))
+        place = builder.bitcast(address(builder, *values), _INDEX.as_pointer())
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), place, *map(_INDEX, (0, 3, 1)))
 
     return types.void(array, types.intp), emit
 
@@ -136,15 +133,15 @@ def repeat(_: Any, number: Any) -> Any:
 
 @intrinsic
 def pick_for(_: Any, array: Any, source: Any, indices: Any, at: Any) -> Any:
-    """Lanes of source[indices[at:]]."""
+    """A vector of source[indices[at:]]."""
     lanes = _OF[array.dtype]
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        first, numbers = _address(context, builder, indices, *values[2:]), []
+        first, numbers = address(builder, *values[2:]), []
         for lane in range(lanes.width):
             index = builder.load(builder.gep(first, [_INDEX(lane)]))
             index = context.cast(builder, index, indices.dtype, types.intp)
-            numbers.append(builder.load(_address(context, builder, source, values[1], index)))
+            numbers.append(builder.load(address(builder, values[1], index)))
         return _pack(builder, numbers, lanes)
 
     return lanes(array, source, indices, types.intp), emit
@@ -203,10 +200,10 @@ def load_tile(_: Any, array: Any, at: Any, stride: Any) -> Any:
     lanes = _OF[array.dtype]
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        address, rows = _address(context, builder, array, *values[:2]), []
+        place, rows = address(builder, *values[:2]), []
         for _ in range(lanes.width):
-            rows.append(_load(builder, address, lanes))
-            address = builder.gep(address, [values[2]])
+            rows.append(_load(builder, place, lanes))
+            place = builder.gep(place, [values[2]])
         return context.make_tuple(builder, signature.return_type, rows)
 
     return types.UniTuple(lanes, lanes.width)(array, types.intp, types.intp), emit
@@ -244,12 +241,12 @@ def transposed(_: Any, tile: Any) -> Any:
 
 
 @inner_loop
-def maximum(one: Lanes, two: Lanes) -> Lanes:
+def maximum(one: Vector, two: Vector) -> Vector:
     return if_above(one, two, one, two)
 
 
 @inner_loop
-def minimum(one: Lanes, two: Lanes) -> Lanes:
+def minimum(one: Vector, two: Vector) -> Vector:
     return if_above(one, two, two, one)
 
 
