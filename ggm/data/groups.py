@@ -35,7 +35,8 @@ def read_groups(given: Any, names: Collection[str]) -> Grouping:
     else:
         entries, paths = _from_table(given, known)
     groups: dict[str, str] = {}
-    for name, group, _ in entries:
+    for name, written, _ in entries:
+        group = " ".join(written.split())
         if group and groups.setdefault(name, group) != group:
             raise InputError(
                 f"--groups puts '{name}' in both '{groups[name]}' and '{group}'. "
@@ -76,6 +77,8 @@ def _from_table(given: Any, known: set[str]) -> tuple[list[Any], Any]:
         rows.insert(0, sheet.header)
     positions = _positions([name.lower() for name in sheet.header])
     entries = [tuple("" if j is None else row[j] for j in positions) for row in rows]
+    if not any(name and (group or label) for name, group, label in entries):
+        raise InputError("--groups gives no variable a group. Add a row for each variable.")
     return [entry for entry in entries if entry[0]], sheet.source.paths
 
 

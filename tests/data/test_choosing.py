@@ -98,7 +98,13 @@ def test_numbers_in_the_names_of_groups(
     assert table.groups == groups
 
 
+def test_the_kind_of_space_makes_no_second_group(prepare, chain):
+    groups = {"a": "Scale 1", "b": "Scale\u00a01", "c": "Scale  1"}
+    assert set(prepare(chain, groups=groups).groups.values()) == {"Scale 1"}
+
+
 def test_groups_that_do_not_fit(prepare, refusal, chain):
+    assert "no variable a group" in refusal(chain, groups=pd.DataFrame({"v": ["a"], "g": [""]}))
     assert "'z'" in prepare(chain, groups={"a": 1, "z": 2}).notes[0].message
     assert "names no column" in refusal(chain, groups={"z": "mood"})
     assert "'a' in both" in refusal(chain, groups=pd.DataFrame({"v": ["a", "a"], "g": ["x", "y"]}))
