@@ -1,15 +1,22 @@
 """Operate each control of the network explorer, and compare the page with the Python result."""
 
 import json
+import re
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.collections import PolyCollection
+from matplotlib.figure import Figure
 
 import ggm
 from ggm.inference.corrections import CORRECTIONS
 from ggm.present.report import pairs
+from ggm.present.report.pages import network as network_page
+from ggm.present.scene.diagram import network_diagram
+from ggm.present.scene.palette import NEGATIVE, POSITIVE, RING
 from ggm.present.text import decimal
 
 SVG = "{http://www.w3.org/2000/svg}"
@@ -200,14 +207,14 @@ def test_the_figure_saved_from_the_page_matches_the_export(show, network, tmp_pa
         found = [disc for disc in root.findall(f"{SVG}circle") if float(disc.get("r")) > 10]
         return sorted((d.get("fill"), float(d.get("cx")), float(d.get("cy"))) for d in found)
 
-    def strokes(root, tag):
-        found = root.findall(SVG + tag)[: len(network.edges)]
+    def strokes(root):
+        found = root.findall(f"{SVG}polyline")[: len(network.edges)]
         return [(line.get("stroke"), float(line.get("stroke-width"))) for line in found]
 
     assert len(discs(own)) == 2 * len(network.variables)
     for ours, theirs in zip(discs(own), discs(exported), strict=True):
         assert ours == pytest.approx(theirs, abs=0.6)
-    assert strokes(own, "line") == strokes(exported, "polyline")
+    assert strokes(own) == strokes(exported)
     assert saved(page, "#save-png").read_bytes().startswith(b"\x89PNG")
 
 
@@ -263,3 +270,112 @@ def test_a_large_network_says_what_it_leaves_out(show, make_frame, monkeypatch):
     page.click("#heatmap-canvas", position={"x": 150, "y": 60})
     picked = page.inner_text("#detail h3").split(" – ")
     assert set(network.nodes.loc[picked, "community"]) == {1}
+
+
+# Directed and unsigned networks, in the page, in SVG and in matplotlib.
+NAMES = ["a1", "a2", "a3", "a4"]
+# Strongest first: opposite arrows of opposite signs, loops, and a node with nothing but a loop.
+ARROWS = {
+    ("a1", "a2"): 0.5,
+    ("a2", "a1"): -0.3,
+    ("a1", "a1"): 0.25,
+    ("a3", "a2"): 0.2,
+    ("a4", "a4"): -0.1,
+}
+
+
+class OrderedPairs:
+    def ends(self, positions):
+        return np.divmod(positions, len(NAMES))
+
+    def positions(self, sources, targets):
+        return sources * len(NAMES) + targets
+
+    def from_matrix(self, matrix):
+        return matrix.ravel()
+
+
+@pytest.fixture
+def directed(frame, monkeypatch):
+    """A result that holds `ARROWS` in place of its own edges."""
+    result = ggm.fit_network(frame[NAMES], method="inverse", keep="selected")
+    weights = np.array([ARROWS.get((source, target), 0.0) for source in NAMES for target in NAMES])
+    diagram = replace(network_diagram(result), directed=True, pairs=OrderedPairs())
+    monkeypatch.setattr(
+        network_page, "network_diagram", lambda _: diagram.with_weights(weights, 99)
+    )
+    vars(result)["fit"] = replace(result.fit, estimate=weights, kept=weights != 0)
+    return result
+
+
+def outlines(path, tag, colours=(POSITIVE, NEGATIVE)):
+    """The points of the first marks in these colours, which are the edges, strongest first."""
+    marks = ElementTree.parse(path).getroot().findall(SVG + tag)
+    edges = [m for m in marks if {m.get("stroke"), m.get("fill")} & set(colours)][: len(ARROWS)]
+    return [np.array(re.split("[ ,]", m.get("points")), float).reshape(-1, 2) for m in edges[::-1]]
+
+
+def centres(path):
+    discs = ElementTree.parse(path).getroot().findall(f"{SVG}circle")[: len(NAMES)]
+    places = [np.array([disc.get("cx"), disc.get("cy")], float) for disc in discs]
+    return dict(zip(NAMES, places, strict=True)), float(discs[0].get("r"))
+
+
+@pytest.mark.parametrize("layout", ["force", "circle"])
+def test_arrows_run_from_rim_to_rim_and_opposite_ones_stay_apart(directed, tmp_path, layout):
+    path = directed.export(tmp_path / "a.svg", layout=layout)
+    lines, heads, (places, radius) = (
+        outlines(path, "polyline"),
+        outlines(path, "polygon"),
+        centres(path),
+    )
+    for (source, target), line, head in zip(ARROWS, lines, heads, strict=True):
+        assert np.hypot(*line[0] - places[source]) == pytest.approx(radius, abs=0.3)
+        assert np.hypot(*head[1] - places[target]) == pytest.approx(radius, abs=0.3)
+        assert np.hypot(*(line - places[source]).T).max() > 2 * radius and line.min() > 0
+    assert np.hypot(*(lines[0][:, None] - lines[1]).T).min() > 10
+
+
+def test_all_three_renderers_draw_the_same_arrows(show, directed, tmp_path):
+    exported, own = directed.export(tmp_path / "a.svg"), saved(show(directed), "#save-svg")
+    for tag in ("polyline", "polygon"):
+        for ours, theirs in zip(outlines(own, tag), outlines(exported, tag), strict=True):
+            np.testing.assert_allclose(ours, theirs, atol=0.8)
+    ax = directed.plot(Figure().subplots())
+    painted = [c.get_paths()[0].vertices[:3] for c in ax.collections if type(c) is PolyCollection]
+    np.testing.assert_allclose(painted[::-1], outlines(exported, "polygon"), atol=0.06)
+
+
+def test_the_page_tells_an_arrow_from_its_opposite(show, directed, tmp_path):
+    page, path = show(directed), directed.export(tmp_path / "a.svg")
+    assert page.evaluate("explorer.edges()") == [list(ends) for ends in ARROWS]
+    settle(page)
+    places, corner = centres(path)[0], page.locator("#network").bounding_box()
+    first, second = (np.array(page.evaluate(f"explorer.nodeOnScreen('{n}')")) for n in NAMES[:2])
+    scale = np.hypot(*second - first) / np.hypot(*places["a2"] - places["a1"])
+    for (ends, weight), line in zip(ARROWS.items(), outlines(path, "polyline"), strict=True):
+        middle = first + scale * (line[len(line) // 2] - places["a1"])
+        page.mouse.click(*middle + np.array([corner["x"], corner["y"]]))
+        assert page.inner_text("#detail h3") == " → ".join(ends)
+        assert f"{abs(weight):.3f}" in page.inner_text("#detail .figures")
+        assert page.locator("#edges tr[aria-current] td").all_inner_texts()[:2] == list(ends)
+        page.keyboard.press("Escape")
+        settle(page)
+    for ends in (("a1", "a2"), ("a2", "a1"), ("a1", "a1")):
+        click_cell(page, *ends)
+        assert page.inner_text("#detail h3") == " → ".join(ends)
+    page.click("#nodes tbody tr >> nth=0")
+    assert page.locator("#detail .name").all_inner_texts() == ["a1 → a2", "a2 → a1", "a1 → a1"]
+
+
+def test_an_unsigned_network_shows_no_sign(show, network, tmp_path, monkeypatch):
+    diagram = replace(network_diagram(network), signed=False)
+    monkeypatch.setattr(network_page, "network_diagram", lambda _: diagram)
+    page = show(network)
+    for path in (network.export(tmp_path / "a.svg"), saved(page, "#save-svg")):
+        text = path.read_text("utf-8")
+        assert not any(word in text for word in (POSITIVE, NEGATIVE, "Positive", "dasharray"))
+        assert text.count(f'stroke="{RING}"') > len(network.edges) + len(network.variables)
+    assert "Negative" not in page.inner_text("aside") and page.inner_text("#heat-low") == "0.0"
+    page.click("#strongest button >> nth=0")
+    assert page.locator("#detail :is(.positive, .negative)").count() == 0

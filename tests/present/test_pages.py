@@ -84,4 +84,6 @@ def test_dark_mode_print_and_copy(show, network):
     page.pdf()
     page.emulate_media(media="print")
     assert page.is_visible("#printed svg") and page.is_hidden("#network")
-    assert page.locator("#printed line").count() == len(network.edges)
+    assert page.locator("#printed svg > polyline").count() == len(network.edges) + len(
+        network.variables
+    )

@@ -3,9 +3,10 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
-from ggm.present.scene.drawing import Drawing, Line, Point, Text, line_centres
-from ggm.present.scene.palette import FAINT, INK, MUTED, RULE
+from ggm.present.scene.drawing import Area, Drawing, Line, Point, Text, rectangle, text_block
+from ggm.present.scene.palette import FAINT, MUTED, RULE
 from ggm.present.text import text_width, wrap
 
 Range = tuple[float, float]
@@ -53,6 +54,10 @@ class Axes:
     def horizontal(self, y: float, colour: str = FAINT, dashed: bool = False) -> None:
         self.drawing.add(Line([self.at(x, y) for x in self.x_range], colour, dashed=dashed))
 
+    def bar(self, row: int, value: float, colour: str, **look: Any) -> None:
+        (zero, height), (end, _) = self.at(0, row), self.at(value, row)
+        self.drawing.add(Area(rectangle(zero, height - 6, end, height + 6), colour, **look))
+
     def x_axis(self, title: str, show: Format = plain, ticks: Sequence[float] = ()) -> None:
         left, _, right, bottom = self.box
         for tick in ticks or round_ticks(*self.x_range, about=max(2, int(right - left) // 75)):
@@ -85,7 +90,5 @@ def row_chart(description: str, names: Sequence[str], x_range: Range, width: flo
     size = (left + width + 16, pitch * len(names) + 58)
     axes = chart(description, size, x_range, (len(names) - 0.5, -0.5), left)
     for row, lines in enumerate(labels):
-        heights = line_centres(axes.at(0, row)[1], len(lines), 12)
-        for line, height in zip(lines, heights, strict=True):
-            axes.drawing.add(Text((left - 8, height), line, 12, INK, "end"))
+        axes.drawing.add(*text_block((left - 8, axes.at(0, row)[1]), lines, 12, anchor="end"))
     return axes

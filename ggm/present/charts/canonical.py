@@ -8,16 +8,7 @@ import pandas as pd
 from ggm.canonical.result import CCAResult
 from ggm.present.charts.axes import row_chart
 from ggm.present.scene.diagram import largest
-from ggm.present.scene.drawing import (
-    Area,
-    Disc,
-    Drawing,
-    Line,
-    Point,
-    Text,
-    line_centres,
-    rectangle,
-)
+from ggm.present.scene.drawing import Disc, Drawing, Line, Point, Text, as_points, text_block
 from ggm.present.scene.palette import (
     FAINT,
     INK,
@@ -74,9 +65,9 @@ def bridge_chart(cca: CCAResult, component: int, fills: Mapping[str, str]) -> Dr
         for row, (name, loading) in enumerate(sides[side].items()):
             node = (x, middle[1] + pitch * (row - (len(sides[side]) - 1) / 2))
             _loading(drawing, node, variate, str(name), loading, fills.get(name, colour))
-            lines = labels[side][row]
-            for line, y in zip(lines, line_centres(node[1], len(lines), 13), strict=True):
-                drawing.add(Text((x + direction * 15, y), line, 13, INK, anchor))
+            drawing.add(
+                *text_block((x + direction * 15, node[1]), labels[side][row], 13, anchor=anchor)
+            )
         if rest := len((cca.x, cca.y)[side]) - len(sides[side]):
             drawing.add(
                 Text((x - direction * 8, height - 10), f"+ {rest:,} more", 12, MUTED, anchor)
@@ -97,10 +88,9 @@ def loadings_chart(cca: CCAResult, component: int, fills: Mapping[str, str]) -> 
     axes.vertical(0)
     axes.horizontal(len(x) - 0.5, FAINT)
     for row, (name, loading) in enumerate(loadings.items()):
-        (zero, height), (end, _) = axes.at(0, row), axes.at(loading, row)
         key, colour = (str(name),), fills.get(name, group_colours(2)[row >= len(x)])
         tip = f"{name}: loading {decimal(loading)}, cross-loading {decimal(across[name])}"
-        axes.drawing.add(Area(rectangle(zero, height - 6, end, height + 6), colour, 1, key, tip))
+        axes.bar(row, loading, colour, key=key, tip=tip)
         axes.drawing.add(Disc(axes.at(across[name], row), 3.4, INK, PAPER, 1, key, tip))
     return axes.drawing
 
@@ -133,7 +123,7 @@ def _loading(
     x = node[0] + (variate[0] - node[0]) * along
     y = node[1] + (variate[1] - node[1]) * bend**2 * (2 - bend)
     size, key, tip = abs(loading), (name,), f"{name}: loading {decimal(loading, 3)}"
-    curve = list(zip(x.tolist(), y.tolist(), strict=True))
+    curve = as_points(x + 1j * y)
     look = sign_colour(loading), 0.7 + 5.5 * size**1.5, 0.3 + 0.6 * size, loading < 0
     drawing.add(Line(curve, *look, key, tip), Disc(node, 8, fill, PAPER, 1, key, tip))
     drawing.add(Text((x[4], node[1] - 11), decimal(loading), 11, MUTED, key=key))

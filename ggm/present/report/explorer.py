@@ -6,28 +6,31 @@ from dataclasses import asdict
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ggm.inference.corrections import CORRECTIONS
 from ggm.inference.edges import STATUSES
 from ggm.network.result import NetworkResult
-from ggm.present.charts.network import UNTESTED, legend, legend_sizes
-from ggm.present.render.svg import BASELINE, FONT_FAMILY, to_svg
+from ggm.present.charts.legend import UNTESTED, legend, line_samples
+from ggm.present.render.svg import BASELINE, FONT_FAMILY, element, to_svg
 from ggm.present.render.vis import vis_network
 from ggm.present.report import pairs
-from ggm.present.scene.drawing import DASH, DASH_GROWTH, LINE_HEIGHT
+from ggm.present.report.page import Listing
+from ggm.present.scene.drawing import DASH, LINE_HEIGHT
 from ggm.present.scene.palette import ON_NODE, THEME
 from ggm.present.scene.placement import MOST_DRAWN, Placement, Scene
 
 
 def explorer_data(network: NetworkResult, scene: Scene) -> dict[str, Any]:
     """The scene, the analysis as run, and the packed numbers of the pairs."""
-    settings, fit = network.settings, network.fit
-    positions, grid = pairs.listed_positions(network), pairs.grid_nodes(scene.diagram)
-    arrays = pairs.listed_arrays(network, positions)
+    settings, fit, diagram = network.settings, network.fit, scene.diagram
+    positions, grid = pairs.listed_positions(network, diagram), pairs.grid_nodes(diagram)
+    arrays = pairs.listed_arrays(network, diagram, positions)
     adjusted, levels = pairs.corrected(network, positions)
     measures = {name: _measure(network, scene, name, arrays) for name in ("partial", "marginal")}
-    arrays |= adjusted | pairs.path_arrays(network, positions) | pairs.grid_arrays(network, grid)
-    arrays |= _stability_arrays(network, positions)
+    arrays |= adjusted | _stability_arrays(network, positions)
+    arrays |= pairs.path_arrays(network, diagram, positions)
+    arrays |= pairs.grid_arrays(network, diagram, grid)
     return {
         "run": {
             "tested": fit.tests is not None,
@@ -42,13 +45,14 @@ def explorer_data(network: NetworkResult, scene: Scene) -> dict[str, Any]:
         "corrections": {name: rule.name for name, rule in CORRECTIONS.items()},
         "statuses": STATUSES,
         "mostDrawn": MOST_DRAWN,
-        "pathSteps": arrays["pathControls"].shape[1],
-        "pathCount": len(arrays["pathControls"]),
+        "pathShape": np.shape(arrays.get("pathControls", [])),
+        "edgeTable": _edge_table().data(),
+        "gridRuns": pairs.grid_runs(diagram, grid),
         "gridNodes": grid,
         "measures": measures,
         "layouts": {name: _layout(placement) for name, placement in scene.placements().items()},
         "vis": vis_network(scene),
-        **_nodes(network, scene),
+        **_nodes(scene),
         **_packed(arrays),
     }
 
@@ -62,24 +66,36 @@ def _measure(
     as_run = scene.diagram.weight
     strokes = scene.strokes(arrays[name] if marginal or not len(as_run) else as_run)
     arrays[f"{name}Grade"] = strokes.grades(arrays[name]).astype(np.uint8)
-    title, sizes = f"{name.capitalize()} correlation", legend_sizes(strokes)
+    title = f"{name.capitalize()} correlation"
+    samples = line_samples(strokes, scene.diagram.signed)
     remark = "" if marginal or network.fit.tests else UNTESTED
     return {
         **asdict(strokes),
+        **{shape: getattr(strokes, shape).round(3).view(float) for shape in ("links", "loops")},
         "title": title,
-        "samples": list(zip(sizes, strokes.grades(np.array(sizes)).tolist(), strict=True)),
+        "samples": [[(text, element(line)) for text, line in lines] for lines in samples],
         "legend": to_svg(legend(scene, strokes, title, remark)),
     }
 
 
-def _nodes(network: NetworkResult, scene: Scene) -> dict[str, Any]:
+def _edge_table() -> Listing:
+    """With no rows: the page takes them from the view, and leaves out the columns that it lacks."""
+    names = ["source", "target", "partial_correlation", "ci_low", "ci_high", "regularised"]
+    names += ["marginal", "p_value", "p_adjusted", "inclusion", "status"]
+    own = {"inclusion": ("Kept in resamples", "percent"), "status": ("Status as run", "text")}
+    table = pd.DataFrame(columns=names, dtype=float)
+    return Listing("edges", table, ("source", "target"), ("partial_correlation",), columns=own)
+
+
+def _nodes(scene: Scene) -> dict[str, Any]:
     diagram, style = scene.diagram, scene.style
     return {
         "names": diagram.names,
         "lines": style.lines,
         "group": diagram.group,
-        "community": network.nodes["community"].to_numpy(),
-        "rings": diagram.rings.round(3) if style.ring_width and diagram.rings is not None else None,
+        "directed": diagram.directed,
+        "signed": diagram.signed,
+        "rings": [np.round([arc.real, arc.imag], 2).T for arc in style.ring_arcs] or None,
         "grouping": diagram.grouping,
         "groups": list(zip(diagram.group_names, style.group_colours, strict=True)),
         "style": {
@@ -92,7 +108,6 @@ def _nodes(network: NetworkResult, scene: Scene) -> dict[str, Any]:
             "lineHeight": LINE_HEIGHT,
             "baseline": BASELINE,
             "dash": DASH,
-            "dashGrowth": DASH_GROWTH,
             "lightColours": {name: light for name, (light, _) in THEME.items()},
         },
     }
@@ -106,6 +121,7 @@ def _layout(placement: Placement) -> dict[str, Any]:
         "labelX": offsets.real,
         "labelY": offsets.imag,
         "labelZoom": np.ceil(placement.label_zooms * 100) / 100,
+        "loopAngle": placement.loop_angles.round(3),
         "box": np.round(placement.box, 1),
     }
 

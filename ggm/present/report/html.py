@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import scipy
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from markupsafe import Markup
 
 from ggm.present.document import to_json
@@ -65,26 +65,22 @@ def report_html(result: Result, options: Options) -> str:
     page: Page = presenter(result).page(shown, options)
     methods = " ".join([*page.methods, f"The analysis used ggm {VERSION}."])
     scripts = _scripts(page)
-    return (
-        _environment()
-        .get_template("report.html")
-        .render(
-            page=page,
-            source=result.source,
-            input_mark=input_mark(result),
-            title=printable(stem_of(result.source.name)),
-            notes=shown.notes,
-            methods=methods,
-            references=references_in(methods),
-            command=reproduce(result, options.layout, options.show_rows),
-            versions=_versions(),
-            shows_rows=options.show_rows,
-            theme=THEME,
-            styles=Markup(_static("css", *_STYLES, *["explorer"] * bool(page.explorer))),
-            data=Markup(_data(page, result)),
-            scripts=[Markup(script) for script in scripts],
-            script_hashes=[_hash(script) for script in scripts],
-        )
+    return _template("report.html").render(
+        page=page,
+        source=result.source,
+        input_mark=input_mark(result),
+        title=printable(stem_of(result.source.name)),
+        notes=shown.notes,
+        methods=methods,
+        references=references_in(methods),
+        command=reproduce(result, options.layout, options.show_rows),
+        versions=_versions(),
+        shows_rows=options.show_rows,
+        theme=THEME,
+        styles=Markup(_static("css", *_STYLES, *["explorer"] * bool(page.explorer))),
+        data=Markup(_data(page, result)),
+        scripts=[Markup(script) for script in scripts],
+        script_hashes=[_hash(script) for script in scripts],
     )
 
 
@@ -121,8 +117,8 @@ def _versions() -> str:
 
 
 @cache
-def _environment() -> Environment:
-    """The templates, in which every value is escaped unless it is marked as markup."""
+def _template(name: str) -> Template:
+    """A template, in which every value is escaped unless it is marked as markup."""
     templates = Environment(
         loader=PackageLoader("ggm.present"),
         autoescape=True,
@@ -132,10 +128,9 @@ def _environment() -> Environment:
     )
     templates.filters["svg"] = lambda drawing: Markup(to_svg(drawing))
     templates.filters["number"] = "{:,}".format
-    return templates
+    return templates.get_template(name)
 
 
 def notebook_html(result: Result) -> str:
     """The summary, notes and main figure, with no script to be blocked."""
-    template = _environment().get_template("notebook.html")
-    return template.render(text=repr(result), figure=main_figure(result))
+    return _template("notebook.html").render(text=repr(result), figure=main_figure(result))

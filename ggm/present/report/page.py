@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, TypeVar
+from typing import Any, TypeVar
 
 import pandas as pd
 
@@ -43,7 +43,6 @@ class Options:
 
 @dataclass(frozen=True)
 class Paragraph:
-    kind: ClassVar[str] = "paragraph"
     text: str
 
 
@@ -51,7 +50,6 @@ class Paragraph:
 class Figure:
     """`name` is unique in its page, and names the file that the figure is saved as."""
 
-    kind: ClassVar[str] = "figure"
     name: str
     drawing: Drawing
     caption: str
@@ -62,7 +60,6 @@ class Figure:
 class Listing:
     """A table. `keys` are the columns that name a row's node or pair, and `bars` get a bar."""
 
-    kind: ClassVar[str] = "table"
     name: str
     table: pd.DataFrame
     keys: tuple[str, ...] = ()
@@ -94,7 +91,6 @@ class Listing:
 class Row:
     """Blocks that stand side by side where there is room."""
 
-    kind: ClassVar[str] = "row"
     blocks: Sequence["Block"]
 
 
@@ -102,7 +98,6 @@ class Row:
 class Choice:
     """Panels of which the reader sees one at a time."""
 
-    kind: ClassVar[str] = "choice"
     title: str
     panels: Mapping[str, Sequence["Block"]]
 
@@ -111,7 +106,6 @@ class Choice:
 class Facts:
     """A few large figures, each as (value, what it is)."""
 
-    kind: ClassVar[str] = "facts"
     items: Sequence[tuple[str, str]]
 
 

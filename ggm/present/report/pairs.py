@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from ggm.arrays import Floats, Integers, pair_ends, to_pairs
+from ggm.arrays import Floats, Integers
 from ggm.inference.corrections import CORRECTIONS, adjust
 from ggm.inference.edges import STATUSES, EdgeTests
 from ggm.network.communities import NO_COMMUNITY
@@ -29,20 +29,20 @@ _LEVELS = (0.001, 0.005, 0.01, 0.05, 0.1, 0.2)
 Arrays = dict[str, np.ndarray]
 
 
-def listed_positions(network: NetworkResult) -> Integers:
+def listed_positions(network: NetworkResult, diagram: Diagram) -> Integers:
     """Which pairs are listed: the edges, then their runners-up and the largest marginals."""
     fit = network.fit
     edges = strongest_edges(network, MOST_LISTED)
     promise = np.abs(fit.estimate) if fit.tests is None else -fit.tests.p_value
-    marginal = np.abs(to_pairs(fit.correlation.matrix))
+    marginal = np.abs(diagram.pairs.from_matrix(fit.correlation.matrix))
     candidates = [edges, largest(marginal, MOST_DRAWN), largest(promise, MOST_LISTED)]
     positions = np.concatenate(candidates)
     return positions[np.sort(np.unique(positions, return_index=True)[1])]
 
 
-def listed_arrays(network: NetworkResult, positions: Integers) -> Arrays:
+def listed_arrays(network: NetworkResult, diagram: Diagram, positions: Integers) -> Arrays:
     fit = network.fit
-    first, second = pair_ends(positions, len(network.variables))
+    first, second = diagram.pairs.ends(positions)
     arrays: Arrays = {
         "first": first.astype(np.int32),
         "second": second.astype(np.int32),
@@ -80,11 +80,14 @@ def corrected(network: NetworkResult, positions: Integers) -> tuple[Arrays, dict
     return arrays, {"levels": levels, "found": found}
 
 
-def path_arrays(network: NetworkResult, positions: Integers) -> Arrays:
+def path_arrays(network: NetworkResult, diagram: Diagram, positions: Integers) -> Arrays:
     """The control paths of the first listed pairs, with a sentence for each if they were tested."""
     fit, names = network.fit, network.variables
+    if diagram.directed or not diagram.signed:
+        return {}  # such an edge is not the partial correlation of two variables
     positions = positions[: _PATH_WORK // len(names)]
-    paths = control_paths(fit.correlation.matrix, *pair_ends(positions, len(names)), PATH_STEPS)
+    first, second = diagram.pairs.ends(positions)
+    paths = control_paths(fit.correlation.matrix, first, second, PATH_STEPS)
     sentences: list[str] = []
     if fit.tests is not None:
         present = fit.tests.status[positions] == STATUSES.index("present")
@@ -104,16 +107,26 @@ def grid_nodes(diagram: Diagram) -> Integers:
     return nodes[np.lexsort((diagram.group[nodes], diagram.community[nodes], alone))]
 
 
-def grid_arrays(network: NetworkResult, nodes: Integers) -> Arrays:
-    """The cells below the heatmap's diagonal, row by row. Limits are offsets, which pack small."""
-    fit, size = network.fit, len(network.variables)
-    row, column = (nodes[index] for index in np.tril_indices(len(nodes), -1))
-    low, high = np.minimum(row, column), np.maximum(row, column)
-    positions = low * (2 * size - low - 1) // 2 + high - low - 1
+def grid_runs(diagram: Diagram, nodes: Integers) -> list[tuple[int, int, int]]:
+    """Each community of several of the heatmap's `nodes`, with where it starts and ends."""
+    runs = np.transpose(np.unique(diagram.community[nodes], return_index=True, return_counts=True))
+    return [
+        (at, start, start + n) for at, start, n in runs.tolist() if n > 1 and at != NO_COMMUNITY
+    ]
+
+
+def grid_arrays(network: NetworkResult, diagram: Diagram, nodes: Integers) -> Arrays:
+    """The heatmap's cells row by row: all if directed, and else those below the diagonal.
+
+    Limits are offsets, which pack small.
+    """
+    fit, cells = network.fit, np.tril_indices(len(nodes), len(nodes) if diagram.directed else -1)
+    row, column = (nodes[index] for index in cells)
+    positions = diagram.pairs.positions(row, column)
     partial = _thousandths(fit.estimate[positions])
     arrays = {
         "gridPartial": partial,
-        "gridMarginal": _thousandths(fit.correlation.matrix[low, high]),
+        "gridMarginal": _thousandths(fit.correlation.matrix[row, column]),
         "gridKept": fit.kept[positions].astype(np.uint8),
     }
     if fit.tests is not None:

@@ -1,22 +1,39 @@
 """What a picture of a network is made from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ggm.arrays import Floats, Integers, pair_ends
+from ggm.arrays import Floats, Integers, pair_ends, to_pairs
 from ggm.network.communities import NO_COMMUNITY
 from ggm.network.result import NetworkResult
 
 
+@dataclass(frozen=True)
+class Triangle:
+    """The order in which a fit lists the pairs of `size` variables."""
+
+    size: int
+    from_matrix = staticmethod(to_pairs)
+
+    def ends(self, positions: Integers) -> tuple[Integers, Integers]:
+        return pair_ends(positions, self.size)
+
+    def positions(self, sources: Integers, targets: Integers) -> Integers:
+        low, high = np.minimum(sources, targets), np.maximum(sources, targets)
+        return np.asarray(low * (2 * self.size - low - 1) // 2 + high - low - 1)
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Diagram:
-    """Nodes, and edges from strongest to weakest.
+    """Nodes, and edges from strongest to weakest. A `directed` edge runs from `first` to `second`.
 
     `group` indexes `group_names`, with -1 for none, and `grouping` says what the groups are.
     `rings` is each node's predictability, and `blocks` the two sets of nodes that CCA links.
+    `pairs` is the order in which the network lists its pairs.
     """
 
     names: tuple[str, ...]
@@ -30,6 +47,9 @@ class Diagram:
     grouping: str
     rings: Floats | None = None
     blocks: tuple[list[int], list[int]] | None = None
+    directed: bool = False
+    signed: bool = True
+    pairs: Any = None
 
     def __len__(self) -> int:
         return len(self.names)
@@ -39,6 +59,18 @@ class Diagram:
         size = np.abs(self.weight)
         ends = np.concatenate([self.first, self.second])
         return np.bincount(ends, np.tile(size, 2), len(self)).astype(float)
+
+    def with_weights(self, weights: Floats, most: int) -> "Diagram":
+        """The same nodes with the `most` strongest of other `weights`, one for each pair."""
+        kept = np.flatnonzero(weights)
+        kept = kept[largest(np.abs(weights[kept]), most)]
+        first, second = self.pairs.ends(kept)
+        return replace(self, first=first, second=second, weight=weights[kept])
+
+    def without_loops(self) -> "Diagram":
+        apart = self.first != self.second
+        first, second = self.first[apart], self.second[apart]
+        return replace(self, first=first, second=second, weight=self.weight[apart])
 
 
 def largest(values: Floats, most: int) -> Integers:
@@ -57,16 +89,17 @@ def strongest_edges(network: NetworkResult, most: int) -> Integers:
 
 def network_diagram(network: NetworkResult) -> Diagram:
     """The diagram of a fitted network. Nodes take their colour from groups, or else communities."""
-    table, nodes = network.table, network.nodes
+    table, nodes, pairs = network.table, network.nodes, Triangle(len(network.variables))
     edges = strongest_edges(network, most=max(20_000, 10 * len(table.variables)))
-    first, second = pair_ends(edges, len(table.variables))
+    first, second = pairs.ends(edges)
     community = nodes["community"].to_numpy()
     if table.groups:
         group, levels = pd.factorize(pd.Series([table.groups.get(n) for n in table.variables]))
         group_names, grouping = tuple(map(str, levels)), "Groups"
     else:
-        group, group_names = _community_groups(nodes["community"])
-        grouping = "Communities"
+        linked = nodes["community"].where(community != NO_COMMUNITY)
+        group, levels = pd.factorize(linked, sort=True)
+        group_names, grouping = tuple(f"Community {level:.0f}" for level in levels), "Communities"
     blocks = (table.positions(table.x), table.positions(table.y)) if table.x else None
     if blocks is None and table.groups and len(group_names) == 2:
         blocks = (np.flatnonzero(group == 0).tolist(), np.flatnonzero(group == 1).tolist())
@@ -83,10 +116,5 @@ def network_diagram(network: NetworkResult) -> Diagram:
         grouping=grouping,
         rings=np.nan_to_num(rings).clip(0, 1) if np.isfinite(rings).any() else None,
         blocks=blocks,
+        pairs=pairs,
     )
-
-
-def _community_groups(community: pd.Series) -> tuple[Integers, tuple[str, ...]]:
-    """Communities as groups. A node with no edge has none."""
-    group, levels = pd.factorize(community.where(community != NO_COMMUNITY), sort=True)
-    return group, tuple(f"Community {level:.0f}" for level in levels)

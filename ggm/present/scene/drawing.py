@@ -6,11 +6,13 @@ so that the page can link it to other views, and `tip` is shown on hover.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from ggm.present.scene.palette import INK
 
 Point = tuple[float, float]
-DASH, DASH_GROWTH = (5.0, 3.5), (1.4, 0.3)
+# A dash and a gap, each as its least length and its growth with the line's width.
+DASH = ((5.0, 1.4), (3.5, 0.3))
 LINE_HEIGHT = 1.18
 
 
@@ -105,18 +107,27 @@ def _move(mark: Mark, left: float, top: float, factor: float = 1.0) -> None:
         mark.at = moved(mark.at)
 
 
-def dash_pattern(width: float) -> tuple[float, float]:
+def dash_pattern(width: float) -> list[float]:
     """Dash and gap for a line of `width`: longer for a wide line, which would look like rungs."""
-    return DASH[0] + DASH_GROWTH[0] * width, DASH[1] + DASH_GROWTH[1] * width
+    return [length + growth * width for length, growth in DASH]
+
+
+def as_points(places: Any) -> list[Point]:
+    """Points from an array of complex numbers."""
+    return list(zip(places.real.tolist(), places.imag.tolist(), strict=True))
 
 
 def rectangle(left: float, top: float, right: float, bottom: float) -> list[Point]:
     return [(left, top), (right, top), (right, bottom), (left, bottom)]
 
 
-def line_centres(middle: float, count: int, size: float) -> list[float]:
-    """The heights of `count` lines of text that are centred on `middle`."""
-    return [middle + (index - (count - 1) / 2) * size * LINE_HEIGHT for index in range(count)]
+def text_block(at: Point, lines: Sequence[str], size: float, **look: Any) -> list[Text]:
+    """`lines`, centred vertically on `at`."""
+    top = at[1] - (len(lines) - 1) / 2 * size * LINE_HEIGHT
+    return [
+        Text((at[0], top + n * size * LINE_HEIGHT), line, size, **look)
+        for n, line in enumerate(lines)
+    ]
 
 
 def side_by_side(drawings: Sequence[Drawing], gap: float = 24.0) -> Drawing:

@@ -23,10 +23,12 @@ class NodeStyle:
     """`radius` includes the ring. Short labels stand `inside` the nodes, and others beside them.
 
     `lines` is each label broken into lines, and `half_sizes` is half its width and height.
+    `ring_arcs` are the filled parts of any rings, around the origin.
     """
 
     radius: float
     ring_width: float
+    ring_arcs: list[np.ndarray]
     font_size: float
     inside: bool
     group_colours: list[str]
@@ -77,9 +79,12 @@ def node_style(diagram: Diagram, enlarge: float = 1.0) -> NodeStyle:
     ]
     small = radius < _SMALLEST_RINGED
     colours = group_colours(len(diagram.group_names), small)
+    shares = [] if small or diagram.rings is None else diagram.rings.tolist()
+    ring_width = 0.9 + 0.11 * radius if shares else 0.0
     return NodeStyle(
         radius=radius,
-        ring_width=0.0 if small or diagram.rings is None else 0.9 + 0.11 * radius,
+        ring_width=ring_width,
+        ring_arcs=[arc(radius - ring_width / 2, share) for share in shares],
         font_size=font_size,
         inside=inside,
         group_colours=colours,
@@ -87,6 +92,11 @@ def node_style(diagram: Diagram, enlarge: float = 1.0) -> NodeStyle:
         lines=lines,
         half_sizes=np.array(sizes) / 2,
     )
+
+
+def arc(radius: float, share: float) -> np.ndarray:
+    """Points on a `share` of a circle, clockwise from the top."""
+    return -1j * radius * np.exp(1j * np.linspace(0, 2 * np.pi * share, 2 + int(48 * share)))
 
 
 def _label_lines(label: str, size: float) -> list[str]:

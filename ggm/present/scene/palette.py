@@ -33,8 +33,8 @@ _FULL = (
 )
 
 
-def sign_colour(value: float) -> str:
-    return NEGATIVE if value < 0 else POSITIVE
+def sign_colour(value: float, signed: bool = True) -> str:
+    return (NEGATIVE if value < 0 else POSITIVE) if signed else RING
 
 
 def group_colours(count: int, small: bool = False) -> list[str]:

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from ggm.arrays import Floats, Integers
+from ggm.arrays import Floats
 from ggm.errors import InputError
 from ggm.present.scene.diagram import Diagram
+from ggm.present.scene.edges import LOOP_DISTANCE, LOOP_RADIUS, Strokes, edge_strokes
 from ggm.present.scene.layout import LAYOUTS, check_layout
 from ggm.present.scene.layout.force import Points
 from ggm.present.scene.layout.labels import is_crowded, label_offsets, label_zooms
@@ -17,7 +18,6 @@ from ggm.progress import stage
 
 # A picture opens on this many of the strongest edges. More would only be a blot.
 MOST_DRAWN = 5000
-_GRADES = 48
 _MARGIN = 14.0
 
 
@@ -25,26 +25,19 @@ _MARGIN = 14.0
 class Placement:
     """One layout: nodes, the offsets of their labels, and the zoom at which each label appears.
 
-    `box` is the left, top, right and bottom of everything shown before zooming.
+    `loop_angles` say on which side of its node a loop stands. `box` is the left, top, right and
+    bottom of everything shown before zooming.
     """
 
     points: Points
     label_offsets: Points
     label_zooms: Floats
+    loop_angles: Floats
     box: tuple[float, float, float, float]
 
-
-@dataclass(frozen=True)
-class Strokes:
-    """The width and opacity of an edge, in grades of size from nothing up to `largest`."""
-
-    largest: float
-    widths: tuple[float, ...]
-    opacities: tuple[float, ...]
-
-    def grades(self, weights: Floats) -> Integers:
-        share = np.minimum(np.abs(np.nan_to_num(weights)) / self.largest, 1)
-        return np.rint(share * (_GRADES - 1)).astype(np.intp)
+    @property
+    def in_box(self) -> Points:
+        return self.points - complex(*self.box[:2])
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,21 +50,7 @@ class Scene:
     placement: Placement
 
     def strokes(self, weights: Floats) -> Strokes:
-        """A scale for `weights`. Tiny weights are not inflated to look strong."""
-        share = np.linspace(0, 1, _GRADES)
-        radius = self.style.radius
-        # The more edges there are, the less ink each one gets.
-        edges, counts = len(weights), [15, 120, 300, 2000]
-        widest = np.clip(0.8 + 0.5 * radius, 1.7, 10) * np.interp(edges, counts, [1, 1, 1, 0.7])
-        thinnest = np.clip(0.05 * radius, 0.35, 0.7)
-        faintest = np.interp(edges, counts, [0.55, 0.16, 0.15, 0.12])
-        darkest = np.interp(edges, counts, [0.95, 0.95, 0.9, 0.7])
-        darkness = np.minimum(1.8 * share, 1) ** 1.5
-        return Strokes(
-            largest=float(np.abs(weights).max(initial=0.15)),
-            widths=tuple(np.round(thinnest + (widest - thinnest) * share**1.2, 2)),
-            opacities=tuple(np.round(faintest + (darkest - faintest) * darkness, 2)),
-        )
+        return edge_strokes(weights, self.style.radius, self.diagram.directed)
 
     def placements(self) -> dict[str, Placement]:
         """The chosen layout first, then every other that applies."""
@@ -95,7 +74,7 @@ def build_scene(diagram: Diagram, layout: Any = None, enlarge: float = 1.0) -> S
 
 
 def _named_placement(name: str, diagram: Diagram, style: NodeStyle) -> Placement:
-    layout = LAYOUTS[name]
+    layout, diagram = LAYOUTS[name], diagram.without_loops()
     outward = layout.labels_outward or (style.all_labelled and not len(diagram.weight))
     compact = layout.place(diagram, style)
     for growth in 1.1 ** np.arange(20):
@@ -111,7 +90,11 @@ def _placement(points: Points, offsets: Points, diagram: Diagram, style: NodeSty
     shown = zooms <= 1
     centres = np.concatenate([points, (points + offsets)[shown]])
     half = np.concatenate([np.full((len(points), 2), style.radius), style.half_sizes[shown]])
+    angles = np.angle(points - points.mean() if style.inside else -offsets)
+    if diagram.directed:
+        centres = np.append(centres, points + LOOP_DISTANCE * style.radius * np.exp(1j * angles))
+        half = np.vstack([half, np.full((len(points), 2), LOOP_RADIUS * style.radius)])
     middles = np.column_stack([centres.real, centres.imag])
     left, top = (middles - half).min(axis=0) - _MARGIN
     right, bottom = (middles + half).max(axis=0) + _MARGIN
-    return Placement(points, offsets, zooms, (left, top, right, bottom))
+    return Placement(points, offsets, zooms, angles, (left, top, right, bottom))

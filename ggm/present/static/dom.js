@@ -28,6 +28,8 @@ function decimal(value, digits = 3) {
   return (value < 0 && Number(size) ? "−" : "") + size;
 }
 
+const toneOf = (value, signed = true) => (signed ? (value < 0 ? "negative" : "positive") : "ring");
+
 const FORMATS = {
   text: String,
   whole,

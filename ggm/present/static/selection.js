@@ -2,8 +2,12 @@
 
 const selection = signal(null);
 
-const sameKey = (one, other) =>
-  Boolean(one && other) && one.length === other.length && one.every((name) => other.includes(name));
+const directed = Boolean(pageData.explorer?.directed);
+
+function sameKey(one, other) {
+  if (!one || one.length !== other?.length) return false;
+  return one.every((name, at) => (directed ? other[at] === name : other.includes(name)));
+}
 
 const toggleSelection = (key) => selection.set(sameKey(key, selection.get()) ? null : key);
 
@@ -14,8 +18,8 @@ function linkFigures() {
   selection.listen((picked) => {
     const figures = new Set();
     for (const [mark, key] of marks) {
-      const isPicked = Boolean(picked) && picked.every((name) => key.includes(name));
-      const isEnd = Boolean(picked) && key.every((name) => picked.includes(name));
+      const isPicked = picked?.length === 1 ? key.includes(picked[0]) : sameKey(key, picked);
+      const isEnd = Boolean(picked) && key.length === 1 && picked.includes(key[0]);
       mark.classList.toggle("picked", isPicked || isEnd);
       if (isPicked) figures.add(mark.ownerSVGElement);
     }

@@ -17,11 +17,8 @@ class DataTable {
     });
     const save = el("button", { class: "quiet", onclick: () => this.saveCsv() }, "Download CSV");
     this.tools = el("div", { class: "table-tools" }, this.filter, save);
-    this.head = el(
-      "tr",
-      {},
-      columns.map((column) => this.heading(column)),
-    );
+    const headings = columns.map((column) => this.heading(column));
+    this.head = el("tr", {}, headings);
     this.body = el("tbody");
     this.foot = el("div", { class: "pager" });
     const table = el("table", {}, el("thead", {}, this.head), this.body);
@@ -56,12 +53,8 @@ class DataTable {
   refresh() {
     const words = this.filter.value.toLowerCase().split(/\s+/).filter(Boolean);
     const texts = this.columns.filter((column) => column.format === "text");
-    const holds = (row, word) =>
-      texts.some(({ name }) =>
-        String(row[name] ?? "")
-          .toLowerCase()
-          .includes(word),
-      );
+    const textOf = (row) => texts.map(({ name }) => row[name]).join(" ");
+    const holds = (row, word) => textOf(row).toLowerCase().includes(word);
     this.matching = this.rows.filter((row) => words.every((word) => holds(row, word)));
     if (this.sort) this.matching.sort(rowOrder(this.sort));
     this.page = 0;
@@ -115,11 +108,10 @@ class DataTable {
   drawCell(value, column) {
     const cell = el("td", { class: column.format }, formatted(value, column.format));
     if (column.bar && !isMissing(value)) {
-      const tone = column.format !== "signed" ? "faint" : value < 0 ? "negative" : "positive";
+      const tone = column.format === "signed" ? toneOf(value) : "faint";
       const share = Math.abs(value) / (this.widest[column.name] || 1);
-      cell.append(
-        el("span", { class: "bar" }, el("i", { class: tone, style: `width:${100 * share}%` })),
-      );
+      const bar = el("i", { class: tone, style: `width:${100 * share}%` });
+      cell.append(el("span", { class: "bar" }, bar));
     }
     return cell;
   }

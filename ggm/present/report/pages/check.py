@@ -4,7 +4,7 @@ from ggm.data.overview import CheckResult
 from ggm.errors import count
 from ggm.present.charts.axes import padded, row_chart
 from ggm.present.report.page import Block, Figure, Listing, Options, Page, Section
-from ggm.present.scene.drawing import Area, Drawing, rectangle
+from ggm.present.scene.drawing import Drawing
 from ggm.present.scene.palette import POSITIVE
 from ggm.present.text import percent
 
@@ -19,9 +19,7 @@ def figure(check: CheckResult, options: Options) -> Drawing:
     axes = row_chart("Blanks by column", list(blanks.index), span, width=400)
     axes.x_axis("Share of rows that are blank", percent)
     for row, (name, share) in enumerate(blanks.items()):
-        (zero, height), (end, _) = axes.at(0, row), axes.at(share, row)
-        bar = rectangle(zero, height - 6, end, height + 6)
-        axes.drawing.add(Area(bar, POSITIVE, 0.75, (str(name),), f"{name}: {share:.1%}"))
+        axes.bar(row, share, POSITIVE, opacity=0.75, key=(str(name),), tip=f"{name}: {share:.1%}")
     return axes.drawing
 
 

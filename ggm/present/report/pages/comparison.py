@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ggm.arrays import Floats, pair_ends
 from ggm.errors import count, name_list
-from ggm.present.charts.network import UNTESTED, Edges, faint_lines, legend, network_drawing
+from ggm.present.charts.legend import UNTESTED, legend
+from ggm.present.charts.network import edge_marks, network_drawing
 from ggm.present.report import methods
 from ggm.present.report.page import (
     MOST_ROWS,
@@ -27,6 +27,7 @@ from ggm.present.report.pages import guide
 from ggm.present.report.references import cited
 from ggm.present.scene.diagram import largest, network_diagram
 from ggm.present.scene.drawing import Drawing, Text, side_by_side, stacked
+from ggm.present.scene.palette import FAINT
 from ggm.present.scene.placement import MOST_DRAWN, Scene, build_scene
 from ggm.present.text import decimal, heading, p_text, text_width
 from ggm.resample.comparison import ComparisonResult
@@ -109,9 +110,8 @@ def _scene(comparison: ComparisonResult, options: Options) -> Scene:
     """One layout for all groups, from the mean size of each edge."""
     networks = list(comparison.networks.values())
     sizes = np.mean([np.abs(network.fit.weights) for network in networks], axis=0)
-    first, second, weight = _strongest(sizes, len(comparison.variables))
     diagram = network_diagram(max(networks, key=lambda network: network.n_samples))
-    shared = replace(diagram, first=first, second=second, weight=weight, rings=None)
+    shared = replace(diagram.with_weights(sizes, MOST_DRAWN), rings=None)
     if not networks[0].table.groups:
         # Communities belong to one group's network, so they must not colour the others.
         shared = replace(shared, group=np.full(len(shared), -1), group_names=())
@@ -123,12 +123,6 @@ def _enlargement(size: int) -> float:
     return float(np.interp(size, [6, 20], [1.0, 1.4]))
 
 
-def _strongest(weights: Floats, size: int, most: int = MOST_DRAWN) -> Edges:
-    kept = np.flatnonzero(weights)
-    kept = kept[largest(np.abs(weights[kept]), most)]
-    return (*pair_ends(kept, size), weights[kept])
-
-
 def _networks(comparison: ComparisonResult, scene: Scene, test: Any) -> Drawing:
     """Both networks above their difference, all on one scale."""
     pairs = len(comparison.edges) // len(comparison.tests)
@@ -138,8 +132,8 @@ def _networks(comparison: ComparisonResult, scene: Scene, test: Any) -> Drawing:
     weights = [network.fit.weights for network in networks]
     weights.append(rows["difference"].where(rows["differs"], 0).to_numpy())
     size = len(scene.diagram)
-    edges = [_strongest(part, size) for part in weights]
-    strokes = scene.strokes(np.concatenate([part[2] for part in edges]))
+    edges = [scene.diagram.with_weights(part, MOST_DRAWN) for part in weights]
+    strokes = scene.strokes(np.concatenate([part.weight for part in edges]))
     titles = [
         f"{comparison.by} = {name} ({count(network.n_samples, 'row')})"
         for name, network in zip(names, networks, strict=True)
@@ -148,8 +142,11 @@ def _networks(comparison: ComparisonResult, scene: Scene, test: Any) -> Drawing:
     titles.append(f"Difference, {names[0]} minus {names[1]} ({found})")
     scale = _enlargement(size) ** 1.5
     pictures = [network_drawing(scene, part, strokes, linked=True) for part in edges]
-    unproven = _strongest(rows["difference"].mask(rows["differs"], 0).to_numpy(), size, most=size)
-    pictures[2].marks[:0] = faint_lines(scene, unproven, strokes)
+    unproven = scene.diagram.with_weights(
+        rows["difference"].mask(rows["differs"], 0).to_numpy(), size
+    )
+    beneath = edge_marks(scene, unproven, strokes, linked=True)
+    pictures[2].marks[:0] = [replace(mark, colour=FAINT, opacity=0.45) for mark in beneath]
     first, second, difference = (
         stacked([_title(title).scaled(scale), picture], gap=0)
         for title, picture in zip(titles, pictures, strict=True)

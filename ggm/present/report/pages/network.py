@@ -9,15 +9,16 @@ from ggm.errors import count
 from ggm.inference.corrections import CORRECTIONS
 from ggm.network.result import NetworkResult
 from ggm.present.charts.centrality import centrality_chart
-from ggm.present.charts.network import UNTESTED, network_figure
+from ggm.present.charts.legend import UNTESTED, legend
+from ggm.present.charts.network import network_drawing
 from ggm.present.charts.paths import penalty_chart
 from ggm.present.report.explorer import explorer_data
 from ggm.present.report.methods import network_sentences
 from ggm.present.report.page import Block, Figure, Listing, Options, Page, Paragraph, Row, Section
 from ggm.present.report.pages import guide
 from ggm.present.scene.diagram import Diagram, network_diagram
-from ggm.present.scene.drawing import Drawing
-from ggm.present.scene.placement import build_scene
+from ggm.present.scene.drawing import Drawing, side_by_side
+from ggm.present.scene.placement import MOST_DRAWN, build_scene
 from ggm.present.text import decimal, percent
 
 _CRITERIA = {"ebic": "EBIC", "held_out_loss": "Held-out loss", "edges": "Edges"}
@@ -26,7 +27,11 @@ _CRITERIA = {"ebic": "EBIC", "held_out_loss": "Held-out loss", "edges": "Edges"}
 def figure(network: NetworkResult, options: Options) -> Drawing:
     scene = build_scene(network_diagram(network), options.layout)
     remark = "" if network.fit.tests else UNTESTED
-    return network_figure(scene, int(np.count_nonzero(network.fit.kept)), remark)
+    if (edges := np.count_nonzero(network.fit.kept)) > MOST_DRAWN:
+        remark = f"The strongest {MOST_DRAWN:,} of {edges:,} edges. {remark}"
+    strokes = scene.strokes(scene.diagram.weight)
+    picture = network_drawing(scene, scene.diagram, strokes, linked=False)
+    return side_by_side([picture, legend(scene, strokes, "Partial correlation", remark)])
 
 
 def page(network: NetworkResult, options: Options) -> Page:

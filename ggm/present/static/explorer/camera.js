@@ -100,16 +100,7 @@ function zoomBy(factor) {
 
 // Bring the picked node and its neighbours to the middle.
 function focusOnPicked() {
-  const nodes = [...spotlight().nodes];
-  const [xs, ys] = [placement.x, placement.y].map((places) => nodes.map((node) => places[node]));
-  const room = 3 * net.style.radius + 20;
-  const [left, top] = [Math.min(...xs) - room, Math.min(...ys) - room];
-  const box = {
-    left,
-    top,
-    width: Math.max(...xs) + room - left,
-    height: Math.max(...ys) + room - top,
-  };
+  const box = boxAround([...spotlight().nodes], 3 * net.style.radius + 20);
   const scale = Math.min(scaleFor(box), screen.fit * Math.sqrt(nodeCount / 15));
   if (scale < 1.25 * screen.fit) return fitAll();
   screen.fitted = false;
@@ -119,12 +110,8 @@ function focusOnPicked() {
 function chooseLayout(name) {
   usePlacement(name);
   // Far quicker than `moveNode`, which starts a timer for each call.
-  net.names.forEach((_, node) => {
-    Object.assign(graph.body.nodes[node], {
-      x: placement.x[node] * UNIT,
-      y: placement.y[node] * UNIT,
-    });
-  });
+  const place = (x, node) => ({ x: x * UNIT, y: placement.y[node] * UNIT });
+  placement.x.forEach((x, node) => Object.assign(graph.body.nodes[node], place(x, node)));
   fitAll();
 }
 

@@ -19,11 +19,8 @@ function remarkText({ count, edges, measure }) {
 function showView(current) {
   const { measure, level, correction, minimum, asRun } = current;
   find(`#measure [value=${measure}]`).checked = true;
-  for (const [id, value] of [
-    ["#level", level],
-    ["#correction", correction],
-  ]) {
-    if (net.run.tested) Object.assign(find(id), { value, disabled: measure === "marginal" });
+  for (const [name, value] of net.run.tested ? Object.entries({ level, correction }) : []) {
+    Object.assign(find(`#${name}`), { value, disabled: measure === "marginal" });
   }
   const largest = Math.abs(current.values[strongestFirst[measure][0]]);
   slider.max = Math.max(Math.floor(100 * largest + 1) / 100, minimum);
@@ -56,7 +53,6 @@ function setUpControls() {
   const on = (selector, type, action) =>
     find(selector)?.addEventListener(type, ({ target }) => action(target));
   find("#level")?.append(...net.run.levels.map((level) => el("option", { value: level }, level)));
-  find("#variables").append(...net.names.map((value) => el("option", { value })));
   on("#measure", "change", ({ value }) => changeView({ measure: value }));
   on("#level", "change", ({ value }) => changeView({ level: Number(value) }));
   on("#correction", "change", ({ value }) => changeView({ correction: value }));
@@ -77,27 +73,10 @@ function setUpControls() {
   showView(view.get());
 }
 
-const EDGE_COLUMNS = [
-  { name: "source", title: "Variable", format: "text" },
-  { name: "target", title: "Variable", format: "text" },
-  { name: "partial_correlation", title: "Partial", format: "signed", bar: true },
-  { name: "ci_low", title: "Lower", format: "decimal" },
-  { name: "ci_high", title: "Upper", format: "decimal" },
-  { name: "regularised", title: "Regularised", format: "decimal" },
-  { name: "marginal", title: "Marginal", format: "decimal" },
-  { name: "p_value", title: "p", format: "p" },
-  { name: "p_adjusted", title: "Corrected p", format: "p" },
-  { name: "inclusion", title: "Kept in resamples", format: "percent" },
-  { name: "status", title: "Status as run", format: "text" },
-];
-
 function setUpEdgeTable() {
-  const columns = EDGE_COLUMNS.filter(({ name }) => listedRecord(0)[name] !== undefined);
-  const table = new DataTable(find("#edge-table"), {
-    name: "edges",
-    columns,
-    keys: ["source", "target"],
-  });
+  const { columns, ...rest } = net.edgeTable;
+  const filled = columns.filter(({ name }) => listedRecord(0)[name] !== undefined);
+  const table = new DataTable(find("#edge-table"), { ...rest, columns: filled });
   const [scope, only] = [find("#edge-scope"), find("#edge-only")];
   table.filter.after(scope, only);
   const update = () => {
@@ -106,9 +85,8 @@ function setUpEdgeTable() {
     const chosen = scope.value === "all" ? strongestFirst[measure] : edges;
     only.hidden = picked.length !== 1;
     only.textContent = only.hidden ? "" : `Only ${net.names[picked[0]]} ×`;
-    table.setRows(
-      (only.hidden ? chosen : chosen.filter((at) => touches(at, picked[0]))).map(listedRecord),
-    );
+    const rows = only.hidden ? chosen : chosen.filter((at) => touches(at, picked[0]));
+    table.setRows(rows.map(listedRecord));
   };
   scope.addEventListener("change", update);
   only.addEventListener("click", () => selection.set(null));

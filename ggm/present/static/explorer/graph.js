@@ -18,30 +18,36 @@ function keyUnder({ x, y }) {
   const reach = Math.max(net.style.radius * frame.mark + 1, 5);
   const node = nearest(net.names.keys(), (node) => Math.hypot(...offset(node)), reach);
   if (node !== undefined) return [net.names[node]];
-  const fromEdge = (at) => {
-    const [[x1, y1], [x2, y2]] = [offset(pairs.first[at]), offset(pairs.second[at])];
+  const fromSegment = ([x1, y1], [x2, y2]) => {
     const [dx, dy] = [x2 - x1, y2 - y1];
-    const along = Math.max(0, Math.min(1, -(x1 * dx + y1 * dy) / (dx * dx + dy * dy)));
-    return Math.hypot(x1 + along * dx, y1 + along * dy);
+    const along = Math.max(0, Math.min(1, ((x - x1) * dx + (y - y1) * dy) / (dx * dx + dy * dy)));
+    return Math.hypot(x1 + along * dx - x, y1 + along * dy - y);
+  };
+  const fromEdge = (at) => {
+    const { points } = outline(frame, pairs.first[at], pairs.second[at], 0);
+    return Math.min(...points.slice(1).map((end, step) => fromSegment(points[step], end)));
   };
   const drawn = view.get().edges.slice(0, net.mostDrawn);
   const at = nearest(lit?.edges ?? [], fromEdge, 6) ?? nearest(drawn, fromEdge, lit ? 2 : 6);
   return at === undefined ? null : keyAt(at);
 }
 
-function showTooltip(text, event) {
-  tooltip.hidden = !text;
-  if (!text) return;
-  tooltip.textContent = text;
-  const left = Math.min(event.clientX + 14, innerWidth - tooltip.offsetWidth - 20);
-  Object.assign(tooltip.style, { left: `${left}px`, top: `${event.clientY + 16}px` });
+// A tooltip over `element`, wherever `textAt` has something to say.
+function followPointer(element, textAt) {
+  element.addEventListener("mousemove", (event) => {
+    tooltip.textContent = textAt(event) || "";
+    tooltip.hidden = !tooltip.textContent;
+    const left = Math.min(event.clientX + 14, innerWidth - tooltip.offsetWidth - 20);
+    Object.assign(tooltip.style, { left: `${left}px`, top: `${event.clientY + 16}px` });
+  });
+  element.addEventListener("mouseleave", () => (tooltip.hidden = true));
 }
 
 function describeKey(key, measure = view.get().measure) {
   if (key.length === 1) return key[0];
   const record = pairRecord(...key.map((name) => nodeOf.get(name)));
   const value = measure === "partial" ? record.partial_correlation : record.marginal;
-  return `${key.join(" – ")}: ${measure} ${decimal(value)}`;
+  return `${key.join(JOINT)}: ${measure} ${decimal(value)}`;
 }
 
 // Left and right go from node to node; up and down go through the edges of the present one.
@@ -49,10 +55,8 @@ function stepSelection(nodeStep, edgeStep) {
   const [node, other] = pickedNodes();
   if (node === undefined) return selection.set([net.names[0]]);
   if (nodeStep) return selection.set([net.names[(node + nodeStep + nodeCount) % nodeCount]]);
-  const ends = view
-    .get()
-    .edges.filter((at) => touches(at, node))
-    .map((at) => otherEnd(at, node));
+  const leaves = (at) => (directed ? pairs.first[at] === node : touches(at, node));
+  const ends = view.get().edges.filter(leaves).map((at) => otherEnd(at, node));
   const next = ends[Math.min(ends.indexOf(other) + edgeStep, ends.length - 1)];
   selection.set(next === undefined ? [net.names[node]] : [net.names[node], net.names[next]]);
 }
@@ -79,10 +83,8 @@ function onKeys(element, actions) {
 
 // The network takes what is left of the first screen.
 function fillFirstScreen() {
-  stage.style.setProperty(
-    "--above",
-    `${Math.round(stage.getBoundingClientRect().top + scrollY)}px`,
-  );
+  const above = Math.round(stage.getBoundingClientRect().top + scrollY);
+  stage.style.setProperty("--above", `${above}px`);
 }
 
 function resizeGraph() {
@@ -113,12 +115,11 @@ function setUpGraph() {
     });
   }
   graph.on("zoom", () => (screen.fitted = false));
-  stage.addEventListener("mousemove", (event) => {
+  followPointer(stage, (event) => {
     const key = !event.buttons && keyUnder({ x: event.offsetX, y: event.offsetY });
     stage.style.cursor = key ? "pointer" : "";
-    showTooltip(key && describeKey(key), event);
+    return key && describeKey(key);
   });
-  stage.addEventListener("mouseleave", () => showTooltip());
   // The wheel scrolls the page, as a reader expects. With Ctrl, or as a pinch, it zooms.
   const keepWheel = (event) => event.ctrlKey || event.metaKey || event.stopPropagation();
   stage.addEventListener("wheel", keepWheel, { capture: true, passive: true });

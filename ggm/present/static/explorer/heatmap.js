@@ -1,4 +1,5 @@
 // Every pair at once: marginal correlations below the diagonal, and partial ones above it.
+// A directed network has the edge from each row to each column.
 
 const heat = { canvas: find("#heatmap-canvas"), start: 0, end: net.gridNodes.length, cells: null };
 const SMALLEST_LABELLED_CELL = 8;
@@ -9,28 +10,23 @@ const largestOf = (values) => values.reduce((most, value) => Math.max(most, Math
 const heatLimit =
   Math.ceil(Math.max(largestOf(pairs.gridMarginal), largestOf(pairs.gridPartial), 1) / 100) * 100;
 
+const heatMeasure = (row, column) => (directed || row < column ? "partial" : "marginal");
+
 // One pixel for each cell.
 function cellImage(colours) {
   const size = net.gridNodes.length;
-  const [paper, positive, negative, faint] = ["paper", "positive", "negative", "faint"].map(
-    (name) => channels(colours[name]),
-  );
+  const parts = Object.fromEntries(Object.keys(colours).map((n) => [n, channels(colours[n])]));
   const image = new ImageData(size, size);
-  const paint = (row, column, colour, share) => {
-    const at = 4 * (row * size + column);
+  for (let at = 0; at < size * size; at++) {
+    const [row, column] = [Math.floor(at / size), at % size];
+    const values = heatMeasure(row, column) === "partial" ? pairs.gridPartial : pairs.gridMarginal;
+    const [value, isPair] = [values[gridCell(row, column)], directed || row !== column];
+    const colour = parts[isPair ? toneOf(value, net.signed) : "faint"];
+    const share = isPair ? Math.abs(value) / heatLimit : 1;
     for (let part = 0; part < 3; part++) {
-      image.data[at + part] = paper[part] + share * (colour[part] - paper[part]);
+      image.data[4 * at + part] = parts.paper[part] + share * (colour[part] - parts.paper[part]);
     }
-    image.data[at + 3] = 255;
-  };
-  const paintValue = (row, column, value) =>
-    paint(row, column, value < 0 ? negative : positive, Math.abs(value) / heatLimit);
-  for (let row = 0, cell = 0; row < size; row++) {
-    for (let column = 0; column < row; column++, cell++) {
-      paintValue(row, column, pairs.gridMarginal[cell]);
-      paintValue(column, row, pairs.gridPartial[cell]);
-    }
-    paint(row, row, faint, 1);
+    image.data[4 * at + 3] = 255;
   }
   const canvas = el("canvas", { width: size, height: size });
   canvas.getContext("2d").putImageData(image, 0, 0);
@@ -48,17 +44,10 @@ function heatGeometry(context) {
     Math.min(LARGEST_CELL, Math.min(available - margin - 2, side) / names.length);
   const numbered = widest > 150;
   const margin = Math.min(widest + (numbered ? 36 : 10), 0.55 * available);
-  if (cellBeside(margin) < SMALLEST_LABELLED_CELL) {
-    return { names: [], left: 1, top: 1, cell: cellBeside(1), size: names.length };
-  }
-  return {
-    names,
-    numbered,
-    left: margin,
-    top: numbered ? 28 : margin,
-    cell: cellBeside(margin),
-    size: names.length,
-  };
+  const [size, cell] = [names.length, cellBeside(margin)];
+  if (cell < SMALLEST_LABELLED_CELL)
+    return { names: [], left: 1, top: 1, cell: cellBeside(1), size };
+  return { names, numbered, left: margin, top: numbered ? 28 : margin, cell, size };
 }
 
 function paintHeatLabels(context, { names, numbered, left, top, cell }, colours) {
@@ -79,16 +68,6 @@ function paintHeatLabels(context, { names, numbered, left, top, cell }, colours)
   });
 }
 
-// The runs of the heatmap's order that share a community, as [start, end].
-function communityRuns() {
-  const runs = [];
-  net.gridNodes.forEach((node, place) => {
-    if (place && net.community[node] === net.community[net.gridNodes[place - 1]]) runs.at(-1)[1]++;
-    else runs.push([place, place + 1]);
-  });
-  return runs.filter(([start, end]) => end - start > 1 && net.community[net.gridNodes[start]]);
-}
-
 function paintHeatMarks(context, { cell, size }, colours) {
   const place = (node) => gridPlace.get(node) - heat.start;
   const isShown = (at) => at >= 0 && at < size;
@@ -102,15 +81,15 @@ function paintHeatMarks(context, { cell, size }, colours) {
     }
     const pen = canvasPen(context, colours);
     for (const at of view.get().edges) {
-      const [near, far] = [place(pairs.first[at]), place(pairs.second[at])].sort((a, b) => a - b);
-      const [x, y] = view.get().measure === "partial" ? [far, near] : [near, far];
-      const radius = Math.min(2, cell / 9);
-      if (isShown(x) && isShown(y))
-        pen.disc((x + 0.5) * cell, (y + 0.5) * cell, radius, colours.ink, null, 0.7);
+      const ends = [place(pairs.first[at]), place(pairs.second[at])];
+      if (!directed && heatMeasure(...ends) !== view.get().measure) ends.reverse();
+      const [cy, cx] = ends.map((end) => (end + 0.5) * cell);
+      const dot = { cx, cy, r: Math.min(2, cell / 9), fill: colours.ink, opacity: 0.7 };
+      if (ends.every(isShown)) pen.draw("circle", dot);
     }
   }
   Object.assign(context, { globalAlpha: 1, strokeStyle: colours.faint, lineWidth: 1 });
-  for (const [start, end] of communityRuns()) {
+  for (const [, start, end] of net.gridRuns) {
     if (isShown(start - heat.start))
       box(start - heat.start, start - heat.start, end - start, end - start);
   }
@@ -122,7 +101,7 @@ function paintHeatMarks(context, { cell, size }, colours) {
     box(0, one, size, 1);
     box(one, 0, 1, size);
   } else if (picked.length === 2) {
-    box(one, other, 1, 1);
+    if (!directed) box(one, other, 1, 1);
     box(other, one, 1, 1);
   }
 }
@@ -146,7 +125,7 @@ function drawHeatmap() {
 }
 
 const heatKey = (row, column) =>
-  [...new Set([row, column])].map((place) => net.names[net.gridNodes[place]]);
+  (directed || row !== column ? [row, column] : [row]).map((place) => net.names[net.gridNodes[place]]);
 
 function heatCellUnder(event) {
   const { left, top, cell, size } = heat.geometry;
@@ -165,44 +144,28 @@ function stepHeatCell(down, across) {
   selection.set(heatKey(within(row + down), within(column + across)));
 }
 
-function setUpHeatParts() {
-  const [parts, runs] = [find("#heatmap-part"), communityRuns()];
-  parts.parentElement.hidden = net.gridNodes.length <= 40 || !runs.length;
-  for (const [start, end] of runs) {
-    const name = `Community ${net.community[net.gridNodes[start]]} (${end - start} variables)`;
-    parts.append(el("option", { value: `${start},${end}` }, name));
-  }
-  parts.addEventListener("change", () => {
-    [heat.start, heat.end] = parts.value
-      ? parts.value.split(",").map(Number)
-      : [0, net.gridNodes.length];
-    drawHeatmap();
-  });
-}
-
 function setUpHeatmap() {
   const { canvas } = heat;
   canvas.addEventListener("click", (event) => {
     const cell = heatCellUnder(event);
     if (cell) toggleSelection(heatKey(...cell));
   });
-  canvas.addEventListener("mousemove", (event) => {
+  followPointer(canvas, (event) => {
     const cell = heatCellUnder(event);
-    showTooltip(
-      cell && describeKey(heatKey(...cell), cell[0] > cell[1] ? "marginal" : "partial"),
-      event,
-    );
+    return cell && describeKey(heatKey(...cell), heatMeasure(...cell));
   });
-  canvas.addEventListener("mouseleave", () => showTooltip());
   onKeys(canvas, {
     ArrowUp: () => stepHeatCell(-1, 0),
     ArrowDown: () => stepHeatCell(1, 0),
     ArrowLeft: () => stepHeatCell(0, -1),
     ArrowRight: () => stepHeatCell(0, 1),
   });
-  find("#heat-low").textContent = decimal(-heatLimit / 1000, 1);
+  find("#heat-low").textContent = decimal(net.signed ? -heatLimit / 1000 : 0, 1);
   find("#heat-high").textContent = decimal(heatLimit / 1000, 1);
-  setUpHeatParts();
+  find("#heatmap-part").addEventListener("change", ({ target }) => {
+    [heat.start, heat.end] = target.value.split(",").map(Number);
+    drawHeatmap();
+  });
   theme.listen(() => (heat.cells = null));
   for (const source of [selection, theme]) source.listen(drawHeatmap);
   view.listen(() => heat.geometry?.cell >= SMALLEST_LABELLED_CELL && drawHeatmap());

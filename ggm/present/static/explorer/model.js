@@ -23,13 +23,15 @@ async function unpack() {
 const pairs = await unpack();
 const sentences = new TextDecoder().decode(pairs.sentences).split("\0");
 const listed = Array.from(pairs.first.keys());
-const pairCode = (one, other) => Math.min(one, other) * nodeCount + Math.max(one, other);
+const pairCode = (one, other) =>
+  directed || one < other ? one * nodeCount + other : other * nodeCount + one;
 const listedAt = new Map(listed.map((at) => [pairCode(pairs.first[at], pairs.second[at]), at]));
 const bySize = (values) => [...listed].sort((a, b) => Math.abs(values[b]) - Math.abs(values[a]));
 const strongestFirst = { partial: bySize(pairs.partial), marginal: bySize(pairs.marginal) };
 const keyAt = (at) => [net.names[pairs.first[at]], net.names[pairs.second[at]]];
 const touches = (at, node) => pairs.first[at] === node || pairs.second[at] === node;
 const otherEnd = (at, node) => pairs.first[at] + pairs.second[at] - node;
+const JOINT = directed ? " → " : " – ";
 const pickedNodes = () => (selection.get() ?? []).map((name) => nodeOf.get(name));
 
 const AS_RUN = {
@@ -108,8 +110,10 @@ function listedRecord(at) {
   };
 }
 
-const gridCell = (row, column) =>
-  row > column ? (row * (row - 1)) / 2 + column : (column * (column - 1)) / 2 + row;
+function gridCell(row, column) {
+  if (directed) return row * net.gridNodes.length + column;
+  return row >= column ? (row * (row - 1)) / 2 + column : gridCell(column, row);
+}
 
 // All that the file holds on a pair, or null for one that is neither listed nor in the heatmap.
 function pairRecord(one, other) {
@@ -128,8 +132,9 @@ function pairRecord(one, other) {
 }
 
 function controlPath(at) {
-  if (!(at < net.pathCount)) return null;
-  const steps = Array.from({ length: net.pathSteps }, (_, step) => at * net.pathSteps + step);
+  const [count, length] = net.pathShape;
+  if (!(at < count)) return null;
+  const steps = Array.from({ length }, (_, step) => at * length + step);
   return steps
     .filter((step) => pairs.pathControls[step] >= 0)
     .map((step) => [net.names[pairs.pathControls[step]], pairs.pathValues[step] / 1000]);

@@ -10,6 +10,7 @@ const MOST_NAMED_NEIGHBOURS = 40;
 const placement = {};
 const litGroup = signal(null);
 
+const dashes = (width) => net.style.dash.map(([length, growth]) => length + growth * width);
 const frameX = (frame, node) => frame.left + frame.scale * placement.x[node];
 const frameY = (frame, node) => frame.top + frame.scale * placement.y[node];
 
@@ -32,65 +33,74 @@ function spotlight() {
   return { picked, nodes, edges: inside.slice(0, net.mostDrawn) };
 }
 
+// One of Python's shapes, set between two nodes as `Strokes.outline` sets it.
+function outline(frame, one, other, grade) {
+  const { links, loops, head } = net.measures[view.get().measure];
+  const [x, y] = [frameX(frame, one), frameY(frame, one)];
+  const [dx, dy] = [frameX(frame, other) - x, frameY(frame, other) - y];
+  const angle = one === other ? placement.loopAngle[one] : Math.atan2(dy, dx);
+  const [ux, uy] = [frame.mark * Math.cos(angle), frame.mark * Math.sin(angle)];
+  const points = (one === other ? loops : links)[grade].map(([along, aside, ahead, beside]) => [
+    x + along * dx - aside * dy + ahead * ux - beside * uy,
+    y + along * dy + aside * dx + ahead * uy + beside * ux,
+  ]);
+  const corners = points.splice(points.length - head);
+  return { points, corners };
+}
+
 function paintEdges(pen, frame, lit) {
   const { edges, values, measure } = view.get();
   const { widths, opacities } = net.measures[measure];
   const grades = pairs[`${measure}Grade`];
-  const line = (one, other, ...look) =>
-    pen.line(
-      frameX(frame, one),
-      frameY(frame, one),
-      frameX(frame, other),
-      frameY(frame, other),
-      ...look,
-    );
-  const paint = (list, opacity, thinnest) => {
-    for (let rank = Math.min(list.length, net.mostDrawn) - 1; rank >= 0; rank--) {
-      const at = list[rank];
-      const negative = values[at] < 0;
-      const colour = negative ? pen.colours.negative : pen.colours.positive;
+  const paint = (list, fade, thinnest) => {
+    for (const at of list.slice(0, net.mostDrawn).reverse()) {
+      const { points, corners } = outline(frame, pairs.first[at], pairs.second[at], grades[at]);
+      const [tone, opacity] = [toneOf(values[at], net.signed), fade(opacities[grades[at]])];
       const width = Math.max(widths[grades[at]] * frame.mark, thinnest);
-      line(
-        pairs.first[at],
-        pairs.second[at],
-        colour,
-        width,
-        opacity(opacities[grades[at]]),
-        negative,
-      );
+      const look = stroked(pen.colours[tone], width, opacity);
+      if (tone === "negative") look["stroke-dasharray"] = dashes(width);
+      pen.draw("polyline", { points, ...look });
+      if (corners.length) pen.draw("polygon", { points: corners, fill: look.stroke, opacity });
     }
   };
   paint(edges, (opacity) => (lit ? opacity * FADED_EDGE : opacity), 0);
-  if (!lit) return;
-  if (lit.picked.length === 2) line(...lit.picked, pen.colours.faint, 14 * frame.mark, 0.25, false);
-  paint(lit.edges, (opacity) => Math.max(opacity, 0.65), lit.picked.length ? 1.1 : 0);
+  if (lit?.picked.length === 2) {
+    const { points } = outline(frame, ...lit.picked, 0);
+    pen.draw("polyline", { points, ...stroked(pen.colours.faint, 14 * frame.mark, 0.25) });
+  }
+  if (lit) paint(lit.edges, (opacity) => Math.max(opacity, 0.65), lit.picked.length ? 1.1 : 0);
 }
 
 function paintNode(pen, frame, lit, node) {
-  const [x, y] = [frameX(frame, node), frameY(frame, node)];
+  const [cx, cy] = [frameX(frame, node), frameY(frame, node)];
   const [radius, ring] = [net.style.radius * frame.mark, net.style.ringWidth * frame.mark];
   const opacity = !lit || lit.nodes.has(node) ? 1 : FADED_NODE;
   const { paper, rule, ink } = pen.colours;
-  if (opacity < 1) pen.disc(x, y, radius, paper);
-  if (ring) pen.disc(x, y, radius, rule, paper, opacity);
-  pen.disc(x, y, radius - ring, net.vis.nodes[node].color, radius > 3 && paper, opacity);
-  if (ring)
-    pen.arc(x, y, radius - ring / 2, net.rings[node], pen.colours.ring, ring - 0.6, opacity);
-  if (lit?.picked.includes(node)) pen.arc(x, y, radius + 3, 1, ink, 1.5);
+  const disc = (r, look) => pen.draw("circle", { cx, cy, r, ...look });
+  if (opacity < 1) disc(radius, { fill: paper });
+  if (ring) disc(radius, { fill: rule, stroke: paper, opacity });
+  disc(radius - ring, { fill: net.vis.nodes[node].color, stroke: radius > 3 && paper, opacity });
+  if (ring) {
+    const points = net.rings[node].map(([x, y]) => [cx + frame.mark * x, cy + frame.mark * y]);
+    pen.draw("polyline", { points, ...stroked(pen.colours.ring, ring - 0.6, opacity) });
+  }
+  if (lit?.picked.includes(node)) disc(radius + 3, stroked(ink, 1.5));
 }
 
 function paintLabel(pen, frame, node, opacity) {
-  const { inside, fontSize, radius, lineHeight, onNode } = net.style;
+  const { inside, fontSize, radius, lineHeight, baseline, onNode } = net.style;
   const size = fontSize * (inside ? frame.mark : frame.font);
   // A label keeps its distance from a node that has grown more than it has.
   const growth = radius * (frame.mark - frame.font);
   const shift = (offset) => offset * frame.font + Math.sign(offset) * growth;
   const x = frameX(frame, node) + shift(placement.labelX[node]);
   const y = frameY(frame, node) + shift(placement.labelY[node]);
-  const colour = inside && opacity === 1 ? onNode : pen.colours.ink;
+  const fill = inside && opacity === 1 ? onNode : pen.colours.ink;
+  const halo = { stroke: !inside && pen.colours.paper, "stroke-width": 3, "paint-order": "stroke" };
+  const look = { "font-size": size, "text-anchor": "middle", fill, opacity, ...halo };
   net.lines[node].forEach((line, index, lines) => {
     const height = y + (index - (lines.length - 1) / 2) * size * lineHeight;
-    pen.text(x, height, line, size, colour, !inside, opacity);
+    pen.draw("text", { x, y: height + baseline * size, ...look }, line);
   });
 }
 
@@ -116,22 +126,17 @@ function paintLabels(pen, frame, lit) {
   [...named].reverse().forEach((node) => paintLabel(pen, frame, node, 1));
 }
 
-// The layout's box, widened for any node that was dragged out of it.
-function sceneBox() {
-  let [left, top, right, bottom] = placement.box;
-  const room = net.style.radius + (net.style.inside ? 10 : 70);
-  for (const node of placement.moved) {
-    [left, right] = [
-      Math.min(left, placement.x[node] - room),
-      Math.max(right, placement.x[node] + room),
-    ];
-    [top, bottom] = [
-      Math.min(top, placement.y[node] - room),
-      Math.max(bottom, placement.y[node] + room),
-    ];
-  }
-  return { left, top, width: right - left, height: bottom - top };
+// The box around `nodes` with `room` to spare, which also holds the box `within`.
+function boxAround(nodes, room, within = [Infinity, Infinity, -Infinity, -Infinity]) {
+  const [xs, ys] = [placement.x, placement.y].map((places) => nodes.map((node) => places[node]));
+  const [left, top] = [xs, ys].map((all, at) => Math.min(within[at], Math.min(...all) - room));
+  const ends = [xs, ys].map((all, at) => Math.max(within[at + 2], Math.max(...all) + room));
+  return { left, top, width: ends[0] - left, height: ends[1] - top };
 }
+
+// The layout's box, widened for any node that was dragged out of it.
+const sceneBox = () =>
+  boxAround([...placement.moved], net.style.radius + (net.style.inside ? 10 : 70), placement.box);
 
 // The present view at natural size, beside its legend.
 function stillFigure() {
@@ -143,7 +148,8 @@ function stillFigure() {
   const height = Math.round(Math.max(box.height, legendHeight));
   const size = { width, height, viewBox: `0 0 ${width} ${height}` };
   const background = svgEl("rect", { width, height, fill: net.style.lightColours.paper });
-  const svg = svgEl("svg", { ...size, "font-family": net.style.font }, background);
+  const look = { "font-family": net.style.font, "stroke-linejoin": "round" };
+  const svg = svgEl("svg", { ...size, ...look }, background);
   const top = (height - box.height) / 2 - box.top;
   const frame = { scale: 1, mark: 1, font: 1, left: -box.left, top, shows: () => true };
   const [pen, lit] = [svgPen(svg), spotlight()];

@@ -1,0 +1,73 @@
+"""What a network's lines, fills and rings mean."""
+
+from typing import Any
+
+import numpy as np
+
+from ggm.present.scene.drawing import Disc, Drawing, Line, Mark, Text, as_points
+from ggm.present.scene.edges import Strokes
+from ggm.present.scene.nodes import arc
+from ggm.present.scene.palette import MUTED, NEGATIVE, POSITIVE, RING, RULE, UNGROUPED
+from ggm.present.scene.placement import Scene
+from ggm.present.text import text_width, wrap
+
+UNTESTED = "Edges were selected, not tested."
+_MOST_GROUPS = 16
+_ROW = 21.0
+# Where a row's sample stands, from the row's left end.
+_SPAN, _MIDDLE = ((0, 0), (30, 0)), (15, 0)
+
+
+def legend(scene: Scene, strokes: Strokes, title: str, remark: str = "") -> Drawing:
+    diagram, style, key = scene.diagram, scene.style, Drawing(0, 0, "Legend")
+    _heading(key, title)
+    for samples in line_samples(strokes, diagram.signed):
+        for text, line in samples:
+            _entry(key, text, line)
+    if 0 < len(diagram.group_names) <= _MOST_GROUPS:
+        _heading(key, diagram.grouping)
+        for name, colour in zip(diagram.group_names, style.group_colours, strict=True):
+            _entry(key, name, Disc(_MIDDLE, 7, colour))
+    elif diagram.group_names:
+        _heading(key, f"Fill: {len(diagram.group_names):,} {diagram.grouping.lower()}")
+    if style.ring_width:
+        _heading(key, "Ring")
+        discs = Disc(_MIDDLE, 9, RULE), Disc(_MIDDLE, 6.5, UNGROUPED)
+        ring = Line(as_points(complex(*_MIDDLE) + arc(7.75, 0.35)), RING, 2.5)
+        _entry(key, "Variance explained (R²)", *discs, ring)
+    if remark:
+        key.height += 8
+        _write(key, wrap(remark, 11, 190), 0, 11, colour=MUTED)
+    return key
+
+
+def line_samples(strokes: Strokes, signed: bool) -> list[list[tuple[str, Line]]]:
+    """Named lines: one set for the signs if there are any, and one of three round sizes."""
+    steps = 10 if strokes.largest >= 0.3 else 20
+    top = int(strokes.largest * steps + 1e-9)
+    sizes = np.array([1, (top + 1) // 2, top]) / steps
+    scale = [
+        (f"{size:g}", Line(_SPAN, RING, strokes.widths[grade], strokes.opacities[grade]))
+        for size, grade in zip(sizes, strokes.grades(sizes), strict=True)
+    ]
+    positive, negative = Line(_SPAN, POSITIVE, 2.5), Line(_SPAN, NEGATIVE, 2.5, dashed=True)
+    return [[("Positive", positive), ("Negative", negative)], scale] if signed else [scale]
+
+
+def _heading(key: Drawing, text: str) -> None:
+    key.height += 12
+    _write(key, [text], 0, 12.5, bold=True)
+
+
+def _entry(key: Drawing, text: str, *sample: Mark) -> None:
+    key.absorb(Drawing(0, 0, marks=list(sample)), 0, key.height)
+    _write(key, wrap(text, 12.5, 170), 40, 12.5)
+
+
+def _write(key: Drawing, lines: list[str], left: float, size: float, **look: Any) -> None:
+    """Add a row at the bottom."""
+    for line in lines:
+        key.add(Text((left, key.height), line, size, anchor="start", **look))
+        key.width = max(key.width, left + text_width(line, size) + 14)
+        key.height += 1.25 * size
+    key.height += _ROW - 1.25 * size
