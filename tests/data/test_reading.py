@@ -172,6 +172,8 @@ def test_mangled_bytes_give_a_table_or_a_refusal(prepare, tmp_path, either_route
     ("encoding", "names"),
     [
         ("gbk", ["睡眠质量", "焦虑", "抑郁", "压力", "疲劳"]),
+        ("cp932", ["睡眠の質", "不安", "抑うつ", "ストレス", "疲労"]),
+        ("cp1252", ["Größe", "Müdigkeit", "Ärger", "Übung", "Preis€"]),
         ("cp1252", ["anxiété", "fatigué", "âge", "stress", "santé"]),
     ],
 )
@@ -181,6 +183,23 @@ def test_legacy_encodings_are_read_and_stated(prepare, chain, encoding, names):
     assert list(table.variables) == names
     assert table.source.encoding in table.notes[0].message
     assert prepare(content, encoding=encoding).notes == ()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "gbk", "utf-16", "utf-16-be"])
+def test_the_encoding_is_found_wherever_its_sample_ends(prepare, chain, monkeypatch, encoding):
+    content = csv(chain.rename(columns={"a": "焦虑"}).assign(city="北京市海淀区")).encode(encoding)
+    for size in range(2000, 2100, 2):
+        monkeypatch.setattr(text, "_HEAD_BYTES", size)
+        assert prepare(content).variables[0] == "焦虑"
+
+
+@pytest.mark.parametrize(
+    "names", ["µg/m³ ±σ °C ≥5 →", "😀 😐 🙁 ★★ ©®", "é b c d e", "сон 焦虑 عمر âge 수면"]
+)
+def test_utf8_is_never_taken_for_another_encoding(prepare, chain, names):
+    for n_rows in (8, 120):
+        table = prepare(csv(chain[:n_rows].set_axis(names.split(), axis=1)))
+        assert (list(table.variables), table.source.encoding) == (names.split(), "utf-8")
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from itertools import chain, islice
 
-import chardet
+import charset_normalizer
 
 from ggm.data.cells import decimal_mark, is_number, numbers_among
 from ggm.data.limits import check_shape
@@ -23,9 +23,16 @@ from ggm.errors import InputError
 from ggm.notes import Note
 from ggm.settings import Settings
 
+# A table has too few words to choose among more.
 _ENCODINGS = [
-    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
-    *("gb18030", "cp1252"),
+    "ascii",
+    "utf_8",
+    "utf_16",
+    "utf_16_le",
+    "utf_16_be",
+    "gb18030",
+    "shift_jis",
+    "cp1252",
 ]
 # From the least to the most likely to occur inside a cell.
 _SEPARATORS = "\t;|, "
@@ -83,8 +90,9 @@ def _read_utf8(stream: Stream, settings: Settings) -> Sheet:
 def _encoding(stream: Stream, settings: Settings) -> str:
     name = settings.encoding
     if name is None:
-        head = stream.head(_HEAD_BYTES)
-        name = chardet.detect(head, include_encodings=_ENCODINGS, max_bytes=_HEAD_BYTES)["encoding"]
+        # Symbols make a table look garbled, so be lenient, and rank UTF-8 first if it fits.
+        fits = charset_normalizer.from_bytes(_head(stream), cp_isolation=_ENCODINGS, threshold=2)
+        name = min((fit.encoding for fit in fits), key=lambda name: name != "utf_8", default=None)
     if name is None:
         raise InputError(
             "This file is not a table that ggm can read. Give CSV or other delimited text, Excel, "
@@ -97,6 +105,16 @@ def _encoding(stream: Stream, settings: Settings) -> str:
             f"--encoding cannot be {name!r}. Use a name such as utf-8, utf-16, gbk or cp1252."
         ) from None
     return codecs.lookup(name).name.replace("ascii", "utf-8")
+
+
+def _head(stream: Stream) -> bytes:
+    """The start of the file, cut after a separator so that no character is cut in two."""
+    head = stream.head(_HEAD_BYTES)
+    if len(head) == stream.size:
+        return head
+    return head[
+        : next((end for end in range(len(head), 0, -2) if head[end - 1] in b"\0\t\n ,;|"), None)
+    ]
 
 
 def _encoding_notes(encoding: str, settings: Settings) -> tuple[Note, ...]:
