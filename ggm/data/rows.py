@@ -17,6 +17,7 @@ from ggm.data.finder import ColumnFinder
 from ggm.data.keys import make_key, possible_clusters
 from ggm.data.kinds import left_out_notes, refuse_named, unusable_numbers
 from ggm.data.limits import check_variables
+from ggm.data.no_answers import blank_no_answers
 from ggm.data.read.sheet import Sheet
 from ggm.data.table import Table
 from ggm.data.totals import computed_summaries, labelled_summaries
@@ -39,6 +40,9 @@ def table_of_rows(
     notes = list(_short_row_notes(sheet))
     missing = read_declared(settings.na_values, finder, "--na-values")
     real = read_declared(settings.real_values, finder, "--real-values")
+    asked = (*choice.variables, choice.by, choice.cluster)
+    sheet, no_answers = blank_no_answers(sheet, finder, asked, real)
+    notes += no_answers
     positions = {name: finder.position[name] for name in choice.variables}
     converted = convert(sheet, positions, missing, settings.decimal)
     if totals := _summary_rows(sheet, converted.values):

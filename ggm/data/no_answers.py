@@ -1,0 +1,85 @@
+"""Values whose label says that there is no answer, such as "Don't know"."""
+
+import re
+import tomllib
+import unicodedata
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import cache
+from importlib.resources import files
+
+from ggm.data.cells import as_text
+from ggm.data.declared import Declared
+from ggm.data.finder import ColumnFinder
+from ggm.data.read.sheet import Sheet
+from ggm.data.wording import option, some
+from ggm.errors import count, name_list
+from ggm.notes import Note
+
+_WHOLE = re.compile(r"-?[0-9]+")
+_ASIDE = re.compile(r"\(.*?\)|\[.*?\]")
+# The slash of "N/A" parts nothing.
+_BETWEEN_PHRASES = re.compile(r"(?<!\bn)/|[,;:、或]| - | – | or ")
+
+
+def blank_no_answers(
+    sheet: Sheet, finder: ColumnFinder, names: Iterable[str | None], real: Declared
+) -> tuple[Sheet, list[Note]]:
+    """The sheet with such values blank in the columns `names`, unless they are declared `real`."""
+    if not sheet.value_labels:
+        return sheet, []
+    frame = sheet.frame.copy(deep=False)
+    found: dict[tuple[str, str], dict[str, int]] = {}
+    for name in filter(None, names):
+        labels, position = sheet.value_labels.get(name, {}), finder.position[name]
+        for code in _no_answer_codes(labels):
+            column = frame.iloc[:, position]
+            cells = as_text(column, blanks=()).to_numpy(zero_copy_only=False) == code
+            if cells.any() and not _is_real(code, name, real):
+                frame.isetitem(position, column.mask(cells))
+                found.setdefault((code, labels[code]), {})[name] = int(cells.sum())
+    return replace(sheet, frame=frame), [_note(found)] if found else []
+
+
+def _is_real(code: str, name: str, real: Declared) -> bool:
+    return code in real.words(name) or code in (f"{number:.15g}" for number in real.numbers(name))
+
+
+def _no_answer_codes(labels: Mapping[str, str]) -> list[str]:
+    absent = [code for code, label in labels.items() if _says("no_answer", label)]
+    undecided = [code for code, label in labels.items() if _says("undecided", label)]
+    scale = [int(code) for code in labels.keys() - {*absent, *undecided} if _WHOLE.fullmatch(code)]
+    middle = f"{(min(scale) + max(scale)) / 2:g}" if scale else None
+    return absent + [code for code in undecided if code != middle]
+
+
+def _says(kind: str, label: str) -> bool:
+    """The first phrase decides: "Refused / other" is no answer, and "Never / N/A" is one."""
+    label = unicodedata.normalize("NFKC", label).casefold()
+    phrases = [*_BETWEEN_PHRASES.split(_ASIDE.sub("", label)), *_BETWEEN_PHRASES.split(label)]
+    first = next(filter(None, map(_letters, phrases)), "")
+    return not _wordings(kind).isdisjoint([first, _letters(label)])
+
+
+@cache
+def _wordings(kind: str) -> frozenset[str]:
+    listed = tomllib.loads(files("ggm.data").joinpath("no_answers.toml").read_text("utf-8"))
+    return frozenset(map(_letters, listed[kind]))
+
+
+def _letters(phrase: str) -> str:
+    return "".join(filter(str.isalpha, phrase.casefold()))
+
+
+def _note(found: Mapping[tuple[str, str], Mapping[str, int]]) -> Note:
+    places = [
+        f'"{label}" (code {code}, {count(sum(cells.values()), "cell")}) in {name_list(cells)}'
+        for (code, label), cells in found.items()
+    ]
+    codes = dict.fromkeys(code for code, _ in found)
+    message = (
+        f"Values labelled as no answer are read as blanks: {some(places)}. To keep them as data, "
+        f"use {option('--real-values', codes)}."
+    )
+    columns = dict.fromkeys(name for cells in found.values() for name in cells)
+    return Note("no_answers", message, tuple(columns))
