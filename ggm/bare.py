@@ -3,7 +3,7 @@
 numba's own arrays take dozens of instructions to index and up to nine fields to pass. A bare array
 is an address and a shape. It can be indexed by integers from 0, unchecked, and has `len` and
 `shape`. Fewer indices than dimensions give a row. 32-bit integers are read as `intp`.
-A `range` can only be looped over, and `max` and `min` take two signed numbers.
+A `range` can only be looped over, and `max` and `min` take two numbers or SIMD vectors.
 """
 
 import operator
@@ -193,7 +193,7 @@ def _extreme(comparison: str) -> Any:
         kind = typing.unify_pairs(one, two)
 
         def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            compare = builder.fcmp_ordered if kind in types.real_domain else builder.icmp_signed
+            compare = builder.icmp_signed if kind == types.intp else builder.fcmp_ordered
             return builder.select(compare(comparison, values[1], values[0]), values[1], values[0])
 
         return kind(kind, kind), emit

@@ -12,6 +12,7 @@ import logging
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
+from copy import copy
 from functools import cache, partial, wraps
 from pathlib import Path
 from types import FunctionType
@@ -78,8 +79,8 @@ def inner_loop(function: Callable[..., Any]) -> Any:
 
 
 def long_loop(function: Callable[..., Any]) -> Any:
-    """A kernel whose own loops are vectorised and unrolled, which is slow to compile."""
-    return kernel(function, vectorise=True)
+    """An `inner_loop` whose own loops are vectorised, which is slow to compile."""
+    return kernel(function, fastmath=True, vectorise=True)
 
 
 class _Callee(codegen.JITCodeLibrary):
@@ -111,9 +112,10 @@ class _EntryCompiler(compiler.Compiler):
 
 
 def _optimise(library: Any, vectorise: bool) -> None:
-    """One run of LLVM's passes. Vectorising and unrolling every loop takes over twice as long."""
+    """One run of LLVM's passes. Kernels vectorise their short loops by hand."""
     tuning = binding.create_pipeline_tuning_options(speed_level=2)
-    tuning.loop_vectorization = tuning.loop_interleaving = tuning.loop_unrolling = vectorise
+    tuning.loop_vectorization = tuning.loop_interleaving = vectorise
+    tuning.loop_unrolling = True
     passes = binding.create_pass_builder(library.codegen._tm, tuning)
     passes.getModulePassManager().run(library._final_module, passes)
 
@@ -125,11 +127,23 @@ def _lower(
     flags: Any = compiler.Flags()
     target.options.parse_as_flags(flags, {"nopython": True, "fastmath": fastmath, **_OPTIONS})
     flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = flags.forceinline = True
-    contexts = target.typing_context, target.target_context
+    contexts = _remembering_typer(), target.target_context
     library = _Callee(target.target_context.codegen(), function.__name__)
     library.vectorise = vectorise
     bare = with_bare_builtins(function)
     return compiler.compile_extra(*contexts, bare, kinds, None, flags, {}, library=library)
+
+
+@cache
+def _remembering_typer() -> Any:
+    """numba tries dozens of templates for each `+`, however often it has met those types."""
+    typer: Any = copy(registry.cpu_target.typing_context)
+    resolve = typer.resolve_function_type
+    known = cache(partial(resolve, kws={}))
+    typer.resolve_function_type = lambda f, kinds, kws: (
+        resolve(f, kinds, kws) if kws else known(f, tuple(kinds))
+    )
+    return typer
 
 
 def _entry_point(function: Callable[..., Any], call: Callable[..., Any]) -> Any:

@@ -97,3 +97,10 @@ def test_a_kernel_refuses_an_array_that_it_would_misread():
     for strided in (matrix.T, matrix[:, ::2]):
         with pytest.raises(TypeError, match="contiguous"):
             _corner(strided)
+
+
+def test_the_demo_compiles_nothing(tmp_path):
+    command = [sys.executable, "-m", "ggm", "demo", "-o", tmp_path / "demo.html"]
+    environment = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    subprocess.run(command, env=environment, check=True, capture_output=True)
+    assert [path.name for path in tmp_path.iterdir()] == ["demo.html"]

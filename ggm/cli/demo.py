@@ -1,5 +1,6 @@
 """`ggm demo`"""
 
+import math
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -30,7 +31,10 @@ def command(output: Output, options: dict[str, Any]) -> None:
 
     The data are 442 diabetes patients (Efron, Hastie, Johnstone and Tibshirani 2004).
     """
-    run("network", _diabetes_network, output, report_name("demo"))
+    from ggm.loops import interpreting_at_most
+
+    with interpreting_at_most(math.inf):  # nine variables are not worth the wait for compiling
+        run("network", _diabetes_network, output, report_name("demo"))
 
 
 def _diabetes_network() -> "Result":

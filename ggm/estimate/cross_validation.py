@@ -15,6 +15,7 @@ N_FOLDS = 5
 _MOST_VARIABLES = 2000
 _FEWEST_ROWS = 8
 # The path ends this many penalties after the best so far, at about 0.6 times its size.
+# That is a judgement: no study compares it with the whole path.
 _PATIENCE = 12
 _BATCH = 4
 

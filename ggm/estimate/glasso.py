@@ -17,7 +17,8 @@ from ggm.progress import stage
 from ggm.settings import Settings
 
 TOLERANCE = 1e-6
-# Errors in K are a multiple of the violation, so go further wherever that takes no time.
+# Errors in K are a multiple of the violation, so go further wherever that takes no time
+# (benchmarks.speed.selection).
 _CHEAP_SIZE = 1000
 _CHEAP_AIM = 1e-9
 

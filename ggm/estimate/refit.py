@@ -13,7 +13,6 @@ import numpy as np
 from ggm.arrays import Flags, Floats
 from ggm.compiled import Indices, inner_loop, kernel, long_loop
 from ggm.errors import ConvergenceError
-from ggm.estimate.cholesky import back_substitute, factorise, whiten
 
 _MOST_SWEEPS = 20_000
 
@@ -77,14 +76,14 @@ def _fill_bounds(
         degree, residual = _regress(sample, graph, covariance, variable, room)
         for partner in range(size):
             if partner != variable and not graph[variable, partner]:
-                explained = whiten(root, covariance[partner], members, degree, unused)
+                explained = _whiten(root, covariance[partner], members, degree, unused)
                 gap = sample[variable, partner] - covariance[variable, partner]
                 share = gap**2 / ((sample[partner, partner] - explained) * residual)
                 bounds[variable, partner] = np.log1p(-share) if share < 1 else -np.inf
         for slot in range(degree):
             partner = members[slot]
             unit[partner] = 1.0
-            variance = whiten(root, unit, members, degree, unused)
+            variance = _whiten(root, unit, members, degree, unused)
             bounds[variable, partner] = np.log1p(slopes[slot] ** 2 / (variance * residual))
             unit[partner] = 0.0
 
@@ -105,7 +104,7 @@ def _ascend(
             change = max(change, moved)
         for variable in range(size):
             members[variable] = variable
-        bound = size + factorise(covariance, members, size, root)
+        bound = size + _factorise(covariance, members, size, root)
         if change <= tolerance or not bound <= ceiling:
             return bound
     return np.nan
@@ -120,9 +119,9 @@ def _regress(
     for index in range(len(graph)):
         members[degree] = index
         degree += graph[variable, index]
-    factorise(covariance, members, degree, root)
-    explained = whiten(root, sample[variable], members, degree, slopes)
-    back_substitute(root, degree, slopes)
+    _factorise(covariance, members, degree, root)
+    explained = _whiten(root, sample[variable], members, degree, slopes)
+    _back_substitute(root, degree, slopes)
     return degree, sample[variable, variable] - explained
 
 
@@ -141,3 +140,40 @@ def _replace_column(covariance: Floats, variable: int, degree: int, room: _Room)
         change = max(change, abs(column[index] - covariance[variable, index]))
         covariance[variable, index] = covariance[index, variable] = column[index]
     return change
+
+
+@inner_loop
+def _factorise(matrix: Floats, members: Indices, count: int, root: Floats) -> float:
+    """Write the root of the members' block, with reciprocals on its diagonal. Returns log det.
+
+    For so few variables, calling LAPACK would cost more than the arithmetic.
+    """
+    log_determinant = 0.0
+    for slot in range(count):
+        row = matrix[members[slot]]
+        pivot = max(row[members[slot]] - _whiten(root, row, members, slot, root[slot]), 1e-100)
+        root[slot, slot] = 1 / np.sqrt(pivot)
+        log_determinant += np.log(pivot)
+    return log_determinant
+
+
+@long_loop
+def _whiten(root: Floats, row: Floats, members: Indices, count: int, result: Floats) -> float:
+    """result = root⁻¹·row[members]. Returns its squared length."""
+    length = 0.0
+    for slot in range(count):
+        entry = row[members[slot]]
+        for earlier in range(slot):
+            entry -= root[slot, earlier] * result[earlier]
+        result[slot] = entry * root[slot, slot]
+        length += result[slot] * result[slot]
+    return length
+
+
+@long_loop
+def _back_substitute(root: Floats, count: int, vector: Floats) -> None:
+    """vector = root⁻ᵀ·vector."""
+    for slot in range(count - 1, -1, -1):
+        vector[slot] = entry = vector[slot] * root[slot, slot]
+        for earlier in range(slot):
+            vector[earlier] -= entry * root[slot][earlier]

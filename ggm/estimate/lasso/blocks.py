@@ -12,7 +12,7 @@ from ggm.compiled import Indices, inner_loop, kernel, long_loop
 from ggm.estimate.lasso.simd import pick_for, prefetch, store, width_for
 from ggm.estimate.lasso.state import Estimate
 
-# Only the chunk with the largest link is searched for its position.
+# Only the chunk with the largest link is searched for its position (benchmarks.speed.lasso).
 _CHUNK = 128
 _NO_SIGN = 2**63 - 1
 

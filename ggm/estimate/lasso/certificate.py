@@ -10,16 +10,7 @@ from ggm.arrays import Floats
 from ggm.compiled import Indices, kernel
 from ggm.estimate.lasso.elimination import invert
 from ggm.estimate.lasso.ordering import Ordering
-from ggm.estimate.lasso.simd import (
-    WIDTH,
-    absolute,
-    largest,
-    load,
-    maximum,
-    pick_for,
-    prefetch,
-    repeat,
-)
+from ggm.estimate.lasso.simd import WIDTH, largest, load, pick_for, prefetch, repeat
 from ggm.estimate.lasso.sparse import Sparse
 from ggm.estimate.lasso.state import CACHE_LINE, Regression, padded
 
@@ -82,7 +73,7 @@ def _violation(
         for column in range(start, stop, CACHE_LINE):
             prefetch(following, column)
         while at + WIDTH <= position:
-            gaps = maximum(gaps, absolute(load(row, at) - pick_for(row, target, places, at)))
+            gaps = max(gaps, abs(load(row, at) - pick_for(row, target, places, at)))
             at += WIDTH
         for column in range(at, position):
             worst = max(worst, abs(row[column] - target[places[column]]) - penalty)

@@ -7,12 +7,12 @@ from ggm.arrays import Floats
 from ggm.compiled import kernel, kernel_input
 from ggm.errors import InputError
 from ggm.estimate.lasso.rows import mirror_image
-from ggm.estimate.lasso.simd import WIDTH, absolute, if_above, largest, load, repeat
+from ggm.estimate.lasso.simd import WIDTH, if_above, largest, load, repeat
 
 # What rounding may do to a correlation, in single and in double precision.
 _ROUGH = 1e-6
 _FINE = 1e-14
-# Wide enough to use whole cache lines of the rows that a strip of columns crosses.
+# Wide enough to use whole cache lines of the rows that a strip crosses (benchmarks.speed.lasso).
 _STRIP = 64
 
 
@@ -65,7 +65,7 @@ def _is_flawless(sample: Floats, scale: Floats) -> bool:
                 for lane in range(WIDTH):
                     entries = load(sample, (row + lane) * size + column)
                     limits = load(scale, column) * repeat(scale[(row + lane)])
-                    gaps = absolute(entries - images[lane])
+                    gaps = abs(entries - images[lane])
                     flaws = if_above(limits * repeat(_FINE), gaps, flaws, flaw)
-                    flaws = if_above(limits * repeat(1 + _ROUGH), absolute(entries), flaws, flaw)
+                    flaws = if_above(limits * repeat(1 + _ROUGH), abs(entries), flaws, flaw)
     return largest(flaws) == 0

@@ -5,18 +5,7 @@ import numpy as np
 from ggm.arrays import Floats
 from ggm.compiled import inner_loop, kernel, long_loop
 from ggm.estimate.lasso.blocks import block_end
-from ggm.estimate.lasso.simd import (
-    WIDTH,
-    absolute,
-    load,
-    maximum,
-    minimum,
-    repeat_for,
-    steps_for,
-    store,
-    total,
-    width_for,
-)
+from ggm.estimate.lasso.simd import WIDTH, load, repeat_for, steps_for, store, total, width_for
 from ggm.estimate.lasso.state import (
     Component,
     Course,
@@ -30,6 +19,7 @@ from ggm.estimate.lasso.sweep import FAILED, admit_violators, drop_zeros, sweep
 
 _BOLD, _WARM, _COLD = range(3)
 _MOST_SWEEPS = 1000
+# The rest only affect speed, as every answer is checked. benchmarks.speed.lasso measures them.
 # As shares of the change that a sweep is expected to make: how exactly each regression is solved,
 # and how far a variable may break its bound before the regression is repeated with it.
 _INNER_TOLERANCE = 0.002
@@ -116,10 +106,10 @@ def _extrapolate(
         row[variable] = sample[variable]
         for at in steps_for(guess, start, stop):
             entries, centre = load(row, at), load(sample, at)
-            bounded = minimum(maximum(entries, centre - bound), centre + bound)
+            bounded = min(centre + bound, max(centre - bound, entries))
             store(guess, at, entries)
             store(row, at, bounded)
-            bend = bend + absolute(bounded - entries)
+            bend = bend + abs(bounded - entries)
         variances += sample[variable]
         # The pairs that ran into a bound are the edges about to enter.
         size = recall(estimate, work, variable)
@@ -147,12 +137,19 @@ def _retreat(estimate: Estimate, course: Course, block: Component, warm: bool) -
     share = min(penalty / (course.penalties[0] if warm else course.largest_penalty), 1.0)
     for variable in range(start, stop):
         row, sample = estimate.covariance[variable], estimate.sample[variable]
-        for index in range(start, stop):
-            solved = course.earlier[variable, index] if warm and _has_moved(course) else 0.0
-            row[index] = sample[index] + share * (solved - sample[index])
+        kept = share if warm and _has_moved(course) else 0.0
+        _mix(row, sample, 1 - share, course.earlier[variable], kept, start, stop)
         row[variable] = sample[variable]
         if not warm:
             estimate.counts[variable] = 0
+
+
+@long_loop
+def _mix(
+    row: Floats, one: Floats, of_one: float, two: Floats, of_two: float, start: int, stop: int
+) -> None:
+    for index in range(start, stop):
+        row[index] = of_one * one[index] + (of_two * two[index] if of_two else 0.0)
 
 
 @inner_loop

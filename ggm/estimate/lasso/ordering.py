@@ -13,7 +13,7 @@ from ggm.estimate.lasso.sparse import Sparse
 
 Bits = NDArray[np.uint64]
 
-# LAPACK takes over when each variable left has more neighbours than both of these.
+# LAPACK takes over when each variable left has more neighbours than both (benchmarks.speed.lasso).
 _FEW_NEIGHBOURS = 12
 _CORE_SHARE = 1 / 3
 

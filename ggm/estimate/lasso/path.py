@@ -1,7 +1,6 @@
 """The penalties that are tried, and what trying them takes."""
 
 from collections.abc import Callable
-from typing import Protocol
 
 import numpy as np
 
@@ -11,28 +10,14 @@ from ggm.estimate.lasso.solver import LassoSolver
 
 N_PENALTIES = 100
 # Accuracies, as shares of the penalty: for seeing a criterion's course, and for close calls.
+# benchmarks.calibration.penalty checks that they find the exact path's choice.
 SCOUTING = 3e-2
 ROUGH = 3e-3
 FINE = 2e-5
 _SHARES = np.geomspace(1, 0.01, N_PENALTIES)
 
 
-class Solver(Protocol):
-    """A solver of one matrix's graphical lasso. `LassoSolver` documents the methods."""
-
-    largest_penalty: float
-
-    def trace(
-        self, penalties: Floats, accuracy: float, held_out: Floats | None = None
-    ) -> tuple[Floats, Floats]: ...
-
-    def scout(self, penalty: float, accuracy: float) -> tuple[float, int]: ...
-
-    def solve(self, penalty: float, tolerance: float, aim: float = ...) -> float: ...
-
-    def precision(self) -> Floats: ...
-
-
+Solver = LassoSolver | ScikitSolver
 SolverFactory = Callable[[Floats], Solver]
 SOLVERS: dict[str, SolverFactory] = {"native": LassoSolver, "sklearn": ScikitSolver}
 

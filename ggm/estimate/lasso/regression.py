@@ -11,11 +11,9 @@ from ggm.estimate.lasso.rows import pad
 from ggm.estimate.lasso.simd import (
     WIDTH,
     Vector,
-    absolute,
     if_above,
     largest,
     load,
-    maximum,
     pick_for,
     repeat,
     steps,
@@ -97,8 +95,8 @@ def _worst_zero(work: Regression, width: int, penalty: float) -> float:
     """By how much the gradient of a zero coefficient exceeds the penalty."""
     worst = zero = repeat(0.0)
     for at in steps(0, width):
-        pull = absolute(load(work.gradient, at))
-        worst = maximum(worst, if_above(absolute(load(work.coefficients, at)), zero, zero, pull))
+        pull = abs(load(work.gradient, at))
+        worst = max(worst, if_above(abs(load(work.coefficients, at)), zero, zero, pull))
     return largest(worst) - penalty
 
 
@@ -154,10 +152,10 @@ def _steepest_descent(work: Regression, width: int, penalty: float) -> tuple[flo
         slope = load(work.gradient, at) - if_above(
             coefficients, zero, repeat(penalty), repeat(-penalty)
         )
-        slope = if_above(absolute(coefficients), zero, slope, zero)
+        slope = if_above(abs(coefficients), zero, slope, zero)
         scaled = slope * load(work.weights, at)
         store(work.product, at, scaled)
-        norm, worst = norm + slope * scaled, maximum(worst, absolute(slope))
+        norm, worst = norm + slope * scaled, max(worst, abs(slope))
     return total(norm), largest(worst)
 
 
@@ -167,7 +165,7 @@ def _longest_step(coefficients: Floats, direction: Floats, width: int, step: flo
     crossing = zero = repeat(0.0)
     for at in steps(0, width):
         old = load(coefficients, at)
-        crossing = maximum(crossing, zero - old * (old + repeat(step) * load(direction, at)))
+        crossing = max(crossing, zero - old * (old + repeat(step) * load(direction, at)))
     if largest(crossing) > 0:
         for slot in range(width):
             if coefficients[slot] * (coefficients[slot] + step * direction[slot]) < 0:

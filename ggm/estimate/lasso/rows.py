@@ -22,8 +22,8 @@ from ggm.estimate.lasso.simd import (
 )
 from ggm.estimate.lasso.state import Regression
 
+# In rows: a cache line of single precision, and time for memory to answer (benchmarks.speed.lasso).
 _BATCH = 16
-# Far enough ahead, in rows, for memory to answer in time.
 _LOOKAHEAD = 16
 
 
@@ -45,11 +45,10 @@ def combine_rows(
     for at in steps(0, max(size, 1)):
         a, b = matrix[members[at]], matrix[members[at + 1]]
         c, d = matrix[members[at + 2]], matrix[members[at + 3]]
-        of_a, of_b = repeat_for(column, coefficients[at]), repeat_for(column, coefficients[at + 1])
-        of_c, of_d = (
-            repeat_for(column, coefficients[at + 2]),
-            repeat_for(column, coefficients[at + 3]),
-        )
+        of_a = repeat_for(column, coefficients[at])
+        of_b = repeat_for(column, coefficients[at + 1])
+        of_c = repeat_for(column, coefficients[at + 2])
+        of_d = repeat_for(column, coefficients[at + 3])
         for index in steps_for(column, start, stop):
             part = load(column, index) if at else repeat_for(column, 0.0)
             part = part + of_a * load(a, index) + of_b * load(b, index)

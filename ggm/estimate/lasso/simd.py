@@ -1,8 +1,8 @@
 """Four double- or eight single-precision numbers at a time, for kernels.
 
 The lasso's loops are a few dozen entries long, where the compiler's own vectorising costs more in
-set-up than it saves. A `Vector` value supports +, - and *, and the functions below. LLVM maps it to
-whatever vector instructions the processor has. Nothing here checks bounds: arrays are padded.
+set-up than it saves. A `Vector` value supports +, -, *, abs, max, min and the functions below. LLVM
+maps it to the processor's instructions. Nothing here checks bounds: arrays are padded.
 
 Vectors that are loaded or made "for" an array have that array's precision. Others are double.
 """
@@ -52,6 +52,12 @@ def _define(operation: Callable[..., Any], instruction: str) -> None:
 _define(operator.add, "fadd")
 _define(operator.sub, "fsub")
 _define(operator.mul, "fmul")
+type_callable(abs)(lambda _: lambda lanes: lanes if isinstance(lanes, _VectorType) else None)
+
+
+@lower_builtin(abs, _VectorType)
+def _absolute(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return _call(builder, f"llvm.fabs.{signature.return_type.suffix}", values[0].type, *values)
 
 
 def _load(builder: Any, place: Any, lanes: _VectorType) -> Any:
@@ -169,14 +175,6 @@ def flags_above(_: Any, left: Any, right: Any) -> Any:
 
 
 @intrinsic
-def absolute(_: Any, lanes: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return _call(builder, f"llvm.fabs.{lanes.suffix}", lanes.vector, *values)
-
-    return lanes(lanes), emit
-
-
-@intrinsic
 def total(_: Any, lanes: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         name, element = f"llvm.vector.reduce.fadd.{lanes.suffix}", lanes.vector.element
@@ -238,16 +236,6 @@ def transposed(_: Any, tile: Any) -> Any:
         return context.make_tuple(builder, tile, columns)
 
     return tile(tile), emit
-
-
-@inner_loop
-def maximum(one: Vector, two: Vector) -> Vector:
-    return if_above(one, two, one, two)
-
-
-@inner_loop
-def minimum(one: Vector, two: Vector) -> Vector:
-    return if_above(one, two, two, one)
 
 
 @inner_loop

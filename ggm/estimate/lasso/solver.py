@@ -10,7 +10,7 @@ from ggm.estimate.lasso.certificate import Certificate
 from ggm.estimate.lasso.descent import descend
 from ggm.estimate.lasso.elimination import log_determinant
 from ggm.estimate.lasso.ordering import Ordering
-from ggm.estimate.lasso.sparse import Sparse, assemble, expected_edges, trace_of_product
+from ggm.estimate.lasso.sparse import Sparse, assemble, trace_of_product
 from ggm.estimate.lasso.state import Course, Estimate, Regression
 from ggm.estimate.lasso.workspace import Workspace
 
@@ -20,12 +20,13 @@ _UNMEASURED = np.empty(0)
 _ROUNDING = 1e-15
 # The same in single precision, as a share of W's largest entry off the diagonal.
 _SINGLE_ROUNDING = 8e-8
-# Single precision needs rows that are long enough to gain, and variances far from its limits.
+# It gains only on long rows (benchmarks.speed.lasso), and needs variances far from its limits.
 _SINGLE_SIZE = 100
 _SINGLE_RANGE = 1e10
 # Below this share of the largest variance, a penalty can leave W too near singular for it.
 _SINGLE_PENALTY = 1e-2
 # Below this share of the largest penalty, a singular matrix has to be approached in steps.
+# tests/estimate/test_lasso.py has the singular cases that these limits must solve.
 _TINY_PENALTY = 2e-3
 
 
@@ -90,22 +91,18 @@ class LassoSolver:
         """The penalty term and the edge count, which unlike the loss need no factorisation."""
         if not self._descend(penalty, accuracy * penalty, False):
             self.trace(np.array([penalty]), accuracy)
-        term = len(self._order) - trace_of_product(self._assemble(), self._sample, self._order)
-        return term, expected_edges(self._space.estimate)
+        edges, precision = self._space.assemble(), self._space.precision
+        return len(self._order) - trace_of_product(precision, self._sample, self._order), edges
 
     def precision(self) -> Floats:
         """K at the last penalty, in the variables' own order."""
-        return self._assemble().to_dense(self._order)
+        self._space.assemble()
+        return self._space.precision.to_dense(self._order)
 
     def finish(self) -> tuple[Floats, Floats]:
         """K and its inverse, straight after `solve`."""
         covariance = self._certificate.inverse(np.empty_like(self._sample))
         return self._certificate.precision.to_dense(self._order), covariance
-
-    def _assemble(self) -> Sparse:
-        space = self._space
-        assemble(space.estimate, space.regression.room, space.precision)
-        return space.precision
 
     def _descend(self, penalty: float, change: float, afresh: bool) -> bool:
         space = self._prepare(not afresh and self._resolves(penalty, change))
@@ -145,7 +142,8 @@ class LassoSolver:
 
     def _violation(self, penalty: float) -> float:
         links, work = self._course.links, self._space.regression
-        self._certificate = Certificate(self._assemble(), self._order, links, penalty, work)
+        self._space.assemble()
+        self._certificate = Certificate(self._space.precision, self._order, links, penalty, work)
         return self._certificate.violation(self._sample)
 
 
@@ -177,8 +175,7 @@ def _follow(
             if not len(losses):
                 break
             if settled:
-                assemble(estimate, work.room, precision)
-                edges[point] = expected_edges(estimate)
+                edges[point] = assemble(estimate, work.room, precision)
                 losses[point] = trace_of_product(precision, other, estimate.order)
                 losses[point] -= log_determinant(precision, course.links, penalty, ordering, work)
                 if np.isfinite(losses[point]):

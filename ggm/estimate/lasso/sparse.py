@@ -41,10 +41,13 @@ class Sparse(NamedTuple):
 
 
 @kernel
-def assemble(estimate: Estimate, scratch: Floats, precision: Sparse) -> None:
-    """Write the K that the regressions imply. It has an edge where those at both ends agree."""
+def assemble(estimate: Estimate, scratch: Floats, precision: Sparse) -> int:
+    """Write the K that the regressions imply. It has an edge where those at both ends agree.
+
+    Returns the mean of the edge counts from either end, which is nearer the final one than K's own.
+    """
     diagonal, rows, columns, entries, n_edges = precision
-    neighbours, found = estimate.neighbours, 0
+    neighbours, found, ends = estimate.neighbours, 0, 0
     for variable in range(len(diagonal)):
         diagonal[variable] = 1 / estimate.residual_variances[variable]
         for slot in range(estimate.counts[variable]):
@@ -52,13 +55,13 @@ def assemble(estimate: Estimate, scratch: Floats, precision: Sparse) -> None:
     for variable in range(len(diagonal)):
         for slot in range(estimate.counts[variable]):
             other = neighbours[slot, variable]
-            one = scratch[variable, other] = (
-                -diagonal[variable] * estimate.coefficients[slot, variable]
-            )
-            two = scratch[other, variable]
+            one = -diagonal[variable] * estimate.coefficients[slot, variable]
+            scratch[variable, other], two = one, scratch[other, variable]
             rows[found], columns[found], entries[found] = variable, other, (one + two) / 2
             found += one * two > 0
+            ends += one != 0
     n_edges[0] = found
+    return ends // 2
 
 
 @kernel
@@ -72,13 +75,3 @@ def trace_of_product(sparse: Sparse, dense: Floats, order: Indices) -> float:
             2 * sparse.entries[edge] * dense[order[sparse.rows[edge]], order[sparse.columns[edge]]]
         )
     return total
-
-
-@kernel
-def expected_edges(estimate: Estimate) -> int:
-    """The mean of the edge counts from either end, which is nearer the final one than K's own."""
-    ends = 0
-    for variable in range(len(estimate.counts)):
-        for slot in range(estimate.counts[variable]):
-            ends += estimate.coefficients[slot, variable] != 0
-    return ends // 2

@@ -52,25 +52,6 @@ class Estimate(NamedTuple):
     residual_variances: Floats
     clearances: Floats
 
-    @classmethod
-    def empty_graph(
-        cls, original: Floats, order: Indices, matrices: list[Any], column: Floats
-    ) -> "Estimate":
-        """`matrices` are for S, W, the neighbours and the coefficients. `lay_out` fills S and W."""
-        sample, covariance, neighbours, coefficients = matrices
-        return cls(
-            original=original,
-            order=order,
-            sample=sample,
-            covariance=covariance,
-            column=column.view(sample.dtype),
-            neighbours=neighbours,
-            coefficients=coefficients,
-            counts=np.zeros(len(order), np.uint32),
-            residual_variances=original.diagonal()[order],
-            clearances=np.zeros(len(order)),
-        )
-
 
 class Component(NamedTuple):
     """The variables from `start` to `stop`, which no edge leaves at this `penalty`."""

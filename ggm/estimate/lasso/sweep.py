@@ -15,12 +15,10 @@ from ggm.estimate.lasso.rows import (
     mirror_in_batches,
 )
 from ggm.estimate.lasso.simd import (
-    absolute,
     flags_above,
     if_above,
     largest,
     load,
-    maximum,
     prefetch,
     repeat_for,
     steps_for,
@@ -143,8 +141,8 @@ def admit_violators(
         work.direction[slot], column[members[slot]] = column[members[slot]], sample[members[slot]]
     found, widest = size, repeat_for(column, 0.0)
     for at in steps_for(column, start, stop):
-        gaps = absolute(load(column, at) - load(sample, at))
-        widest = maximum(widest, gaps)
+        gaps = abs(load(column, at) - load(sample, at))
+        widest = max(widest, gaps)
         violators = flags_above(gaps, repeat_for(column, penalty))
         while violators:
             members[found] = index = at + lowest_bit(violators)
@@ -196,8 +194,8 @@ def _store_row(
     for at in steps_for(column, start, stop):
         step = load(column, at) - load(row, at)
         moved = load(column, at) + repeat_for(column, momentum) * step
-        store(row, at, if_above(absolute(moved), negligible, moved, zero))
-        change = maximum(change, absolute(step))
+        store(row, at, if_above(abs(moved), negligible, moved, zero))
+        change = max(change, abs(step))
     for slot in range(size):  # an edge stays on its bound
         row[work.members[slot]] = column[work.members[slot]]
     return largest(change)

@@ -10,7 +10,7 @@ from ggm.arrays import Floats
 from ggm.compiled import Indices
 from ggm.estimate.lasso.blocks import lay_out
 from ggm.estimate.lasso.ordering import Ordering
-from ggm.estimate.lasso.sparse import Sparse
+from ggm.estimate.lasso.sparse import Sparse, assemble
 from ggm.estimate.lasso.state import Course, Estimate, Regression, padded
 
 # From this many variables a kernel can run long enough for Ctrl-C to matter.
@@ -25,12 +25,13 @@ class Workspace:
     """
 
     def __init__(self, original: Floats, order: Indices, course: Course, single: bool) -> None:
-        dtype = np.float32 if single else np.float64
-        room, *matrices = padded(len(order), np.float64, dtype, dtype, np.uint32, np.float64)
-        self._course = course
-        self.regression = Regression.room_for(len(order), room)
-        self.estimate = Estimate.empty_graph(original, order, matrices, self.regression.column)
-        self.precision, self._ordering = Sparse.room_for(len(order)), Ordering.room_for(len(order))
+        size, dtype = len(order), np.float32 if single else np.float64
+        room, sample, covariance, *regressions = padded(size, float, dtype, dtype, np.uint32, float)
+        self.regression, self._course = Regression.room_for(size, room), course
+        self.precision, self._ordering = Sparse.room_for(size), Ordering.room_for(size)
+        rows = sample, covariance, self.regression.column.view(dtype)
+        by_variable = np.zeros(size, np.uint32), original.diagonal()[order], np.zeros(size)
+        self.estimate = Estimate._make([original, order, *rows, *regressions, *by_variable])
         lay_out(self.estimate)
 
     @property
@@ -47,6 +48,10 @@ class Workspace:
         fine[:size, :size] = coarse[:size, :size]
         np.fill_diagonal(fine, sample.diagonal())
         self._course.too_coarse[0] = False
+
+    def assemble(self) -> int:
+        """Bring `precision` up to date, and return the expected number of edges."""
+        return int(assemble(self.estimate, self.regression.room, self.precision))
 
     def run(self, compiled: Callable[..., Any], *arguments: Any) -> Any:
         """Python sees Ctrl-C only outside a kernel, so a long one runs in another thread."""
