@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from threadpoolctl import threadpool_limits
 
-from ggm.arrays import Floats
+from ggm.core.arrays import Floats
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 

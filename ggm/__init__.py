@@ -3,11 +3,11 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from ggm.errors import ConvergenceError, InputError
+from ggm.core.errors import ConvergenceError, InputError
 from ggm.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from ggm.api import check, compare_networks, fit_cca, fit_network, partial_correlation
+    from ggm.analysis.api import check, compare_networks, fit_cca, fit_network, partial_correlation
     from ggm.estimate.lasso import graphical_lasso
     from ggm.estimator import GaussianGraphicalModel
 
@@ -31,7 +31,7 @@ def __getattr__(name: str) -> Any:
     # Loaded on first use, so that `ggm --help` does not wait for numpy.
     if name not in __all__:
         raise AttributeError(f"module 'ggm' has no attribute {name!r}")
-    return getattr(import_module(_HOMES.get(name, "ggm.api")), name)
+    return getattr(import_module(_HOMES.get(name, "ggm.analysis.api")), name)
 
 
 def __dir__() -> list[str]:

@@ -8,7 +8,7 @@ from sklearn.covariance import log_likelihood
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ggm.api import fit_network
+from ggm.analysis.api import fit_network
 
 
 class GaussianGraphicalModel(BaseEstimator):

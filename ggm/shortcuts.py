@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from ggm.resample.bootstrap import BootstrapResult
+    from ggm.analysis.bootstrap import BootstrapResult
 
 
 class Presentable:
@@ -70,6 +70,6 @@ class Resamplable:
 
         An option left out is taken from the network's settings.
         """
-        from ggm.resample.bootstrap import bootstrap_network
+        from ggm.analysis.bootstrap import bootstrap_network
 
         return bootstrap_network(self, draws, seed=seed, jobs=jobs, scheduler=scheduler)

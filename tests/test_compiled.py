@@ -10,10 +10,10 @@ import numpy as np
 import pytest
 
 import ggm
-from ggm.compiled import kernel, kernel_input, long_loop
+from ggm.core.compiled import kernel, kernel_input, long_loop
 
 PROGRAM = """
-from ggm.compiled import kernel
+from ggm.core.compiled import kernel
 
 @kernel
 def inner(number):
@@ -45,7 +45,7 @@ def test_only_the_first_run_compiles_even_with_nowhere_to_write_beside_the_sourc
 def test_an_upgrade_of_only_a_called_file_renews_the_machine_code(tmp_path):
     package = tmp_path / "ggm"
     shutil.copytree(Path(ggm.__file__).parent, package, ignore=shutil.ignore_patterns("*cache__"))
-    source = "from ggm.compiled import kernel\n{}\n@kernel\ndef {}():\n    return {}\n"
+    source = "from ggm.core.compiled import kernel\n{}\n@kernel\ndef {}():\n    return {}\n"
     (package / "outer.py").write_text(source.format("from .inner import inner", "outer", "inner()"))
     command = [sys.executable, "-B", "-c", "from ggm.outer import outer; print(outer())"]
     for version in (1, 2):

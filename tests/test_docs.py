@@ -1,5 +1,6 @@
 """The manual's examples run, its links lead somewhere, and its reference is complete."""
 
+import doctest
 import re
 import shlex
 from pathlib import Path
@@ -7,8 +8,9 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
+import ggm
 from ggm.cli import app
-from ggm.settings import OPTIONS, flag
+from ggm.core.settings import OPTIONS, flag
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
@@ -43,3 +45,12 @@ def test_links_lead_to_files(page):
 def test_the_reference_lists_every_option():
     text = (CHECKOUT / "docs" / "reference.md").read_text("utf-8")
     assert [name for name in OPTIONS if f"`{flag(name)}`" not in text] == []
+
+
+@pytest.mark.parametrize("name", [name for name in ggm.__all__ if name[0].islower()])
+def test_a_public_function_has_parameters_and_an_example_that_runs(name):
+    function = getattr(ggm, name)
+    (examples,) = doctest.DocTestFinder().find(function, globs={name: function})
+    assert "Parameters" in function.__doc__
+    assert examples.examples
+    assert doctest.DocTestRunner().run(examples).failed == 0

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import ggm
-from ggm import loops
+from ggm.core import loops
 
 
 @pytest.mark.parametrize("seed", range(3))

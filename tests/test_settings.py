@@ -3,7 +3,7 @@ import inspect
 import pytest
 
 import ggm
-from ggm.settings import COMMAND_OPTIONS, OPTIONS, make_settings
+from ggm.core.settings import COMMAND_OPTIONS, OPTIONS, make_settings
 
 
 @pytest.mark.parametrize(
@@ -35,3 +35,21 @@ def test_every_option_belongs_to_a_command_and_shows_in_its_signature():
         "data",
         *COMMAND_OPTIONS["network"],
     }
+
+
+@pytest.mark.parametrize(
+    ("command", "options", "idle"),
+    [
+        ("network", {"method": "inverse", "penalty": 0.1}, "penalty"),
+        ("network", {"penalty": 0.1, "gamma": 0.25}, "gamma"),
+        ("network", {"method": "shrinkage", "solver": "sklearn"}, "solver"),
+        ("network", {"keep": "selected", "correction": "holm"}, "correction"),
+        ("compare", {"keep": "selected", "negligible": 0.2}, "negligible"),
+        ("cca", {"correlation": "pearson", "ordinal": "a"}, "ordinal"),
+    ],
+)
+def test_an_option_that_does_not_apply_is_refused(command, options, idle):
+    with pytest.raises(ggm.InputError, match=f"{idle}= does not apply"):
+        make_settings(command, options)
+    del options[idle]
+    make_settings(command, options)

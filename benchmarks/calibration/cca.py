@@ -15,9 +15,9 @@ import pandas as pd
 import ggm
 from benchmarks.calibration import simulate
 from benchmarks.harness import one_thread, print_table
-from ggm.canonical.checks import check_permutations
-from ggm.canonical.significance import assess_components
 from ggm.inference.plan import Plan
+from ggm.models.canonical.checks import check_permutations
+from ggm.models.canonical.significance import assess_components
 
 LEVEL = 0.05
 PERMUTATIONS = 99
@@ -138,17 +138,19 @@ def draw_frame(cell, strength, generator):
 def p_values(frame, options, tests):
     """The first two p-values under each of `tests`, from one fit; NaN where it is refused."""
     solution = ggm.fit_cca(frame, **options).solution
-    model = solution.model
+    problem = solution.problem
     variants = {
-        "t": replace(model, plan=Plan()),
-        "default": model,
-        "permutations": replace(model, settings=replace(model.settings, permutations=PERMUTATIONS)),
+        "t": replace(problem, plan=Plan()),
+        "default": problem,
+        "permutations": replace(
+            problem, settings=replace(problem.settings, permutations=PERMUTATIONS)
+        ),
     }
     found = np.full((len(tests), 2), np.nan)
     for row, name in enumerate(tests):
         with suppress(ggm.InputError):
             check_permutations(variants[name])
-            assessed = assess_components(replace(solution, model=variants[name]))
+            assessed = assess_components(replace(solution, problem=variants[name]))
             found[row] = assessed.components["p_value"][:2]
     return found
 

@@ -10,10 +10,11 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.harness import one_thread, print_table
-from ggm.arrays import Flags, Floats
+from ggm.core.arrays import Flags, Floats
+from ggm.core.errors import InputError
+from ggm.core.settings import Settings
+from ggm.core.wording import on_command_line
 from ggm.data.prepare import prepare_table
-from ggm.errors import InputError
-from ggm.settings import Settings
 
 Generator = np.random.Generator
 
@@ -176,7 +177,8 @@ def refusal(frame: pd.DataFrame) -> str:
     try:
         table = prepare_table(frame, Settings(), "network")
     except InputError as error:
-        return str(error)
+        with on_command_line():
+            return str(error)
     if table.n_rows < len(frame.dropna(how="all")):
         return "left out a row"
     return "" if len(table.variables) == frame.shape[1] else "left out a column"

@@ -15,15 +15,16 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.calibration import simulate
 from benchmarks.calibration.edge_cells import CELLS
-from ggm.arrays import to_pairs
+from ggm.core.arrays import to_pairs
+from ggm.core.errors import InputError
+from ggm.core.network import STATUSES
+from ggm.core.settings import Settings
 from ggm.data.table import Key, Table
-from ggm.errors import InputError
 from ggm.estimate.correlation import estimate_correlation, resolve_missing
 from ggm.estimate.methods import resolve_method
 from ggm.inference.corrections import adjust
-from ggm.inference.edges import STATUSES, assess_edges
+from ggm.inference.edges import assess_edges
 from ggm.inference.plan import Plan, choose_test
-from ggm.settings import Settings
 
 LEVEL = 0.05
 LEAST_COVERAGE = 0.93

@@ -13,12 +13,12 @@ import numpy as np
 
 from benchmarks.calibration import simulate
 from benchmarks.harness import one_thread, print_table
-from ggm.arrays import to_pairs
+from ggm.analysis.combined import GaussianAnalysis
+from ggm.analysis.comparison import compare_groups
+from ggm.core.arrays import to_pairs
+from ggm.core.settings import Settings
 from ggm.data.table import Key, Table
-from ggm.network.fit import fit_table
-from ggm.network.result import NetworkResult
-from ggm.resample.comparison import compare_groups
-from ggm.settings import Settings
+from ggm.models.gaussian import GaussianModel
 
 LEVEL = 0.05
 
@@ -107,7 +107,7 @@ def coverage(sample, sets, draws):
         values = sample.rows(generator, simulate.correlation_of(partial), sample.n_rows)
         clusters = np.arange(sample.n_rows) // sample.members if sample.members else None
         table = _table(values, clusters)
-        network = NetworkResult.of(table, fit_table(table, Settings(method="inverse")))
+        network = GaussianAnalysis.of(table, GaussianModel(Settings(method="inverse")).fit(table))
         edges = network.bootstrap(draws, seed=seed).edges
         covered.append((edges.ci_low <= truth) & (truth <= edges.ci_high))
     return np.mean(covered), np.mean(covered, axis=0)[truth != 0].mean()

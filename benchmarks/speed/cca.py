@@ -8,7 +8,7 @@ import pandas as pd
 
 import ggm
 from benchmarks.harness import best_time, compared, one_thread, print_table, run_r
-from ggm.arrays import pair_ends
+from ggm.core.arrays import pair_ends
 from ggm.network.control_path import control_paths
 
 

@@ -14,8 +14,8 @@ import pyarrow as pa
 import pyarrow.csv
 
 from benchmarks.harness import best_time, compared, one_thread, print_table
+from ggm.core.settings import Settings
 from ggm.data.prepare import prepare_table
-from ggm.settings import Settings
 
 prepare = partial(prepare_table, settings=Settings(), command="network")
 

@@ -15,6 +15,7 @@ from scipy import sparse
 
 import ggm
 from benchmarks.harness import SHARED, best_time, compared, one_thread, print_table
+from ggm.analysis.combined import GaussianAnalysis
 from ggm.present.scene.diagram import Diagram
 from ggm.present.scene.placement import build_scene
 
@@ -50,7 +51,7 @@ def clustered_edges(size: int, per_node: int = 2) -> tuple[np.ndarray, np.ndarra
     return first[keep], second[keep], np.arange(size) // members
 
 
-def clustered_network(size: int) -> "ggm.network.result.NetworkResult":
+def clustered_network(size: int) -> GaussianAnalysis:
     """A fit to simulated rows with that structure."""
     first, second, _ = clustered_edges(size)
     links = sparse.coo_array((np.full(len(first), 0.2), (first, second)), shape=(size, size))

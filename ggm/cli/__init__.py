@@ -7,20 +7,23 @@ import sys
 
 import click
 
-from ggm.cli import cca, check, compare, demo, network, pair
+from ggm.cli.commands import cca, check, compare, demo, network, pair
+from ggm.core.wording import on_command_line
 from ggm.version import VERSION
 
 
 @click.group(
-    commands=[module.command for module in (network, cca, pair, compare, check, demo)],
+    commands=[network, cca, pair, compare, check, demo],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(VERSION, message="ggm %(version)s")
-def app() -> None:
+@click.pass_context
+def app(context: click.Context) -> None:
     """Partial-correlation networks with tested edges, and a report to explore them.
 
     Try `ggm demo`, then `ggm network DATA`.
     """
+    context.with_resource(on_command_line())
 
 
 def main() -> None:
@@ -32,4 +35,7 @@ def main() -> None:
             # A name that the terminal cannot show must not cost the result.
             stream.reconfigure(errors="backslashreplace")
     # A glob names columns, so it must not be expanded to file names.
-    app(prog_name="ggm", windows_expand_args=False)
+    try:
+        app(prog_name="ggm", windows_expand_args=False)
+    except OSError as error:  # from printing help, since a command answers for its own output
+        sys.exit(f"Error: {error.strerror}.")

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from ggm.cli.output import OUTPUT_FLAGS, Output
-from ggm.settings import (
+from ggm.core.settings import (
     COMMAND_OPTIONS,
     OPTIONS,
     TOPICS,
@@ -56,7 +56,9 @@ def _setting_flag(command: str, name: str) -> click.Option:
     """Values stay text here: `make_settings` checks them, as it does for Python."""
     metadata, default = OPTIONS[name].metadata, default_for(command, name)
     choices = words_for(command, name) + ("N",) * (metadata["number"] is not None)
-    meaning = meaning_for(command, name) + (f" [default: {default}]" if default else "")
+    meaning = meaning_for(command, name).replace("`", "") + (
+        f" [default: {default}]" if default else ""
+    )
     shown = metadata["shown"] or "|".join(choices)
     return click.Option([flag(name)], help=meaning, metavar=shown, multiple=takes_list(name))
 

@@ -15,13 +15,13 @@ from click import Option
 
 from ggm.cli.progress import showing_progress
 from ggm.cli.terminal import Terminal
-from ggm.errors import InputError
-from ggm.notes import note_lines
+from ggm.core.errors import InputError
+from ggm.core.notes import note_lines
+from ggm.core.progress import stage
 from ggm.present.files import check_destination, input_mark, stem_of
-from ggm.progress import stage
 
 if TYPE_CHECKING:
-    from ggm.result import Result
+    from ggm.analysis.result import Result
 
 _FAILED, _REFUSED, _INTERRUPTED = 1, 2, 130
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from ggm.cli.terminal import Terminal
-from ggm.progress import Advance, reporting_to
+from ggm.core.progress import Advance, reporting_to
 
 _SECONDS_BEFORE_BAR = 1.0
 _SECONDS_BETWEEN_LINES = 2.0

@@ -1,53 +1,42 @@
 """What blanks cost."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
+from ggm.core.errors import BlanksError
+from ggm.core.notes import Note
+from ggm.core.wording import Phrase, count, name_list
 from ggm.data.table import Table
-from ggm.errors import BlanksError, count, name_list
-from ggm.notes import Note
 
-_TREATMENTS = {
-    "listwise": "Only these were used; --missing em would use the other {lost:,} too.",
-    "pairwise": "Each correlation uses the rows in which both of its columns have a value.",
-    "em": "All rows were used, by EM, which assumes that values are missing at random.",
-}
 _MOST_NAMED = 5
 
 
-def blanks_note(table: Table, missing: str) -> Note | None:
-    """How many rows are complete and which columns cost the others, if there are blanks.
-
-    `missing` is listwise, pairwise or em; any other word leaves the treatment unsaid.
-    """
-    if table.values is None:
-        return None
-    blank = np.isnan(table.values)
-    blank = blank[blank.any(axis=1)]
-    lost, n_rows = len(blank), len(table.values)
-    if not lost:
-        return None
-    per_column = blank.sum(axis=0)
-    order = np.argsort(-per_column, kind="stable")[: np.count_nonzero(per_column)]
-    costs = [f"'{table.variables[j]}' ({per_column[j]:,})" for j in order[:_MOST_NAMED]]
-    others = len(order) - len(costs)
-    more = f" and {count(others, 'other column')}" if others else ""
-    message = (
-        f"{n_rows - lost:,} of {n_rows:,} rows are complete. "
-        f"The blanks are in {', '.join(costs)}{more}. "
-        + _TREATMENTS.get(missing, "").format(lost=lost)
-    )
+def blanks_notes(table: Table, missing: str) -> Iterator[Note]:
+    """How many rows are complete, which columns cost the others, and the treatment `missing`."""
+    if table.values is None or not (blanks := _blanks_by_column(table)):
+        return
+    lost, n_rows = np.count_nonzero(np.isnan(table.values).any(axis=1)), len(table.values)
+    costs = [f"'{name}' ({cells:,})" for name, cells in blanks.items()]
+    more = f" and {count(len(costs) - _MOST_NAMED, 'other column')}" * (len(costs) > _MOST_NAMED)
+    listed = ", ".join(costs[:_MOST_NAMED]) + more
+    where = Phrase("at/blanks", complete=n_rows - lost, rows=n_rows, costs=listed)
     # Listwise deletion loses whole rows; the other treatments lose only the blank cells.
-    share_lost = (lost if missing == "listwise" else per_column.max()) / n_rows
-    columns = tuple(table.variables[j] for j in order)
-    return Note("blanks", message.strip(), columns, serious=bool(share_lost > 0.25))
+    share_lost = (lost if missing == "listwise" else max(blanks.values())) / n_rows
+    yield Note(f"blanks/{missing}", blanks, serious=share_lost > 0.25, where=where, lost=lost)
 
 
 def blanks_refusal(table: Table, finding: str) -> BlanksError:
     """`finding`, followed by where the blanks are."""
-    blank = np.isnan(table.rows("Blanks"))
-    per_column = blank.sum(axis=0)
-    order = np.argsort(-per_column, kind="stable")[: np.count_nonzero(per_column)]
+    complete = np.count_nonzero(~np.isnan(table.rows("Blanks")).any(axis=1))
     return BlanksError(
-        f"{finding} {np.count_nonzero(~blank.any(axis=1)):,} of {len(blank):,} rows are complete, "
-        f"and most blanks are in {name_list([table.variables[j] for j in order], _MOST_NAMED)}."
+        f"{finding} {complete:,} of {table.n_rows:,} rows are complete, and most blanks are in "
+        f"{name_list(_blanks_by_column(table), _MOST_NAMED)}."
     )
+
+
+def _blanks_by_column(table: Table) -> dict[str, int]:
+    """The columns that have blanks, most first."""
+    cells = np.count_nonzero(np.isnan(table.rows("Blanks")), axis=0)
+    order = np.argsort(-cells, kind="stable")[: np.count_nonzero(cells)]
+    return {table.variables[j]: int(cells[j]) for j in order}

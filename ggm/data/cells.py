@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ggm.arrays import Floats, Integers
+from ggm.core.arrays import Floats, Integers
 
 # Not "str", under which pandas 2 turns a blank into the word "nan".
 TEXT = pd.StringDtype("pyarrow")

@@ -9,14 +9,14 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ggm.arrays import Floats, blocks
+from ggm.core.arrays import Floats, blocks
+from ggm.core.errors import InputError
+from ggm.core.notes import Note
+from ggm.core.wording import Phrase, option, row_list, some
 from ggm.data.cells import Parsed, as_text, decimal_mark, is_number, parse_numbers
 from ggm.data.declared import Declared
 from ggm.data.kinds import is_identifier_name, kind_of_text
 from ggm.data.read.sheet import Sheet
-from ggm.data.wording import option, row_list, some
-from ggm.errors import InputError, count
-from ggm.notes import Note
 
 _AMBIGUOUS = re.compile(r"\D*[1-9]\d{0,2}[.,]\d{3}\D*")
 _CELLS_SEEN = 200
@@ -113,7 +113,9 @@ def _find_decimal(texts: Mapping[int, pa.Array], names: list[str], separator: st
     if doubt:
         raise InputError(
             "'{}' has '{}' in row {:,}, where the mark could be a decimal mark or could group "
-            "thousands. Say which is the decimal mark: --decimal . or --decimal ,".format(*doubt)
+            "thousands. Say which is the decimal mark: `--decimal .` or `--decimal ,`".format(
+                *doubt
+            )
         )
     return "."
 
@@ -140,12 +142,12 @@ def _read_texts(
             stray[name] = (parsed.stray + 1).tolist(), cells
         if len(parsed.placeholders):
             placeholders[name] = (parsed.placeholders + 1).tolist()
-    places = [f"'{name}' ({row_list(rows)})" for name, rows in placeholders.items()]
-    remark = f"Placeholders and spreadsheet errors are read as blanks in {some(places)}."
+    places = [Phrase("at/rows", name=name, rows=rows) for name, rows in placeholders.items()]
+    note = Note("placeholders", placeholders, places=places)
     if stray:
-        raise InputError(_stray_message(stray, decimal) + (f" {remark}" if places else ""))
+        raise InputError(_stray_message(stray, decimal) + (f" {note}" if places else ""))
     if places:
-        result.notes.append(Note("placeholders", remark, tuple(placeholders)))
+        result.notes.append(note)
 
 
 def _is_text(name: str, text: pa.Array, parsed: Parsed) -> bool:
@@ -171,8 +173,8 @@ def _stray_message(stray: Mapping[str, tuple[list[int], list[str]]], decimal: st
     other_mark = f" The other numbers use '{decimal}' as their decimal mark."
     return (
         f"There is text among the numbers: {some(places)}.{other_mark * any(map(is_number, cells))}"
-        f" Correct these cells, declare them missing with {option('--na-values', codes)}, or leave "
-        "the column out with --exclude."
+        f" Correct these cells, declare them missing with {option('na_values', codes)}, or leave "
+        "the column out with `--exclude`."
     )
 
 
@@ -182,8 +184,6 @@ def _blank_declared(names: list[str], missing: Declared, result: Converted) -> N
         cells = missing.matches(name, column)
         if cells.any():
             column[cells] = np.nan
-            blanked[name] = count(int(cells.sum()), "cell")
+            blanked[name] = Phrase("at/cells", name=name, cells=int(cells.sum()))
     if blanked:
-        places = some([f"'{name}' ({cells})" for name, cells in blanked.items()])
-        message = f"The declared missing codes are read as blanks in {places}."
-        result.notes.append(Note("missing_codes", message, tuple(blanked)))
+        result.notes.append(Note("missing_codes", blanked, places=list(blanked.values())))

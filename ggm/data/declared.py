@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ggm.arrays import Flags, Floats
+from ggm.core.arrays import Flags, Floats
 from ggm.data.finder import ColumnFinder
 
 

@@ -5,8 +5,9 @@ from fnmatch import fnmatchcase
 from numbers import Integral
 from typing import Any
 
-from ggm.errors import InputError, count, name_list, suggestion
-from ggm.settings import Columns
+from ggm.core.errors import InputError
+from ggm.core.settings import Columns
+from ggm.core.wording import count, name_list, suggestion
 
 
 class ColumnFinder:

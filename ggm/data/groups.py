@@ -4,11 +4,12 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from ggm.core.errors import InputError
+from ggm.core.notes import Note
+from ggm.core.settings import Settings
+from ggm.core.wording import name_list, suggestion
 from ggm.data.cells import as_text
 from ggm.data.read import read_sheet
-from ggm.errors import InputError, name_list, suggestion
-from ggm.notes import Note
-from ggm.settings import Settings
 
 _HEADINGS = (
     ("variable", "variables", "name", "node", "item", "column"),
@@ -39,18 +40,17 @@ def read_groups(given: Any, names: Collection[str]) -> Grouping:
         group = " ".join(written.split())
         if group and groups.setdefault(name, group) != group:
             raise InputError(
-                f"--groups puts '{name}' in both '{groups[name]}' and '{group}'. "
+                f"`--groups` puts '{name}' in both '{groups[name]}' and '{group}'. "
                 "Give each variable one group."
             )
     unknown = [name for name, _, _ in entries if name not in known]
     if entries and len(unknown) == len(entries):
         raise InputError(
-            f"--groups names no column of the data: it lists {name_list(unknown, most=4)}."
+            f"`--groups` names no column of the data: it lists {name_list(unknown, most=4)}."
             f"{suggestion(unknown[0], names)} Its columns must be variable, group and, if you "
             "like, label."
         )
-    message = f"--groups lists {name_list(unknown)}, which the data do not have."
-    notes = (Note("groups", message),) if unknown else ()
+    notes = (Note("groups", unknown=unknown),) if unknown else ()
     return Grouping(groups, {name: label for name, _, label in entries if label}, paths, notes)
 
 
@@ -66,9 +66,9 @@ def _from_table(given: Any, known: set[str]) -> tuple[list[Any], Any]:
     try:
         sheet = read_sheet(given, Settings())
     except InputError as error:
-        raise InputError(f"--groups: {error}") from error
+        raise InputError(f"`--groups`: {error.args[0]}") from error
     if len(sheet.header) < 2:
-        raise InputError("--groups needs a table with the columns variable and group.")
+        raise InputError("`--groups` needs a table with the columns variable and group.")
     columns = [as_text(sheet.column(j), blanks=("",)) for j in range(len(sheet.header))]
     rows: list[Sequence[str]] = list(
         zip(*(column.fill_null("").to_pylist() for column in columns), strict=True)
@@ -78,7 +78,7 @@ def _from_table(given: Any, known: set[str]) -> tuple[list[Any], Any]:
     positions = _positions([name.lower() for name in sheet.header])
     entries = [tuple("" if j is None else row[j] for j in positions) for row in rows]
     if not any(name and (group or label) for name, group, label in entries):
-        raise InputError("--groups gives no variable a group. Add a row for each variable.")
+        raise InputError("`--groups` gives no variable a group. Add a row for each variable.")
     return [entry for entry in entries if entry[0]], sheet.source.paths
 
 

@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import numpy as np
 
-from ggm.arrays import Floats
+from ggm.core.arrays import Floats
+from ggm.core.errors import InputError
+from ggm.core.notes import Note
 from ggm.data.read.sheet import UNNAMED
-from ggm.errors import InputError, name_list
-from ggm.notes import Note
 
 _UNITS = (
     "participant|subject|subj|sub|respondent|response|patient|person|student|user|sample|record|"
@@ -34,13 +34,12 @@ _DATE = re.compile(
 _DATE_RANGES = ((1e4, 6e4), (19e6, 21e6), (1e8, 4e9), (1e11, 4e12))
 _SHORTEST_COUNT = 12
 
-_KEEP = "A numeric column is kept if --columns names it."
-_REASONS = {
-    "empty": ("has no values", "have no values", ""),
-    "constant": ("is constant", "are constant", ""),
-    "identifier": ("identifies or numbers the rows", "identify or number the rows", _KEEP),
-    "date": ("holds dates or times", "hold dates or times", ""),
-    "text": ("holds text", "hold text", "Categories can be used once they are coded as numbers."),
+_WHY_NOT = {
+    "empty": "has no values",
+    "constant": "is constant",
+    "identifier": "holds text",
+    "date": "holds dates or times",
+    "text": "holds text",
 }
 
 
@@ -119,15 +118,13 @@ def refuse_named(reasons: Mapping[str, str], named: Collection[str]) -> None:
     """A column that was asked for by name is never left out."""
     for name, kind in reasons.items():
         if name in named:
-            kind = "text" if kind == "identifier" else kind
             raise InputError(
-                f"'{name}' {_REASONS[kind][0]}, so it cannot be a variable. "
-                f"Choose the columns without it. {_REASONS[kind][2]}".strip()
+                f"'{name}' {_WHY_NOT[kind]}, so it cannot be a variable. Choose the columns "
+                "without it."
             )
 
 
 def left_out_notes(reasons: Mapping[str, str]) -> Iterator[Note]:
-    for kind, (one, many, remedy) in _REASONS.items():
-        if names := tuple(name for name in reasons if reasons[name] == kind):
-            reason = f"it {one}" if len(names) == 1 else f"they {many}"
-            yield Note(kind, f"Left out {name_list(names)}: {reason}. {remedy}".strip(), names)
+    for kind in _WHY_NOT:
+        if names := [name for name in reasons if reasons[name] == kind]:
+            yield Note(kind, names)

@@ -8,13 +8,12 @@ from dataclasses import replace
 from functools import cache
 from importlib.resources import files
 
+from ggm.core.notes import Note
+from ggm.core.wording import Phrase, option
 from ggm.data.cells import as_text
 from ggm.data.declared import Declared
 from ggm.data.finder import ColumnFinder
 from ggm.data.read.sheet import Sheet
-from ggm.data.wording import option, some
-from ggm.errors import count, name_list
-from ggm.notes import Note
 
 _WHOLE = re.compile(r"-?[0-9]+")
 _ASIDE = re.compile(r"\(.*?\)|\[.*?\]")
@@ -73,13 +72,9 @@ def _letters(phrase: str) -> str:
 
 def _note(found: Mapping[tuple[str, str], Mapping[str, int]]) -> Note:
     places = [
-        f'"{label}" (code {code}, {count(sum(cells.values()), "cell")}) in {name_list(cells)}'
+        Phrase("at/label", label=label, value=code, cells=sum(cells.values()), names=list(cells))
         for (code, label), cells in found.items()
     ]
-    codes = dict.fromkeys(code for code, _ in found)
-    message = (
-        f"Values labelled as no answer are read as blanks: {some(places)}. To keep them as data, "
-        f"use {option('--real-values', codes)}."
-    )
+    remedy = option("real_values", dict.fromkeys(code for code, _ in found))
     columns = dict.fromkeys(name for cells in found.values() for name in cells)
-    return Note("no_answers", message, tuple(columns))
+    return Note("no_answers", columns, places=places, remedy=remedy)

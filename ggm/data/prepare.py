@@ -5,7 +5,10 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from ggm.data.choose import choose_columns
+from ggm.core.notes import Note
+from ggm.core.progress import stage
+from ggm.core.settings import Settings
+from ggm.data.choose import Needs, choose_columns
 from ggm.data.finder import ColumnFinder
 from ggm.data.groups import read_groups
 from ggm.data.matrix.checks import table_of_matrix
@@ -15,14 +18,15 @@ from ggm.data.read.sheet import distinct_names
 from ggm.data.request import Request, spelt_as_text
 from ggm.data.rows import table_of_rows
 from ggm.data.table import Table
-from ggm.errors import name_list
-from ggm.notes import Note
-from ggm.progress import stage
-from ggm.settings import Settings
+
+_NETWORK = Needs()
 
 
-def prepare_table(data: Any, settings: Settings, command: str) -> Table:
-    """Read `data`, choose the columns that `command` needs, and check them."""
+def prepare_table(data: Any, settings: Settings, command: str, needs: Needs = _NETWORK) -> Table:
+    """Read `data`, choose the columns that the analysis `needs`, and check them.
+
+    `command` is only kept, so that a report can say how to get the result again.
+    """
     sheet = read_sheet(data, settings)
     matrix = find_matrix(sheet, expected=settings.n is not None)
     header = sheet.header if matrix is None else matrix.names
@@ -30,12 +34,12 @@ def prepare_table(data: Any, settings: Settings, command: str) -> Table:
     grouping = read_groups(settings.groups, names)
     finder = ColumnFinder(names, grouping.groups)
     settings = spelt_as_text(settings, finder, command)
-    choice = choose_columns(finder, settings, command)
+    roles = choose_columns(finder, settings, needs)
     with stage("Checking the data"):
         if matrix is None:
-            table = table_of_rows(sheet, finder, choice, settings, command)
+            table = table_of_rows(sheet, finder, roles, settings, needs)
         else:
-            table = table_of_matrix(matrix, finder, choice, settings, command)
+            table = table_of_matrix(matrix, finder, roles, settings)
     used = set(table.variables)
     labels = {**sheet.labels, **grouping.labels}
     source = replace(sheet.source, paths=sheet.source.paths + grouping.paths)
@@ -55,5 +59,4 @@ def _renaming_notes(
         if times > 1 and written:
             given = tuple(new for old, new in zip(header, names, strict=True) if old == written)
             if any(name in used for name in given):
-                message = f"{times} columns are named '{written}'. They are now {name_list(given)}."
-                yield Note("renamed", message, given)
+                yield Note("renamed", given, times=times, written=written)

@@ -3,10 +3,11 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from ggm.core.settings import COMMAND_OPTIONS, OPTIONS, Settings
+from ggm.core.wording import option
 from ggm.data.declared import spelt_codes
 from ggm.data.finder import ColumnFinder
 from ggm.data.table import Source
-from ggm.settings import COMMAND_OPTIONS, OPTIONS, Settings, flag
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,9 +29,9 @@ def spelt_as_text(settings: Settings, finder: ColumnFinder, command: str) -> Set
         if value is None or isinstance(value, str):
             continue
         if kind == "COLS":
-            spelt[name] = finder.spelt(value, flag(name))
+            spelt[name] = finder.spelt(value, option(name))
         elif kind == "COLUMN":
-            spelt[name] = finder.one(value, flag(name))
+            spelt[name] = finder.one(value, option(name))
         elif kind == "CODES":
-            spelt[name] = spelt_codes(value, finder, flag(name))
+            spelt[name] = spelt_codes(value, finder, option(name))
     return replace(settings, **spelt)

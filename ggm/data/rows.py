@@ -6,11 +6,15 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ggm.arrays import Flags, Floats, Integers
+from ggm.core.arrays import Flags, Floats, Integers
+from ggm.core.errors import InputError
+from ggm.core.notes import Note
+from ggm.core.settings import Settings
+from ggm.core.wording import Phrase, count, row_list, some
 from ggm.data.checks import check_columns
 from ggm.data.checks.columns import Columns
 from ggm.data.checks.repeats import copies_key
-from ggm.data.choose import Choice, declines, free_blocks, require_enough
+from ggm.data.choose import Needs, Roles, declines, require_enough
 from ggm.data.convert import Converted, convert
 from ggm.data.declared import read_declared
 from ggm.data.finder import ColumnFinder
@@ -21,10 +25,6 @@ from ggm.data.no_answers import blank_no_answers
 from ggm.data.read.sheet import Sheet
 from ggm.data.table import Table
 from ggm.data.totals import computed_summaries, labelled_summaries
-from ggm.data.wording import row_list, some
-from ggm.errors import InputError, count
-from ggm.notes import Note
-from ggm.settings import Settings
 
 FEWEST_ROWS = 3
 MOST_ORDINAL_LEVELS = 7
@@ -33,26 +33,25 @@ _LARGEST, _SMALLEST = 1e70, 1e-70
 
 
 def table_of_rows(
-    sheet: Sheet, finder: ColumnFinder, choice: Choice, settings: Settings, command: str
+    sheet: Sheet, finder: ColumnFinder, roles: Roles, settings: Settings, needs: Needs
 ) -> Table:
     _require_rows(len(sheet.frame))
-    check_variables(len(sheet.frame), len(choice.variables))
+    check_variables(len(sheet.frame), len(roles.variables))
     notes = list(_short_row_notes(sheet))
-    missing = read_declared(settings.na_values, finder, "--na-values")
-    real = read_declared(settings.real_values, finder, "--real-values")
-    asked = (*choice.variables, choice.by, choice.cluster)
+    missing = read_declared(settings.na_values, finder, "`--na-values`")
+    real = read_declared(settings.real_values, finder, "`--real-values`")
+    asked = (*roles.variables, roles.by, roles.cluster)
     sheet, no_answers = blank_no_answers(sheet, finder, asked, real)
     notes += no_answers
-    positions = {name: finder.position[name] for name in choice.variables}
+    positions = {name: finder.position[name] for name in roles.variables}
     converted = convert(sheet, positions, missing, settings.decimal)
     if totals := _summary_rows(sheet, converted.values):
-        places = row_list([row + 1 for row in totals])
-        notes.append(Note("layout", f"Left out {places}: totals or summaries of the other rows."))
+        notes.append(Note("layout/totals", rows=[row + 1 for row in totals]))
         converted.values = np.require(converted.values, requirements="W")
         converted.values[:, totals] = np.nan
 
-    columns, left_out = _usable_columns(converted, choice, settings)
-    choice = choice.keeping(columns.names)
+    columns, left_out = _usable_columns(converted, roles, settings)
+    roles = roles.keeping(columns.names)
     rows = columns.row_numbers - 1
     notes += [
         *left_out,
@@ -62,31 +61,37 @@ def table_of_rows(
 
     by, cluster = (
         None if name is None else make_key(sheet, finder, name, missing)
-        for name in (choice.by, choice.cluster)
+        for name in (roles.by, roles.cluster)
     )
-    in_use = {*choice.variables, *filter(None, (choice.by, choice.cluster))}
+    in_use = {*roles.variables, *filter(None, (roles.by, roles.cluster))}
     spare = tuple(key.take(rows) for key in possible_clusters(sheet, finder, in_use, missing))
     by, cluster = by and by.take(rows), cluster and cluster.take(rows)
     columns = replace(columns, clusters=tuple(key.codes for key in (cluster, *spare) if key))
     uses_ranks = settings.correlation != "pearson"
-    notes += check_columns(columns, real, free_blocks(choice, settings, command), uses_ranks)
+    notes += check_columns(columns, real, roles.free_blocks, uses_ranks)
     if any(note.kind == "repeated_rows" for note in notes):
         spare += (copies_key(columns),)
     if declines(finder, settings, "cluster"):
         spare = ()
+    ordinal = _ordinal(columns, converted.ordered, finder, settings, needs)
+    types = dict(
+        zip(columns.names, np.where(ordinal, "ordinal", "continuous").tolist(), strict=True)
+    )
+    reasons = {name: note.kind for note in left_out for name in note.columns}
     return Table(
-        variables=choice.variables,
+        variables=roles.variables,
         values=columns.values.T,
         n_rows=len(rows),
-        ordinal=_ordinal(columns, converted.ordered, finder, settings, command),
-        x=choice.x,
-        y=choice.y,
-        given=choice.given,
+        ordinal=ordinal,
+        x=roles.x,
+        y=roles.y,
+        given=roles.given,
         by=by,
         cluster=cluster,
         possible_clusters=spare,
         row_numbers=columns.row_numbers,
         missing=missing,
+        columns=roles.describe(finder.names, types, reasons),
         notes=tuple(notes),
     )
 
@@ -109,17 +114,17 @@ def _row_labels(sheet: Sheet) -> pd.Index | None:
 
 
 def _usable_columns(
-    converted: Converted, choice: Choice, settings: Settings
+    converted: Converted, roles: Roles, settings: Settings
 ) -> tuple[Columns, list[Note]]:
     """The columns that are measurements, in the rows that have any, and why others are not."""
-    names, values = choice.variables, converted.values
+    names, values = roles.variables, converted.values
     low, high = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
     _refuse_extremes(names, values, np.maximum(-low, high))
-    reasons = unusable_numbers(names, values, low, high, choice.named) | converted.left_out
-    refuse_named(reasons, choice.named)
+    reasons = unusable_numbers(names, values, low, high, roles.named) | converted.left_out
+    refuse_named(reasons, roles.named)
     notes = list(left_out_notes(reasons))
-    choice = choice.keeping(name for name in names if name not in reasons)
-    require_enough(choice, settings, " ".join(note.message for note in notes))
+    roles = roles.keeping(name for name in names if name not in reasons)
+    require_enough(roles, settings, " ".join(str(note) for note in notes))
     usable = np.flatnonzero([name not in reasons for name in names])
     if reasons:
         values = _only(values, usable)
@@ -130,7 +135,7 @@ def _usable_columns(
     if len(rows) < values.shape[1]:
         values = values.take(rows, axis=1)
     complete = np.asarray(~blank.any(axis=0))[rows]
-    return Columns(choice.variables, values, low[usable], high[usable], rows + 1, complete), notes
+    return Columns(roles.variables, values, low[usable], high[usable], rows + 1, complete), notes
 
 
 def _only(values: Floats, usable: Integers) -> Floats:
@@ -154,13 +159,13 @@ def _require_rows(n_rows: int) -> None:
 def _short_row_notes(sheet: Sheet) -> Iterator[Note]:
     if not sheet.short_rows:
         return
-    finding = f"There are fewer cells than column names in {row_list(sheet.short_rows)}"
+    finding = Phrase("at/short_rows", rows=sheet.short_rows)
     if sheet.separator == " ":
         raise InputError(
             f"{finding}. With spaces between the cells, it is unclear which are blank. Write NA "
             "for a blank, put names that hold spaces in quotes, or save the table as CSV."
         )
-    yield Note("short_rows", f"{finding}. The cells at the end were read as blanks.")
+    yield Note("short_rows", finding=finding)
 
 
 def _blank_row_notes(sheet: Sheet, kept: Integers) -> Iterator[Note]:
@@ -170,8 +175,7 @@ def _blank_row_notes(sheet: Sheet, kept: Integers) -> Iterator[Note]:
     dropped = np.delete(np.arange(len(sheet.frame)), kept)
     cells = sheet.frame.iloc[dropped].to_numpy(object, na_value="")
     if numbers := (dropped[np.any(cells != "", axis=1)] + 1).tolist():
-        message = f"Left out {count(len(numbers), 'row')} with no value in any variable"
-        yield Note("blank_rows", f"{message}: {row_list(numbers)}.")
+        yield Note("blank_rows", number=len(numbers), rows=numbers)
 
 
 def _refuse_extremes(names: Sequence[str], values: Floats, sizes: Floats) -> None:
@@ -187,20 +191,20 @@ def _refuse_extremes(names: Sequence[str], values: Floats, sizes: Floats) -> Non
             places = some([f"'{name}' ({row_list(rows[name])})" for name in rows])
             raise InputError(
                 f"Some values are {fault}: {places}. Correct them, or declare them missing with "
-                f"--na-values{codes}."
+                f"`--na-values{codes}`."
             )
     for j in np.flatnonzero((sizes > 0) & (sizes < _SMALLEST)).tolist():
         raise InputError(f"The values of '{names[j]}' are too small to compute with. Rescale them.")
 
 
 def _ordinal(
-    columns: Columns, ordered: set[str], finder: ColumnFinder, settings: Settings, command: str
+    columns: Columns, ordered: set[str], finder: ColumnFinder, settings: Settings, needs: Needs
 ) -> Flags:
     if settings.ordinal is not None:
-        wanted = finder.find(settings.ordinal, "--ordinal")
+        wanted = finder.find(settings.ordinal, "`--ordinal`")
         return np.array([name in wanted for name in columns.names])
     ordinal = np.array([name in ordered for name in columns.names])
-    if settings.correlation == "polychoric" or command == "check":
+    if needs.ordinal or settings.correlation == "polychoric":
         for j in np.flatnonzero((columns.low % 1 == 0) & (columns.high % 1 == 0)).tolist():
             levels = np.unique(columns.present(j))
             ordinal[j] |= len(levels) <= MOST_ORDINAL_LEVELS and not (levels % 1).any()

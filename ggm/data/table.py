@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from ggm.arrays import Flags, Floats, Integers
+from ggm.core.arrays import Flags, Floats, Integers
+from ggm.core.errors import InputError
+from ggm.core.notes import Note
 from ggm.data.declared import Declared
-from ggm.errors import InputError
-from ggm.notes import Note
 
 # The name of the one key that is no column: it marks rows that are copies of each other.
 COPIES = "identical values"
@@ -23,6 +24,14 @@ class Source:
     encoding: str | None = None
     # Files that were read, so that no output replaces one. Never written to any output.
     paths: tuple[str, ...] = field(default=(), repr=False)
+
+
+class Column(NamedTuple):
+    """What a column of the file was taken for: its role in the analysis, and its type if read."""
+
+    name: str
+    role: str
+    type: str | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +78,8 @@ class Table:
     row_numbers: Integers | None = None
     # The codes that were read as blanks, which new rows are read with too.
     missing: Declared = field(default_factory=Declared)
+    # Every column of the file, used or not.
+    columns: tuple[Column, ...] = ()
     source: Source = Source("data")
     notes: tuple[Note, ...] = ()
 

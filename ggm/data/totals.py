@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from ggm.arrays import Flags, Floats
+from ggm.core.arrays import Flags, Floats
 
 LONGEST_SUMMARY = 16
 _SUMMARY = re.compile(

@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from ggm.arrays import Flags, Floats, Integers
+from ggm.core.arrays import Flags, Floats, Integers
+from ggm.core.errors import InputError
+from ggm.core.progress import stage
+from ggm.core.settings import Settings
+from ggm.core.wording import count
 from ggm.data.table import Table
-from ggm.errors import InputError, count
 from ggm.estimate.correlation import estimate_correlation
 from ggm.estimate.correlation.base import Correlation
 from ggm.estimate.lasso.path import ROUGH, Solver, SolverFactory
-from ggm.progress import stage
-from ggm.settings import Settings
 
 N_FOLDS = 5
 _MOST_VARIABLES = 2000
@@ -52,7 +53,7 @@ def assign_folds(table: Table, seed: int) -> Integers:
         if not units.any():
             raise InputError(
                 f"Cross-validation holds out whole clusters, and '{table.cluster.name}' marks only "
-                "one. Use --penalty ebic, or leave out --cluster."
+                "one. Use `--penalty ebic`, or leave out `--cluster`."
             )
     return (np.random.default_rng(seed).permutation(units.max() + 1) % N_FOLDS)[units]
 
@@ -69,17 +70,17 @@ def _prepare_fold(
         trained = estimate_correlation(correlation.table.take(training), settings).matrix
     except InputError as error:
         raise InputError(
-            "Cross-validation cannot do without some of the rows: use --penalty ebic or a number. "
-            f"With one fold held out: {error}"
+            "Cross-validation cannot do without some of the rows: use `--penalty ebic` or a "
+            f"number. With one fold held out: {error.args[0]}"
         ) from error
     share = training.mean()
     return make_solver(trained), (correlation.matrix - share * trained) / (1 - share)
 
 
 def _refuse_unfit(table: Table) -> None:
-    n_rows, size = table.rows("Cross-validation (--penalty cv)").shape
+    n_rows, size = table.rows("Cross-validation (`--penalty cv`)").shape
     if n_rows < _FEWEST_ROWS or size > _MOST_VARIABLES:
         raise InputError(
             f"Cross-validation needs at least {_FEWEST_ROWS} rows and at most {_MOST_VARIABLES:,} "
-            f"variables, and there are {count(n_rows, 'row')} of {size:,}. Use --penalty ebic."
+            f"variables, and there are {count(n_rows, 'row')} of {size:,}. Use `--penalty ebic`."
         )

@@ -9,9 +9,9 @@ from functools import cached_property
 
 import numpy as np
 
-from ggm.arrays import Floats, Integers
+from ggm.core.arrays import Floats, Integers
+from ggm.core.progress import stage
 from ggm.estimate.lasso.path import FINE, N_PENALTIES, ROUGH, SCOUTING, Solver, penalty_grid
-from ggm.progress import stage
 
 # benchmarks.calibration.penalty checks these rules and the margins below against the whole path.
 # Up to this many variables, the path is followed to its end in short strides.

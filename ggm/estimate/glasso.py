@@ -5,16 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ggm.errors import count
+from ggm.core.notes import Note
+from ggm.core.progress import stage
+from ggm.core.settings import Settings
 from ggm.estimate.correlation.base import Correlation
 from ggm.estimate.cross_validation import N_FOLDS, cross_validate
 from ggm.estimate.ebic import EbicSearch
-from ggm.estimate.inverse import fit_inverse
 from ggm.estimate.lasso.path import SOLVERS, Solver, penalty_grid
-from ggm.estimate.precision import Precision
-from ggm.notes import Note
-from ggm.progress import stage
-from ggm.settings import Settings
+from ggm.estimate.precision import Precision, fit_inverse
 
 TOLERANCE = 1e-6
 # Errors in K are a multiple of the violation, so go further wherever that takes no time
@@ -45,6 +43,7 @@ def fit_glasso(correlation: Correlation, settings: Settings) -> Precision:
     return Precision(
         matrix=solver.precision(),
         description=f"the graphical lasso with a penalty of {choice.penalty:.3g}{choice.wording}",
+        papers=("Friedman et al., 2008", *["Foygel & Drton, 2010"] * (settings.penalty == "ebic")),
         penalty=choice.penalty,
         path=choice.path,
         diagnostics={"violation": violation},
@@ -76,31 +75,13 @@ def _notes(
 ) -> Iterator[Note]:
     n_samples, size = correlation.n_samples, len(correlation.matrix)
     if n_samples <= size:
-        yield Note(
-            "few_rows",
-            f"There are only {count(n_samples, 'row')} for {size:,} variables. The lasso's "
-            "estimate rests on the assumption that few pairs are linked, its weights are shrunk "
-            "towards zero, and a missing edge is no evidence of independence.",
-            serious=True,
-        )
+        yield Note("few_rows/lasso", serious=True, rows=n_samples, size=size)
     # Tested edges do not depend on the penalty, so the rest concerns only selected ones.
     if settings.keep != "selected":
         return
     if choice.penalty >= largest:
-        yield Note(
-            "empty_network",
-            "At this penalty the lasso keeps no edge. That does not show that the variables are "
-            "independent. A smaller --penalty or --gamma, or --penalty cv, keeps more.",
-        )
+        yield Note("empty_network")
     elif choice.path and choice.penalty <= penalty_grid(largest)[-1]:
-        yield Note(
-            "smallest_penalty",
-            "The smallest penalty on the path was chosen, so the network may not be sparse and "
-            "the lasso has removed little. Use --keep tested for edges with a known error rate.",
-        )
+        yield Note("smallest_penalty")
     elif choice.path and choice.penalty < largest / 10:
-        yield Note(
-            "dense_network",
-            "The chosen penalty is under a tenth of the largest correlation. In so dense a network "
-            "many small edges are false. Use --keep tested for edges with a known error rate.",
-        )
+        yield Note("dense_network")

@@ -3,13 +3,13 @@
 from dataclasses import replace
 from pkgutil import resolve_name
 
+from ggm.core.settings import Settings
 from ggm.estimate.correlation.base import Correlation
 from ggm.estimate.precision import Precision
-from ggm.settings import Settings
 
 # Named, not imported, so that an inversion does not wait for numba to load.
 ESTIMATORS = {
-    "inverse": "ggm.estimate.inverse:fit_inverse",
+    "inverse": "ggm.estimate.precision:fit_inverse",
     "glasso": "ggm.estimate.glasso:fit_glasso",
     "shrinkage": "ggm.estimate.shrinkage:fit_shrinkage",
     "stepwise": "ggm.estimate.stepwise:fit_stepwise",
@@ -25,8 +25,9 @@ def resolve_method(correlation: Correlation, settings: Settings) -> Settings:
     """Replace `method="auto"` by the estimator that these data call for."""
     if settings.method != "auto":
         return settings
-    # Whoever sets a penalty, a solver or selection by zeros is asking for the lasso.
-    asked = (settings.penalty, settings.solver, settings.keep) != ("ebic", "native", "tested")
+    # Whoever sets a penalty or its rule, a solver or selection by zeros is asking for the lasso.
+    lasso = ("penalty", "gamma", "solver", "keep")
+    asked = any(getattr(settings, name) != getattr(Settings, name) for name in lasso)
     inverts = rows_are_ample(correlation) and not asked
     return replace(settings, method="inverse" if inverts else "glasso")
 

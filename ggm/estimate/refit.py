@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ggm.arrays import Flags, Floats
-from ggm.compiled import Indices, inner_loop, kernel, long_loop
-from ggm.errors import ConvergenceError
+from ggm.core.arrays import Flags, Floats
+from ggm.core.compiled import Indices, inner_loop, kernel, long_loop
+from ggm.core.errors import ConvergenceError
 
 _MOST_SWEEPS = 20_000
 
@@ -53,7 +53,7 @@ def refit(
             return Refit(graph, covariance, loss) if loss <= ceiling else None
     raise ConvergenceError(
         "A graph could not be fitted without a penalty, since some variables almost determine one "
-        "another. Leave out near-duplicates with --exclude, or use --method glasso."
+        "another. Leave out near-duplicates with ``--exclude``, or use ``--method glasso``."
     )
 
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from ggm.arrays import Floats
-from ggm.errors import InputError
+from ggm.core.arrays import Floats
+from ggm.core.errors import InputError
+from ggm.core.settings import Settings
 from ggm.estimate.correlation.base import Correlation, Influence, Products, row_blocks
 from ggm.estimate.correlation.singular import invert
 from ggm.estimate.precision import Precision
-from ggm.settings import Settings
 
 
 def fit_shrinkage(correlation: Correlation, settings: Settings) -> Precision:
@@ -16,7 +16,7 @@ def fit_shrinkage(correlation: Correlation, settings: Settings) -> Precision:
         intensity = shrinkage_intensity(correlation)
     elif isinstance(settings.penalty, str) or settings.penalty > 1:
         raise InputError(
-            f"Shrinkage cannot use --penalty {settings.penalty}. Give an intensity from 0 to 1, "
+            f"Shrinkage cannot use `--penalty` {settings.penalty}. Give an intensity from 0 to 1, "
             "or leave the option out to have it estimated."
         )
     else:
@@ -24,6 +24,7 @@ def fit_shrinkage(correlation: Correlation, settings: Settings) -> Precision:
     return Precision(
         matrix=_shrunk_inverse(correlation, intensity),
         description=f"Schäfer-Strimmer shrinkage with an intensity of {intensity:.3g}",
+        papers=("Schäfer & Strimmer, 2005",),
         penalty=intensity,
     )
 

@@ -2,16 +2,17 @@
 
 import numpy as np
 
-from ggm.arrays import Floats
-from ggm.compiled import kernel_input
-from ggm.errors import InputError, count
+from ggm.core.arrays import Floats
+from ggm.core.compiled import kernel_input
+from ggm.core.errors import InputError
+from ggm.core.progress import stage
+from ggm.core.settings import Settings
+from ggm.core.wording import count
 from ggm.estimate.correlation.base import Correlation
 from ggm.estimate.correlation.singular import invert
 from ggm.estimate.lasso.path import FINE, N_PENALTIES, SOLVERS, Solver, penalty_grid
 from ggm.estimate.precision import Precision
 from ggm.estimate.refit import Refit, refit, toggle_bounds
-from ggm.progress import stage
-from ggm.settings import Settings
 
 MOST_VARIABLES = 100
 # Near the optimum the loss is second order in W, so this settles BIC to many digits.
@@ -95,10 +96,10 @@ def _refuse_unfit(correlation: Correlation, settings: Settings) -> None:
     if size > MOST_VARIABLES or n_samples <= size:
         raise InputError(
             f"Stepwise selection needs more rows than variables and at most {MOST_VARIABLES} "
-            f"variables, and there are {count(n_samples, 'row')} of {size:,}. Use --method "
+            f"variables, and there are {count(n_samples, 'row')} of {size:,}. Use `--method` "
             "glasso, or choose fewer columns."
         )
     if settings.penalty != Settings.penalty:
         raise InputError(
-            "Stepwise selection has no penalty. Leave out --penalty, or use --method glasso."
+            "Stepwise selection has no penalty. Leave out `--penalty`, or use `--method glasso`."
         )

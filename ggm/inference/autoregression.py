@@ -4,8 +4,9 @@ from functools import reduce
 
 import numpy as np
 
-from ggm.arrays import Floats
+from ggm.core.arrays import Floats
 
+# Set by the calibration cells "AR".
 _FILTER_TERMS = 3
 _MOST_AUTOREGRESSIVE_TERMS = 12
 _MOST_LAGS = 500

@@ -7,9 +7,11 @@ from typing import Any, Literal
 import numpy as np
 from scipy import special
 
-from ggm.arrays import Floats, blocks
+from ggm.core.arrays import Floats, blocks
 
 _VALUES_PER_STEP = 100
+# A rearrangement that ties with the data counts against them, whatever the rounding.
+_TIE = 1e-9
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,7 @@ class Correction:
     controls: str
     factor: Callable[[Any, int], Any]
     steps: Literal["up", "down"] | None = None
+    paper: str | None = None
 
 
 def _by_factor(rank: Any, total: int) -> Any:
@@ -34,9 +37,15 @@ def _by_factor(rank: Any, total: int) -> Any:
 
 _FDR, _FWER = "false discovery rate", "family-wise error rate"
 CORRECTIONS = {
-    "bh": Correction("Benjamini-Hochberg", _FDR, lambda rank, total: total / rank, "up"),
-    "by": Correction("Benjamini-Yekutieli", _FDR, _by_factor, "up"),
-    "holm": Correction("Holm", _FWER, lambda rank, total: total + 1 - rank, "down"),
+    "bh": Correction(
+        "Benjamini-Hochberg",
+        _FDR,
+        lambda rank, total: total / rank,
+        "up",
+        "Benjamini & Hochberg, 1995",
+    ),
+    "by": Correction("Benjamini-Yekutieli", _FDR, _by_factor, "up", "Benjamini & Yekutieli, 2001"),
+    "holm": Correction("Holm", _FWER, lambda rank, total: total + 1 - rank, "down", "Holm, 1979"),
     "bonferroni": Correction("Bonferroni", _FWER, lambda rank, total: total),
     "none": Correction("no", "error rate per pair", lambda rank, total: 1),
 }
@@ -67,3 +76,8 @@ def adjust(p_values: Floats, correction: str, total: int | None = None) -> Float
     for block in blocks(len(p_values), 1):
         adjusted[block] = levels[np.searchsorted(limits, p_values[block])]
     return adjusted
+
+
+def upper_tail(observed: Floats | float, rearranged: Floats) -> Floats:
+    """The share of arrangements, one a row, that reach `observed`. The data count as one."""
+    return (1 + np.sum(rearranged >= observed - _TIE, axis=0)) / (1 + len(rearranged))

@@ -1,16 +1,19 @@
 """Finding rows that are not independent: clusters, and series."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy import special
 
-from ggm.arrays import Flags, Floats, Integers
+from ggm.core.arrays import Flags, Floats, Integers
 from ggm.data.table import Table
 from ggm.estimate.correlation.base import Correlation
-from ggm.inference.autoregression import lagged_sum
+from ggm.inference.autoregression import autocorrelations, lagged_sum
 
 FEWEST_CLUSTERS = 6
 # Fewer sets than this are groups to compare, not clusters to average over.
 FEWEST_CLUSTERS_FOUND = 10
+# The rest were set by the calibration cells "AR" and "clusters", and the plain ones beside them.
 _FALSE_ALARMS = 0.004
 _LAGS_SCREENED = 3
 # Dependence that adds less than this to any pair's variance is not worth a weaker test.
@@ -19,10 +22,26 @@ _NEGLIGIBLE_INFLATION = 0.05
 _LEAST_VARIANCE = 0.01
 
 
-def cluster_codes(table: Table, name: str | None) -> Integers | None:
-    """Each row's cluster, from 0, if the table has a key of that `name`."""
-    keys = (table.cluster, *table.possible_clusters)
-    return next((key.clusters() for key in keys if key and key.name == name), None)
+@dataclass(frozen=True)
+class Dependence:
+    """Rows are clustered by the table's key named `cluster`, or follow each other if `serial`."""
+
+    cluster: str | None = None
+    serial: bool = False
+
+    def __bool__(self) -> bool:
+        return bool(self.cluster or self.serial)
+
+    def clusters(self, table: Table) -> Integers | None:
+        """Each row's cluster, from 0, if there are clusters."""
+        keys = (table.cluster, *table.possible_clusters)
+        return next((key.clusters() for key in keys if key and key.name == self.cluster), None)
+
+    def inflation(self, scores: Floats, table: Table) -> float:
+        """How many times this inflates the variance of a chance correlation."""
+        if (clusters := self.clusters(table)) is not None:
+            return clustered_columns(scores, clusters)[1]
+        return 1 + 2 * np.sum(autocorrelations(scores).mean(axis=1) ** 2) if self.serial else 1.0
 
 
 def cluster_totals(scores: Floats, codes: Integers) -> Floats:

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from ggm.arrays import Flags, Floats, blocks
+from ggm.core.arrays import Flags, Floats, blocks
 from ggm.estimate.correlation.base import Correlation
 
-# Each false alarm costs Gaussian data a little power, and each miss lets false edges through.
+# Each false alarm costs Gaussian data a little power, and each miss lets false edges through. Set
+# by the calibration cells "Gaussian", "t, 5 df" and "contaminated".
 _MARDIA_FALSE_ALARMS = 0.05
 _COLUMN_FALSE_ALARMS = 0.01
 FEWEST_ROWS_TO_INSPECT = 20

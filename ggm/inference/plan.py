@@ -1,31 +1,36 @@
 """Choose the test that is valid for a sample."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from ggm.arrays import Flags, Floats
+from ggm.core.arrays import Flags, Floats
+from ggm.core.errors import BlanksError, InputError
+from ggm.core.notes import Note
+from ggm.core.settings import Settings
+from ggm.core.wording import Phrase, count, joined
 from ggm.data.table import COPIES, Table
-from ggm.errors import BlanksError, InputError, count, name_list
-from ggm.estimate.correlation.base import Correlation
-from ggm.estimate.correlation.ranks import normal_scores
+from ggm.estimate.correlation.base import Correlation, scores_of
 from ggm.estimate.methods import rows_are_ample
+from ggm.estimate.steps import Rows, normal_scores
 from ggm.inference.autoregression import autocorrelations
-from ggm.inference.blank_bias import selective_blanks
+from ggm.inference.controls.base import AllOthers, Controls
+from ggm.inference.controls.selected import Neighbours
 from ggm.inference.dependence import (
     FEWEST_CLUSTERS,
     FEWEST_CLUSTERS_FOUND,
-    cluster_codes,
+    Dependence,
     clustered_columns,
     grades_the_nodes,
     serial_columns,
 )
 from ggm.inference.normality import FEWEST_ROWS_TO_INSPECT, inspect_shape
 from ggm.inference.runs import without_runs
-from ggm.inference.scarcity import check_scarcity
-from ggm.notes import Note
-from ggm.settings import Settings
+from ggm.inference.variance.blank_bias import selective_blanks
+from ggm.inference.variance.normal import Variance
+from ggm.inference.variance.sandwich import Sandwich
+from ggm.inference.variance.scarcity import check_scarcity
 
 _FEWEST_ROWS_FOR_SELECTION = 8
 _SERIOUS_INFLATION = 1.25
@@ -34,65 +39,83 @@ _ROWS_FOR_ADVICE = 5000
 
 @dataclass(frozen=True)
 class Plan:
-    """What a test has to allow for. Resampling holds it fixed.
+    """A test: a choice of `controls` and of `variance`, for rows with this `dependence`.
 
-    With `sandwich`, variances come from each row's influence, not from normal theory. Rows are
-    clustered by the table's key named `cluster`, or else depend on their neighbours if `serial`.
-    With `few_rows`, each variable is controlled for its selected neighbours only. With `biased`,
-    the spread includes the bias of pairwise deletion. `reasons` say why, in a few words each.
+    Resampling holds it fixed. `reasons` say what it allows for.
     """
 
-    sandwich: bool = False
-    serial: bool = False
-    cluster: str | None = None
-    few_rows: bool = False
-    biased: bool = False
-    reasons: tuple[str, ...] = ()
+    controls: type[Controls] = AllOthers
+    variance: Variance = field(default_factory=Variance)
+    dependence: Dependence = field(default_factory=Dependence)
+    reasons: tuple[Phrase, ...] = ()
     notes: tuple[Note, ...] = ()
+
+    @property
+    def sandwich(self) -> bool:
+        return isinstance(self.variance, Sandwich)
+
+    @property
+    def biased(self) -> bool:
+        return self.variance == Sandwich(biased=True)
 
     @property
     def robust(self) -> bool:
         """Whether this is anything but the textbook test."""
-        return self.sandwich or self.serial or self.few_rows
+        return self.sandwich or self.dependence.serial or self.controls is not AllOthers
+
+    @property
+    def papers(self) -> tuple[str, ...]:
+        applies = {
+            "Mardia, 1970": any(reason.code == "of/heavy_tails" for reason in self.reasons),
+            "White, 1980": self.sandwich and not self.dependence.cluster,
+            "Liang & Zeger, 1986": self.dependence.cluster,
+            "Bartlett, 1935": self.dependence.serial,
+        }
+        return (*(paper for paper, used in applies.items() if used), *self.controls.papers)
 
     def resolving(self, settings: Settings) -> Settings:
         """`settings` with the test and the cluster column that lead to this plan again."""
-        found = None if self.cluster == COPIES else self.cluster
+        found = None if self.dependence.cluster == COPIES else self.dependence.cluster
         test = "robust" if self.robust else "t"
         return replace(settings, test=test, cluster=found or settings.cluster)
 
-    def allowing_for(self, *reasons: str, note: Note | None = None, **changes: Any) -> "Plan":
-        notes = self.notes if note is None else (*self.notes, note)
-        return replace(self, reasons=self.reasons + reasons, notes=notes, **changes)
+    def allowing_for(self, *reasons: Phrase, **changes: Any) -> "Plan":
+        return replace(self, reasons=self.reasons + reasons, **changes)
+
+    def by_sandwich(self, *reasons: Phrase, **changes: Any) -> "Plan":
+        return self.allowing_for(*reasons, variance=Sandwich(self.biased), **changes)
+
+    def noting(self, *notes: Note) -> "Plan":
+        return replace(self, notes=self.notes + notes)
 
 
 def choose_test(correlation: Correlation, settings: Settings) -> Plan:
     """Look at the sample, unless the user has chosen the textbook test."""
     if settings.test == "t":
         return _textbook(correlation)
-    plan = Plan()
+    plan, scores = Plan(), correlation.scores
     if settings.method != "inverse" and not rows_are_ample(correlation):
         _require_selectable(correlation, settings)
-        plan = plan.allowing_for("few rows for the number of variables", few_rows=True)
-    if correlation.scores is None:
+        plan = plan.allowing_for(Phrase("of/few_rows"), controls=Neighbours)
+    if scores is None:
         if settings.test == "robust" and not plan.robust:
-            correlation.table.rows("--test robust")
+            correlation.table.rows("`--test robust`")
         return plan
-    if not plan.few_rows:
+    if plan.controls is AllOthers:
         _ = correlation.inverse  # a singular matrix is refused before any other remark
     if correlation.departures:
-        plan = plan.allowing_for(*correlation.departures, sandwich=True)
-    if settings.missing == "pairwise":
-        plan = _allow_for_blanks(plan, correlation, correlation.scores)
-    plan = _allow_for_clusters(plan, correlation, correlation.scores)
-    scarce = check_scarcity(correlation, cluster_codes(correlation.table, plan.cluster))
-    plan = replace(plan, notes=plan.notes + scarce)
+        plan = plan.by_sandwich(*correlation.departures)
+    if settings.missing == "pairwise" and (names := selective_blanks(correlation, scores)):
+        plan = plan.allowing_for(Phrase("of/bias"), variance=Sandwich(biased=True))
+        plan = plan.noting(Note("selective_blanks", names, serious=True))
+    plan = _allow_for_clusters(plan, correlation, scores)
+    plan = plan.noting(*check_scarcity(correlation, plan.dependence.clusters(correlation.table)))
     if not plan.sandwich:
         plan = _allow_for_shape(plan, correlation, settings)
-    if plan.cluster is None:
-        plan = _allow_for_order(plan, correlation, correlation.scores)
+    if plan.dependence.cluster is None:
+        plan = _allow_for_order(plan, correlation, scores)
     if settings.test == "robust" and not plan.robust:
-        plan = plan.allowing_for("non-normal data", sandwich=True)
+        plan = plan.by_sandwich(Phrase("of/non_normal"))
     return plan
 
 
@@ -100,73 +123,51 @@ def _textbook(correlation: Correlation) -> Plan:
     n_samples, table = correlation.n_samples, correlation.table
     if table.cluster:
         raise InputError(
-            "The t test takes rows to be independent, so it cannot honour --cluster. "
-            "Leave out --test t."
+            "The t test takes rows to be independent, so it cannot honour `--cluster`. "
+            "Leave out `--test t`."
         )
     if n_samples <= len(table.variables):
         raise InputError(
             f"The t test needs more rows than variables, and there are {count(n_samples, 'row')} "
-            f"for {len(table.variables):,} variables. Leave out --test t."
+            f"for {len(table.variables):,} variables. Leave out `--test t`."
         )
     if not correlation.departures:
         return Plan()
-    message = (
-        f"The t test was asked for, but it is not exact with {' and '.join(correlation.departures)}"
-        ": expect more false findings than stated. The default test allows for this."
-    )
-    return Plan(notes=(Note("test", message, serious=True),))
+    return Plan().noting(Note("test/inexact", serious=True, reasons=correlation.departures))
 
 
 def _require_selectable(correlation: Correlation, settings: Settings) -> None:
     size = f"{count(correlation.n_samples, 'row')} of {len(correlation.matrix):,} variables"
     if correlation.influence and correlation.influence.factors() is None:
-        finding = f"There is no valid test for {' with '.join(correlation.departures)} on {size}."
+        finding = f"There is no valid test for {joined(correlation.departures)} on {size}."
         if settings.correlation != "polychoric":
             raise BlanksError(finding)
-        raise InputError(f"{finding} Use --correlation npn, fewer columns, or --keep selected.")
+        raise InputError(f"{finding} Use `--correlation npn`, fewer columns, or `--keep selected`.")
     if correlation.n_samples < _FEWEST_ROWS_FOR_SELECTION:
         raise InputError(
             f"There is no valid test for {size}; it takes at least {_FEWEST_ROWS_FOR_SELECTION} "
             "rows. If the rows are the variables, transpose the table. A network can be left "
-            "untested with --keep selected."
+            "untested with `--keep selected`."
         )
-
-
-def _allow_for_blanks(plan: Plan, correlation: Correlation, scores: Floats) -> Plan:
-    names = selective_blanks(correlation, scores)
-    if names is None:
-        return plan
-    message = (
-        f"Whether '{names[0]}' is missing depends on '{names[1]}', which biases pairwise "
-        "correlations. Tests and intervals are widened to allow for it. --missing em (with "
-        "--correlation npn in place of polychoric) avoids the bias."
-    )
-    note = Note("selective_blanks", message, names, serious=True)
-    return plan.allowing_for("its bias", note=note, biased=True)
 
 
 def _allow_for_shape(plan: Plan, correlation: Correlation, settings: Settings) -> Plan:
-    if plan.few_rows and correlation.n_samples < FEWEST_ROWS_TO_INSPECT:
-        return plan.allowing_for("a distribution that so few rows cannot show", sandwich=True)
-    shape = inspect_shape(correlation, invertible=not plan.few_rows)
+    invertible = plan.controls is AllOthers
+    if not invertible and correlation.n_samples < FEWEST_ROWS_TO_INSPECT:
+        return plan.by_sandwich(Phrase("of/unseen_shape"))
+    shape = inspect_shape(correlation, invertible)
     if settings.correlation == "pearson" and (names := _straightened(correlation, shape.skewed)):
-        message = (
-            f"Strongly skewed: {name_list(names, most=6)}. The tests allow for it, but "
-            "--correlation npn would probably have more power."
-        )
-        plan = plan.allowing_for(note=Note("skewed", message, names))
+        plan = plan.noting(Note("skewed", names))
     if not (shape.heavy_tails or shape.other_departure):
         return plan
-    reason = "heavy tails or outliers" if shape.heavy_tails else "non-normal data"
-    message = f"Because of {reason}, a robust test was used in place of the t test."
-    return plan.allowing_for(reason, note=Note("test", message), sandwich=True)
+    reason = Phrase("of/heavy_tails" if shape.heavy_tails else "of/non_normal")
+    return plan.by_sandwich(reason).noting(Note("test/robust", reason=reason))
 
 
 def _straightened(correlation: Correlation, skewed: Flags) -> tuple[str, ...]:
     """The `skewed` columns that normal scores would make much less so. Ties cannot be undone."""
-    assert correlation.scores is not None
-    scores, helped = correlation.scores[:_ROWS_FOR_ADVICE, skewed], skewed.copy()
-    normal = normal_scores(scores)
+    scores, helped = scores_of(correlation)[:_ROWS_FOR_ADVICE, skewed], skewed.copy()
+    normal = normal_scores(Rows(scores)).values
     normal -= normal.mean(axis=0)
     limit = np.abs(np.mean(scores**3, axis=0)) / 2 * np.mean(normal**2, axis=0) ** 1.5
     helped[skewed] = np.abs(np.mean(normal**3, axis=0)) < limit
@@ -180,8 +181,8 @@ def _allow_for_clusters(plan: Plan, correlation: Correlation, scores: Floats) ->
         if n_clusters < FEWEST_CLUSTERS:
             raise InputError(
                 f"'{table.cluster.name}' marks {count(n_clusters, 'cluster')}, and a valid test "
-                f"needs at least {FEWEST_CLUSTERS}. Analyse them separately, or compare them "
-                "with ggm compare --by."
+                f"needs at least {FEWEST_CLUSTERS}. Analyse them separately, or compare them as "
+                "groups, with `--by`."
             )
         return _clustered(plan, table.cluster.name, n_clusters)
     found = []
@@ -196,55 +197,32 @@ def _allow_for_clusters(plan: Plan, correlation: Correlation, scores: Floats) ->
             fewest = FEWEST_CLUSTERS if key.named_as_identifier else FEWEST_CLUSTERS_FOUND
             found.append((inflation, key.name, codes.max() + 1, fewest, _names(table, flagged)))
     for _, name, n_sets, fewest, columns in sorted(found, reverse=True):
-        differ = f"its {n_sets:,} values differ in their means of {name_list(columns, most=6)}"
+        facts = {"serious": True, "sets": n_sets, "differing": columns}
         if n_sets >= fewest:
-            message = (
-                f"Rows are clustered by '{name}': {differ}. The tests count clusters, not rows; "
-                "--cluster none undoes that."
-            )
-            return _clustered(plan, name, n_sets, Note("clusters", message, (name,), serious=True))
-        message = (
-            f"Rows are pooled over '{name}', and {differ}. A link may reflect those differences; "
-            "ggm compare --by fits each group apart."
-        )
-        plan = plan.allowing_for(note=Note("pooled_groups", message, (name, *columns), True))
+            return _clustered(plan, name, n_sets).noting(Note("clusters", [name], **facts))
+        plan = plan.noting(Note("pooled_groups/named", [name, *columns], **facts))
     return plan
 
 
-def _clustered(plan: Plan, name: str, n_clusters: int, note: Note | None = None) -> Plan:
-    reason = f"rows clustered by '{name}' ({n_clusters:,} clusters)"
-    return plan.allowing_for(reason, note=note, sandwich=True, cluster=name)
+def _clustered(plan: Plan, name: str, n_clusters: int) -> Plan:
+    reason = Phrase("of/clusters", name=name, clusters=n_clusters)
+    return plan.by_sandwich(reason, dependence=Dependence(cluster=name))
 
 
 def _allow_for_order(plan: Plan, correlation: Correlation, scores: Floats) -> Plan:
-    table = correlation.table
     flagged = serial_columns(scores, correlation)
     if flagged.any():
         scores, n_runs = without_runs(scores)
         if n_runs > 1:
-            plan = _noting_runs(plan, n_runs)
             flagged = serial_columns(scores, correlation)
-    names = _names(table, flagged)
-    if not names:
+            if not any(note.kind == "pooled_groups" for note in plan.notes):
+                plan = plan.noting(Note("pooled_groups/runs", serious=True, runs=n_runs))
+    if not flagged.any():
         return plan
-    message = (
-        f"Rows are not independent: neighbouring rows are related (autocorrelated) in "
-        f"{name_list(names, most=8)}. The tests use a smaller effective sample size. If the rows "
-        "are repeated measures, name the subject column with --cluster."
-    )
     strength = np.sort(np.sum(autocorrelations(scores) ** 2, axis=0))
-    note = Note("dependent_rows", message, names, bool(1 + 2 * strength[-2] > _SERIOUS_INFLATION))
-    return plan.allowing_for("serially dependent rows", note=note, serial=True)
-
-
-def _noting_runs(plan: Plan, n_runs: int) -> Plan:
-    if any(note.kind == "pooled_groups" for note in plan.notes):
-        return plan
-    message = (
-        f"The rows fall into about {n_runs} runs with different means, as if sorted by group. The "
-        "result is that of all rows pooled, and a link may reflect differences between the runs."
-    )
-    return plan.allowing_for(note=Note("pooled_groups", message, serious=True))
+    serious = 1 + 2 * strength[-2] > _SERIOUS_INFLATION
+    plan = plan.noting(Note("dependent_rows", _names(correlation.table, flagged), serious=serious))
+    return plan.allowing_for(Phrase("of/series"), dependence=Dependence(serial=True))
 
 
 def _names(table: Table, flags: Flags) -> tuple[str, ...]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ggm.arrays import Floats
+from ggm.core.arrays import Floats
 from ggm.inference.autoregression import estimated_partials
 from ggm.inference.dependence import FEWEST_CLUSTERS_FOUND
 

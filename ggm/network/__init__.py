@@ -1,1 +1,1 @@
-"""The fitted network, its graph and its node measures."""
+"""What can be read off any network: node measures, communities and control paths."""

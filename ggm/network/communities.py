@@ -5,8 +5,8 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from ggm.arrays import Floats, Integers
-from ggm.loops import run_loop
+from ggm.core.arrays import Floats, Integers
+from ggm.core.loops import run_loop
 from ggm.network.measures import Links
 
 # The label of a node with no edge.

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ggm.arrays import Floats, Integers, blocks
+from ggm.core.arrays import Floats, Integers, blocks
 
 # A control with less than this share of its variance left adds nothing but rounding error.
 _NO_VARIANCE = 1e-10

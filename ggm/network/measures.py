@@ -1,15 +1,25 @@
 """Node measures in arrays, shared by the node table and by every bootstrap draw."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from heapq import heappop, heappush
 from typing import Any
 
 import numpy as np
 
-from ggm.arrays import Floats, Integers, pair_ends
-from ggm.errors import InputError
-from ggm.loops import run_loop
-from ggm.network.fit import Fit
+from ggm.core.arrays import Floats, Integers
+from ggm.core.loops import run_loop
+from ggm.core.network import Network
+
+MEASURES = (
+    "strength",
+    "expected_influence",
+    "closeness",
+    "betweenness",
+    "bridge_strength",
+    "bridge_expected_influence",
+    "predictability",
+)
 
 # Without rows for the full regression, a node gets one predictor for this many rows.
 ROWS_PER_PREDICTOR = 10
@@ -29,10 +39,11 @@ class Links:
     weights: Floats
 
     @classmethod
-    def of(cls, fit: Fit) -> "Links":
-        """The edges that `fit` kept."""
-        edges, size = np.flatnonzero(fit.kept), len(fit.correlation.matrix)
-        first, second = pair_ends(edges, size)
+    def of(cls, network: Network) -> "Links":
+        """The edges that `network` kept, whatever their direction, and without loops."""
+        edges, size = np.flatnonzero(network.kept), len(network.nodes)
+        first, second = network.pairs.ends(edges)
+        edges, first, second = (part[first != second] for part in (edges, first, second))
         sources = np.concatenate([second, first])
         order = np.argsort(sources, kind="stable")
         sources = sources[order]
@@ -40,7 +51,7 @@ class Links:
             starts=np.searchsorted(sources, np.arange(size + 1)),
             sources=sources,
             targets=np.concatenate([first, second])[order],
-            weights=fit.estimate[np.concatenate([edges, edges])[order]],
+            weights=network.estimate[np.concatenate([edges, edges])[order]],
         )
 
     @property
@@ -110,16 +121,12 @@ def _walk_shortest_paths(starts: Integers, targets: Integers, lengths: Floats) -
     return closeness, betweenness
 
 
-def predictability(fit: Fit, links: Links, *, from_all: bool) -> Floats:
+def predictability(network: Network, links: Links, *, from_all: bool) -> Floats:
     """Each node's regression R², on all other variables or else on its strongest neighbours."""
-    correlation = fit.correlation
-    if not from_all:
-        most = np.clip(correlation.n_samples // ROWS_PER_PREDICTOR, 1, _MOST_PREDICTORS)
-        return _explained_by_neighbours(correlation.matrix, links, int(most))
-    try:
-        return 1 - 1 / correlation.inverse.diagonal()
-    except InputError:  # the lasso can fit a singular matrix, which has no such regression
-        return np.full(links.size, np.nan)
+    if from_all or network.marginal is None:
+        return network.explained()
+    most = np.clip(network.n_samples // ROWS_PER_PREDICTOR, 1, _MOST_PREDICTORS)
+    return _explained_by_neighbours(network.marginal, links, int(most))
 
 
 def _explained_by_neighbours(matrix: Floats, links: Links, most: int) -> Floats:
@@ -135,3 +142,17 @@ def _explained_by_neighbours(matrix: Floats, links: Links, most: int) -> Floats:
         slopes = np.linalg.solve(among + 1e-12 * np.eye(count), with_node[:, :, None])
         explained[nodes] = (slopes[:, :, 0] * with_node).sum(axis=1)
     return explained.clip(0, 1)
+
+
+def bridge_membership(
+    variables: Sequence[str], groups: Mapping[str, str], community: Integers
+) -> Integers:
+    """The sets that bridges join: the user's groups, or else the communities.
+
+    Variables that the user gave no group form one further set.
+    """
+    named = [groups.get(variable) for variable in variables]
+    if all(group is None for group in named):
+        return community
+    codes = {group: code for code, group in enumerate(dict.fromkeys(named))}
+    return np.array([codes[group] for group in named])

@@ -1,97 +1,57 @@
 """The table of node measures."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
-from ggm.arrays import Integers
-from ggm.estimate.methods import rows_are_ample
+from ggm.core.network import Network
+from ggm.core.notes import Note
+from ggm.core.progress import stage
 from ggm.network.communities import find_communities
-from ggm.network.fit import Fit
 from ggm.network.measures import (
+    MEASURES,
     ROWS_PER_PREDICTOR,
     Links,
+    bridge_membership,
     path_measures,
     predictability,
     weight_sums,
-)
-from ggm.notes import Note
-from ggm.progress import stage
-
-MEASURES = (
-    "strength",
-    "expected_influence",
-    "closeness",
-    "betweenness",
-    "bridge_strength",
-    "bridge_expected_influence",
-    "predictability",
 )
 
 # Shortest paths take time in proportion to nodes × edges. Past this, they wait to be asked for.
 MOST_PATH_WORK = 20_000_000
 
 
-def node_table(fit: Fit, *, every_measure: bool = False) -> pd.DataFrame:
+def node_table(network: Network, *, every_measure: bool = False) -> pd.DataFrame:
     """One row per variable, with `MEASURES`, `community`, and `group` and `label` where given.
 
     A very large network gets closeness and betweenness only with `every_measure`.
     """
-    table = fit.correlation.table
-    links = Links.of(fit)
+    links = Links.of(network)
     with stage("Measuring nodes"):
-        community = find_communities(links, fit.settings.seed)
-        measures = weight_sums(links, bridge_membership(table.variables, table.groups, community))
-        measures["predictability"] = predictability(
-            fit, links, from_all=rows_are_ample(fit.correlation)
-        )
-        if every_measure or _path_work(fit) <= MOST_PATH_WORK:
+        community = find_communities(links, network.settings.seed)
+        measures = weight_sums(links, bridge_membership(network.nodes, network.groups, community))
+        measures["predictability"] = predictability(network, links, from_all=network.rows_are_ample)
+        if every_measure or _path_work(network) <= MOST_PATH_WORK:
             measures |= path_measures(links)
     nodes = pd.DataFrame(
         {**{name: measures.get(name, np.nan) for name in MEASURES}, "community": community},
-        index=pd.Index(table.variables, name="variable"),
+        index=pd.Index(network.nodes, name="variable"),
     )
-    for name, given in (("group", table.groups), ("label", table.labels)):
-        if any(variable in given for variable in table.variables):
-            nodes[name] = [given.get(variable) for variable in table.variables]
+    for name, given in (("group", network.groups), ("label", network.labels)):
+        if any(variable in given for variable in network.nodes):
+            nodes[name] = [given.get(variable) for variable in network.nodes]
     return nodes
 
 
-def node_notes(fit: Fit) -> tuple[Note, ...]:
+def node_notes(network: Network) -> Iterator[Note]:
     """Where `node_table` departs from its usual contents. This computes none of the measures."""
-    notes = []
-    if _path_work(fit) > MOST_PATH_WORK:
-        message = (
-            "Closeness and betweenness are left blank, because nodes × edges is over "
-            f"{MOST_PATH_WORK:,} and they would be slow. In Python, "
-            "ggm.network.nodes.node_table(net.fit, every_measure=True) computes them."
-        )
-        notes.append(Note("path_measures_skipped", message))
-    if not rows_are_ample(fit.correlation):
-        message = (
-            "There are too few rows to regress each variable on all others, so predictability is "
-            f"the R² on its strongest neighbours, one for every {ROWS_PER_PREDICTOR} rows. The "
-            "same rows chose those neighbours, so it is higher than new data would give."
-        )
-        notes.append(Note("predictability_from_neighbours", message))
-    return tuple(notes)
+    if _path_work(network) > MOST_PATH_WORK:
+        yield Note("path_measures_skipped", most=MOST_PATH_WORK)
+    if not network.rows_are_ample:
+        yield Note("predictability_from_neighbours", rows=ROWS_PER_PREDICTOR)
 
 
-def bridge_membership(
-    variables: Sequence[str], groups: Mapping[str, str], community: Integers
-) -> Integers:
-    """The sets that bridges join: the user's groups, or else the communities.
-
-    Variables that the user gave no group form one further set.
-    """
-    named = [groups.get(variable) for variable in variables]
-    if all(group is None for group in named):
-        return community
-    codes = {group: code for code, group in enumerate(dict.fromkeys(named))}
-    return np.array([codes[group] for group in named])
-
-
-def _path_work(fit: Fit) -> int:
-    edges = int(np.count_nonzero(fit.kept))
-    return min(len(fit.correlation.matrix), 2 * edges) * edges
+def _path_work(network: Network) -> int:
+    return min(len(network.nodes), 2 * network.n_edges) * network.n_edges

@@ -5,7 +5,7 @@ from itertools import compress
 
 import numpy as np
 
-from ggm.arrays import Floats
+from ggm.core.arrays import Floats
 from ggm.network.control_path import ControlPaths
 
 # A sentence names the first controls that together make this share of the whole change,

@@ -1,7 +1,6 @@
 """A result as plain data, and as strict JSON."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import asdict
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -10,10 +9,12 @@ import numpy as np
 import orjson
 import pandas as pd
 
+from ggm.analysis.result import Result
+from ggm.core.settings import COMMAND_OPTIONS
 from ggm.present.text import printable
-from ggm.result import Result
-from ggm.settings import COMMAND_OPTIONS
 from ggm.version import VERSION
+
+_OF_NOTES = ("kind", "message", "columns", "serious")
 
 
 def json_pieces(result: Result) -> Iterator[bytes]:
@@ -29,7 +30,7 @@ def json_pieces(result: Result) -> Iterator[bytes]:
         },
         "n_samples": result.n_samples,
         "settings": public_settings(result),
-        "notes": [asdict(note) for note in result.notes],
+        "notes": [{name: getattr(note, name) for name in _OF_NOTES} for note in result.notes],
     }
     yield from _pieces(document | result.contents())
     yield b"\n"

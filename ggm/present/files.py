@@ -7,10 +7,10 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ggm.errors import InputError
+from ggm.core.errors import InputError
 
 if TYPE_CHECKING:
-    from ggm.result import Result
+    from ggm.analysis.result import Result
 
 Location = str | PathLike[str]
 Content = bytes | Iterator[bytes]

@@ -7,7 +7,7 @@ from concurrent.futures import CancelledError
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
-from ggm.errors import InputError
+from ggm.core.errors import InputError
 from ggm.resample.batches import Job, Outcomes, in_batches, run_batch
 from ggm.version import VERSION
 
@@ -15,7 +15,7 @@ CONNECT_SECONDS = 10.0
 # How long to wait while the cluster has no worker at all.
 WORKER_SECONDS = 60.0
 
-_REMEDY = "or leave out --scheduler and use --jobs on this machine."
+_REMEDY = "or leave out `--scheduler` and use `--jobs` on this machine."
 
 
 def on_cluster(job: Job, total: int, address: str) -> Outcomes:
@@ -42,7 +42,7 @@ def _connect(address: str) -> Any:
         from distributed import Client
     except ImportError as error:
         raise InputError(
-            f"--scheduler needs Dask. Install it with pip install 'ggm[dask]', {_REMEDY}"
+            f"`--scheduler` needs Dask. Install it with pip install 'ggm[dask]', {_REMEDY}"
         ) from error
     try:
         return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)

@@ -16,7 +16,7 @@ from typing import Any
 
 from joblib import cpu_count
 
-from ggm.errors import InputError
+from ggm.core.errors import InputError
 from ggm.resample.batches import Batch, Job, Outcomes, in_batches
 
 
@@ -71,7 +71,7 @@ class _Processes:
         except (OSError, EOFError, pickle.UnpicklingError) as error:
             raise InputError(
                 "A worker process was ended from outside, which usually means that memory ran "
-                "out. Use fewer --jobs."
+                "out. Use fewer `--jobs`."
             ) from error
         finally:
             self._idle.put((process, b""))

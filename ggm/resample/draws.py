@@ -1,16 +1,25 @@
 """One bootstrap draw: a resample for accuracy, and a case-dropping subsample for stability."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from ggm.arrays import Flags, Floats, Integers
+from ggm.core.arrays import Flags, Floats, Integers
+from ggm.core.errors import InputError
+from ggm.core.network import Network
+from ggm.inference.units import FEWEST_UNITS, Drawn, Units, units_for
+from ggm.models.base import Fit
 from ggm.network.communities import find_communities
-from ggm.network.fit import Fit
-from ggm.network.measures import Links, path_measures, predictability, weight_sums
-from ggm.resample.chance import generator_for
-from ggm.resample.model import Failure, Model
-from ggm.resample.units import Drawn, Units
+from ggm.network.measures import (
+    MEASURES,
+    Links,
+    bridge_membership,
+    path_measures,
+    predictability,
+    weight_sums,
+)
+from ggm.resample.refit import Failure, Refitter, generator_for
 
 DROP_LEVELS = np.linspace(0.05, 0.75, 10)
 
@@ -33,8 +42,8 @@ class BootstrapJob:
     full sample's, and bridges join the full sample's `membership` in every draw.
     """
 
-    resample_model: Model
-    subsample_model: Model
+    resampler: Refitter
+    subsampler: Refitter
     units: Units
     seed: int
     measures: tuple[str, ...]
@@ -42,6 +51,32 @@ class BootstrapJob:
     weights: Floats
     membership: Integers
     rows_are_ample: bool
+
+    @classmethod
+    def of(cls, fit: Fit, name: str, nodes: Mapping[str, np.ndarray], seed: int) -> "BootstrapJob":
+        """The job for the network `name` of `fit`, whose node measures are `nodes`."""
+        network, table = fit.networks[name], fit.table
+        table.rows("The bootstrap")
+        models = [fit.model.for_draws(fit, repeats_rows=repeats) for repeats in (True, False)]
+        units = units_for(table, models[0].dependence, fit.rows)
+        if units.count < FEWEST_UNITS:
+            raise InputError(
+                f"The bootstrap draws {units.description}, and needs at least {FEWEST_UNITS} of "
+                f"them, not {units.count}. Run without `--bootstrap`."
+            )
+        resampler = Refitter.of(table, models[0], name)
+        measures = tuple(name for name in MEASURES if not np.isnan(nodes[name]).any())
+        return cls(
+            resampler=resampler,
+            subsampler=Refitter.of(resampler.table, models[1], name),
+            units=units,
+            seed=seed,
+            measures=measures,
+            node_values=unit_deviations(np.array([nodes[name] for name in measures])),
+            weights=unit_deviations(network.weights),
+            membership=bridge_membership(network.nodes, network.groups, nodes["community"]),
+            rows_are_ample=network.rows_are_ample,
+        )
 
     def __call__(self, number: int) -> tuple[Resample | Failure, Floats | Failure]:
         generator = generator_for(self.seed, number)
@@ -52,25 +87,27 @@ class BootstrapJob:
         )
 
     def _resample(self, drawn: Drawn) -> Resample | Failure:
-        fit = self.resample_model.fit(drawn)
-        if isinstance(fit, Failure):
-            return fit
-        links = Links.of(fit)
-        community = find_communities(links, fit.settings.seed)
-        estimate = fit.estimate.astype(np.float32)
-        return Resample(estimate, fit.kept, self._measure(fit, links), community)
+        network = self.resampler.fit(drawn)
+        if isinstance(network, Failure):
+            return network
+        links = Links.of(network)
+        community = find_communities(links, network.settings.seed)
+        estimate = network.estimate.astype(np.float32)
+        return Resample(estimate, network.kept, self._measure(network, links), community)
 
     def _agreement(self, drawn: Drawn) -> Floats | Failure:
         """How each measure, and last the edge weights, correlate with the full sample's."""
-        fit = self.subsample_model.fit(drawn)
-        if isinstance(fit, Failure):
-            return fit
-        of_nodes = np.vecdot(unit_deviations(self._measure(fit, Links.of(fit))), self.node_values)
-        return np.append(of_nodes, unit_deviations(fit.weights) @ self.weights)
+        network = self.subsampler.fit(drawn)
+        if isinstance(network, Failure):
+            return network
+        of_nodes = np.vecdot(
+            unit_deviations(self._measure(network, Links.of(network))), self.node_values
+        )
+        return np.append(of_nodes, unit_deviations(network.weights) @ self.weights)
 
-    def _measure(self, fit: Fit, links: Links) -> Floats:
+    def _measure(self, network: Network, links: Links) -> Floats:
         found = weight_sums(links, self.membership)
-        found["predictability"] = predictability(fit, links, from_all=self.rows_are_ample)
+        found["predictability"] = predictability(network, links, from_all=self.rows_are_ample)
         if "closeness" in self.measures:
             found |= path_measures(links)
         return np.array([found[name] for name in self.measures])

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ggm.arrays import Floats
-from ggm.network.fit import Fit
-from ggm.resample.chance import generator_for
-from ggm.resample.model import scores_of
+from ggm.core.arrays import Floats
+from ggm.models.base import Fit
+from ggm.resample.refit import generator_for
 
 
 def pooled_values(fits: Sequence[Fit]) -> list[Floats]:
@@ -17,14 +16,14 @@ def pooled_values(fits: Sequence[Fit]) -> list[Floats]:
     the order of values, where it would split every tie by group. So there a column with many ties
     is recoded to the receiving group's own values, quantile for quantile.
     """
-    raw = [fit.correlation.table.rows("Comparing groups") for fit in fits]
-    scores = np.concatenate([scores_of(fit.correlation) for fit in fits])
+    raw = [fit.table.rows("Comparing groups") for fit in fits]
+    scores = np.concatenate([fit.rows for fit in fits])
     scores[np.isnan(np.concatenate(raw))] = np.nan
-    if fits[0].settings.correlation == "pearson":
+    if fits[0].model.settings.correlation == "pearson":
         return [scores] * len(fits)
-    generator = generator_for(fits[0].settings.seed)
+    generator = generator_for(fits[0].model.settings.seed)
     pooled = [scores.copy() for _ in fits]
-    for column, is_ordinal in enumerate(fits[0].correlation.table.ordinal):
+    for column, is_ordinal in enumerate(fits[0].table.ordinal):
         seen = [values[~np.isnan(values[:, column]), column] for values in raw]
         if is_ordinal or any(len(np.unique(values)) <= len(values) / 2 for values in seen):
             quantiles = np.concatenate([_quantiles(values, generator) for values in seen])

@@ -3,42 +3,36 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ggm.arrays import Floats
-from ggm.errors import InputError
-from ggm.inference.plan import Plan
-from ggm.network.fit import Fit
-from ggm.resample.chance import generator_for, upper_tail
+from ggm.core.arrays import Floats
+from ggm.core.errors import InputError
+from ggm.core.network import Network
+from ggm.core.settings import Settings
+from ggm.inference.corrections import upper_tail
+from ggm.inference.units import FEWEST_UNITS, Drawn
+from ggm.models.gaussian import MAIN
 from ggm.resample.contrast import on_z_scale
 from ggm.resample.margins import pooled_values
-from ggm.resample.model import Failure, Model
-from ggm.resample.relabel import Relabelling
-from ggm.resample.units import FEWEST_UNITS, Drawn
+from ggm.resample.refit import Failure, Refitter, generator_for
+from ggm.resample.relabel import Pairing, Relabelling
 from ggm.resample.workers import run_draws
-from ggm.settings import Settings
-
-if TYPE_CHECKING:  # workers load this module, and start sooner without pandas
-    from ggm.resample.pairing import Pairing
 
 
-def permute(
-    pairings: Sequence["Pairing"], plan: Plan, settings: Settings
-) -> tuple[list[Floats], Counter[str]]:
+def permute(pairings: Sequence[Pairing], settings: Settings) -> tuple[list[Floats], Counter[str]]:
     """Each pairing's statistics, as (permutations that could be fitted, 2), and the failures."""
     each = settings.permutations or 0
     outcomes: list[tuple[float, float] | Failure] = []
     if each:
-        job = _Job([_Pool.of(pairing, plan) for pairing in pairings], each, settings.seed)
+        job = _Job([_Pool.of(pairing) for pairing in pairings], each, settings.seed)
         run_draws(job, each * len(pairings), outcomes.append, settings, "Permuting")
     failures = Counter(outcome.reason for outcome in outcomes if isinstance(outcome, Failure))
     parts = (outcomes[index * each : (index + 1) * each] for index in range(len(pairings)))
     return [np.array([o for o in part if not isinstance(o, Failure)]) for part in parts], failures
 
 
-def statistics(first: Fit, second: Fit) -> tuple[float, float]:
+def statistics(first: Network, second: Network) -> tuple[float, float]:
     """The largest edge difference, and the difference in global strength.
 
     For tested edges both are in units of their standard errors, which keeps a permutation test
@@ -54,7 +48,7 @@ def statistics(first: Fit, second: Fit) -> tuple[float, float]:
     return float(np.abs(gaps).max()), strength / spread if spread else 0.0
 
 
-def matched_strength_difference(first: Fit, second: Fit) -> float:
+def matched_strength_difference(first: Network, second: Network) -> float:
     """The difference in summed sizes, over the pairs that are an edge in either group.
 
     Summing each group's own edges would favour the group whose tests have more power.
@@ -78,31 +72,32 @@ def p_values(observed: tuple[float, float], permuted: Floats) -> tuple[float, fl
 
 @dataclass(frozen=True, eq=False)
 class _Pool:
-    """The rows of two groups, in one model for each group that they may be dealt to."""
+    """The rows of two groups, in one refitter for each group that they may be dealt to."""
 
-    models: Sequence[Model]
+    refitters: Sequence[Refitter]
     relabelling: Relabelling
 
     @classmethod
-    def of(cls, pairing: "Pairing", plan: Plan) -> "_Pool":
+    def of(cls, pairing: Pairing) -> "_Pool":
         for group, is_first in ((pairing.first, True), (pairing.second, False)):
             if (units := pairing.relabelling.units_in(is_first)) < FEWEST_UNITS:
                 raise InputError(
                     f"The rows depend on each other, so permutations move {pairing.permuted}. "
                     f"Group '{group.name}' has only {units}, and needs {FEWEST_UNITS}. Use "
-                    "--permutations 0 for the tests of single edges alone."
+                    "`--permutations 0` for the tests of single edges alone."
                 )
-        fits = [pairing.first.network.fit, pairing.second.network.fit]
+        fit, other = pairing.first.fit, pairing.second.fit
         order = np.argsort(np.concatenate([pairing.first.rows, pairing.second.rows]))
-        model = Model.of(fits[0].correlation.table, fits[0].settings, plan)
-        tables = (replace(model.table, values=v[order], n_rows=len(v)) for v in pooled_values(fits))
-        return cls([replace(model, table=table) for table in tables], pairing.relabelling)
+        base = Refitter.of(fit.table, fit.model.for_draws(fit, repeats_rows=False), MAIN)
+        pooled = pooled_values([fit, other])
+        tables = (replace(base.table, values=v[order], n_rows=len(v)) for v in pooled)
+        return cls([replace(base, table=table) for table in tables], pairing.relabelling)
 
     def draw(self, generator: np.random.Generator) -> tuple[float, float] | Failure:
         """The statistics of one random relabelling."""
         in_first, fits = self.relabelling.draw(generator), []
-        for model, side in zip(self.models, (in_first, ~in_first), strict=True):
-            fit = model.fit(Drawn(np.flatnonzero(side), self.relabelling.units[side]))
+        for refitter, side in zip(self.refitters, (in_first, ~in_first), strict=True):
+            fit = refitter.fit(Drawn(np.flatnonzero(side), self.relabelling.units[side]))
             if isinstance(fit, Failure):
                 return fit
             fits.append(fit)

@@ -4,7 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ggm.arrays import Flags, Integers
+from ggm.core.arrays import Flags, Integers
+from ggm.data.table import Table
+from ggm.inference.units import units_for
+from ggm.models.groups import Group
+
+# Past this factor, permuted groups are too unlike the real ones in size to judge raw weights.
+_MOST_SIZE_DRIFT = 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,3 +71,35 @@ def _leading(rows: Integers, units: Integers, counts: Integers) -> Integers:
     rows = rows[np.argsort(units[rows], kind="stable")]
     rank = np.arange(len(rows)) - np.searchsorted(units[rows], units[rows])
     return rows[rank < counts[units[rows]]]
+
+
+@dataclass(frozen=True, eq=False)
+class Pairing:
+    """Two groups, and how their rows, in the table's order, may be dealt anew.
+
+    `permuted` says that in words.
+    """
+
+    first: Group
+    second: Group
+    relabelling: Relabelling
+    permuted: str
+
+    @classmethod
+    def of(cls, first: Group, second: Group, table: Table) -> "Pairing":
+        rows = np.union1d(first.rows, second.rows)
+        dependence = first.fit.model.dependence
+        units = units_for(table.take(rows), dependence, first.fit.rows, second.fit.rows)
+        relabelling = Relabelling.of(units.codes, np.isin(rows, first.rows))
+        if dependence.cluster and relabelling.matches.size:
+            return cls(first, second, relabelling, f"the groups within each '{dependence.cluster}'")
+        return cls(first, second, relabelling, units.description)
+
+    @property
+    def names(self) -> dict[str, str]:
+        """The columns that name this pairing in a table."""
+        return {"first_group": self.first.name, "second_group": self.second.name}
+
+    @property
+    def sizes_drift(self) -> bool:
+        return self.relabelling.size_drift > _MOST_SIZE_DRIFT

@@ -1,14 +1,13 @@
-"""Case-dropping stability and the CS coefficient (Epskamp, Borsboom and Fried 2018)."""
+"""Case dropping, the CS coefficient and tests of differences (Epskamp, Borsboom and Fried 2018)."""
 
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from ggm.arrays import Floats
-from ggm.errors import name_list
-from ggm.notes import Note
+from ggm.core.arrays import Floats, blocks
 from ggm.resample.draws import DROP_LEVELS
+from ggm.resample.tally import percentile_interval
 
 # Below this CS coefficient the order of a measure should not be interpreted.
 LOWEST_INTERPRETABLE = 0.25
@@ -55,14 +54,29 @@ def unstable_measures(coefficients: dict[str, float]) -> list[str]:
     return [name for name, value in coefficients.items() if value < LOWEST_INTERPRETABLE]
 
 
-def unstable_notes(coefficients: dict[str, float]) -> tuple[Note, ...]:
-    """A note that names them."""
-    unstable = unstable_measures(coefficients)
-    if not unstable:
-        return ()
-    message = (
-        f"Do not interpret {name_list(name.replace('_', ' ') for name in unstable)}: a CS "
-        f"coefficient below {LOWEST_INTERPRETABLE} means that the order does not survive "
-        "dropping a quarter of the cases."
+def difference_table(
+    names: Sequence[str], values: Floats, draws: np.ndarray, tail: float
+) -> pd.DataFrame:
+    """Every two of `names`, whose full-sample `values` were redrawn as the columns of `draws`.
+
+    Two differ when the percentile interval of their difference leaves out zero. As in bootnet,
+    each comparison stands alone, with no correction for their number.
+    """
+    first, second = np.triu_indices(len(names), 1)
+    low, high = interval = np.empty((2, len(first)))
+    for block in blocks(len(first), len(draws)):
+        gaps = draws[:, first[block]] - draws[:, second[block]]
+        interval[:, block] = percentile_interval(gaps, tail)
+    # With fewer draws, even their whole range misses the truth more often than the level allows.
+    enough_draws = (len(draws) + 1) * tail >= 0.5
+    labels = np.array(names, dtype=object)
+    return pd.DataFrame(
+        {
+            "first": labels[first],
+            "second": labels[second],
+            "difference": values[first] - values[second],
+            "ci_low": low,
+            "ci_high": high,
+            "differs": ((low > 0) | (high < 0)) & enough_draws,
+        }
     )
-    return (Note("unstable_measures", message, serious=True),)

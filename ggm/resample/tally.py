@@ -5,11 +5,11 @@ from collections import Counter
 import numpy as np
 from scipy import special
 
-from ggm.arrays import Floats, Integers, blocks
+from ggm.core.arrays import Floats, Integers, blocks
+from ggm.core.network import Network
 from ggm.network.communities import NO_COMMUNITY
-from ggm.network.fit import Fit
 from ggm.resample.draws import Resample
-from ggm.resample.model import Failure
+from ggm.resample.refit import Failure
 
 MOST_STORED_VALUES = 2**23
 _FEWEST_STORED_PAIRS = 100
@@ -32,15 +32,15 @@ class PairTally:
     `stored` lists the pairs whose draws are held, edges first and strongest first.
     """
 
-    def __init__(self, fit: Fit, draws: int) -> None:
+    def __init__(self, network: Network, draws: int) -> None:
         room = max(MOST_STORED_VALUES // draws, _FEWEST_STORED_PAIRS)
-        self.stored: Integers = np.lexsort((-np.abs(fit.estimate), ~fit.kept))[:room].copy()
-        self.stores_all = len(self.stored) == len(fit.kept)
+        self.stored: Integers = np.lexsort((-np.abs(network.estimate), ~network.kept))[:room].copy()
+        self.stores_all = len(self.stored) == len(network.kept)
         self.count = 0
         self._draws = np.empty((draws, len(self.stored)), np.float32)
-        self._times_kept = np.zeros(len(fit.kept), np.int32)
-        self._sum, self._squares = np.zeros((2, len(fit.kept)))
-        self._lowest = np.full(len(fit.kept), np.inf, np.float32)
+        self._times_kept = np.zeros(len(network.kept), np.int32)
+        self._sum, self._squares = np.zeros((2, len(network.kept)))
+        self._lowest = np.full(len(network.kept), np.inf, np.float32)
         self._highest = -self._lowest
 
     def add(self, resample: Resample) -> None:
@@ -79,8 +79,8 @@ class PairTally:
 class BootstrapTally:
     """What the draws of a bootstrap add up to."""
 
-    def __init__(self, fit: Fit, community: Integers, n_measures: int, draws: int) -> None:
-        self.pairs = PairTally(fit, draws)
+    def __init__(self, network: Network, community: Integers, n_measures: int, draws: int) -> None:
+        self.pairs = PairTally(network, draws)
         self.agreement = np.full((draws, n_measures + 1), np.nan)
         self.times_stayed = np.zeros(len(community), int)
         self.failed_resamples: Counter[str] = Counter()

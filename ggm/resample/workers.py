@@ -8,9 +8,9 @@ from collections.abc import Callable
 from contextlib import closing
 from typing import Any
 
-from ggm.progress import stage
+from ggm.core.progress import stage
+from ggm.core.settings import Settings
 from ggm.resample.batches import Job, one_blas_thread
-from ggm.settings import Settings
 
 
 def run_draws(

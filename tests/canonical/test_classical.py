@@ -4,7 +4,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import ggm
-from ggm.canonical.checks import chance_correlation
+from ggm.models.canonical.checks import chance_correlation
 
 BLOCKS = {"x": "x*", "y": "y*"}
 
@@ -131,6 +131,6 @@ def test_options_that_do_not_fit_are_refused(linked, options, message):
 
 
 def test_as_many_columns_as_rows_are_refused(linked):
-    with pytest.raises(ggm.InputError, match=r"10 \+ 10 columns against 20 rows.*--method ridge"):
+    with pytest.raises(ggm.InputError, match=r"10 \+ 10 columns against 20 rows.*method=.ridge"):
         ggm.fit_cca(linked(20, 10, 10), **BLOCKS)
     assert ggm.fit_cca(linked(24, 10, 10), **BLOCKS).n_significant == 0

@@ -4,9 +4,9 @@ from numpy.testing import assert_allclose
 from scipy import optimize
 
 import ggm
-from ggm.canonical.blocks import Sample, unit_columns
-from ggm.canonical.methods import METHODS
-from ggm.canonical.sparse import bounded_direction, sparse_weights
+from ggm.models.canonical.blocks import Sample, unit_columns
+from ggm.models.canonical.methods import METHODS
+from ggm.models.canonical.sparse import bounded_direction, sparse_weights
 
 BLOCKS = {"x": "x*", "y": "y*"}
 both_methods = pytest.mark.parametrize("method", ["ridge", "sparse"])

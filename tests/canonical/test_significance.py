@@ -70,7 +70,7 @@ def test_permutations_follow_the_seed_and_never_give_zero(linked):
 
 def test_serial_rows_are_not_permuted():
     frame, options = draw_frame(BY_NAME["AR(1) rows, 0.9"], 0.0, np.random.default_rng(0))
-    with pytest.raises(ggm.InputError, match="Leave out --permutations"):
+    with pytest.raises(ggm.InputError, match="Leave out permutations="):
         ggm.fit_cca(frame, **options, permutations=99)
 
 

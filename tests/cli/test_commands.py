@@ -12,7 +12,7 @@ from click.testing import CliRunner
 import ggm
 from benchmarks.calibration import simulate as sim
 from ggm.cli import app
-from ggm.settings import COMMAND_OPTIONS, flag
+from ggm.core.settings import COMMAND_OPTIONS, flag
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 

@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ggm.data.prepare import prepare_table
-from ggm.errors import InputError
-from ggm.settings import Settings
+from ggm.analysis.api import read_table
+from ggm.core.errors import InputError
+from ggm.core.settings import Settings
+from ggm.core.wording import on_command_line
 
 
 @pytest.fixture
@@ -19,7 +20,7 @@ def prepare(tmp_path):
         if isinstance(data, bytes):
             (tmp_path / "table.csv").write_bytes(data)
             data = tmp_path / "table.csv"
-        return prepare_table(data, Settings(**options), command)
+        return read_table(command, data, Settings(**options))
 
     return run
 
@@ -29,7 +30,8 @@ def refusal(prepare):
     def run(data, command="network", **options):
         with pytest.raises(InputError) as caught:
             prepare(data, command, **options)
-        return str(caught.value)
+        with on_command_line():
+            return str(caught.value)
 
     return run
 

@@ -7,7 +7,7 @@ import pytest
 
 import ggm
 from benchmarks.calibration import checks
-from ggm.data.blanks import blanks_note
+from ggm.data.blanks import blanks_notes
 
 
 def quoted(message):
@@ -312,12 +312,12 @@ def test_floors_ceilings_and_curves(prepare, chain):
 
 
 def test_the_note_on_blanks(prepare, chain):
-    assert blanks_note(prepare(chain), "listwise") is None
+    assert not any(blanks_notes(prepare(chain), "listwise"))
     chain.loc[:19, "b"] = chain.loc[20:44, "d"] = np.nan
-    note = blanks_note(prepare(chain), "listwise")
+    (note,) = blanks_notes(prepare(chain), "listwise")
     assert note.message.startswith("75 of 120 rows are complete")
     assert (note.columns, note.serious) == (("d", "b"), True)
-    assert not blanks_note(prepare(chain), "em").serious
+    assert not next(blanks_notes(prepare(chain), "em")).serious
 
 
 def test_check_describes_each_variable(chain):

@@ -1,5 +1,3 @@
-import shlex
-
 import numpy as np
 import pyreadstat
 import pytest
@@ -61,7 +59,7 @@ def test_undecided_is_an_answer_in_the_middle_of_a_scale(prepare, items, labelle
 def test_the_note_says_how_to_keep_the_values(prepare, items, labelled):
     items.loc[:9, ["q1", "q2"]] = 6, -8
     path = labelled(items, q1={6: "Don't know"}, q2={-8: "Refused"})
-    codes = shlex.split(prepare(path).notes[0].message.partition("use ")[2].rstrip("."))[1]
+    codes = prepare(path).notes[0].message.partition("use real_values=")[2].strip('."')
     np.testing.assert_array_equal(prepare(path, real_values=codes).values, items)
     blanks = np.isnan(prepare(path, real_values={"q1": [6.0]}).values).sum(axis=0)
     assert blanks[:2].tolist() == [0, 10]

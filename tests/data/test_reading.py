@@ -11,9 +11,9 @@ import pyreadstat
 import pytest
 import xlwt
 
+from ggm.core.errors import InputError
 from ggm.data import limits
 from ggm.data.read import bulk, text
-from ggm.errors import InputError
 
 
 def csv(frame, **options):

@@ -6,10 +6,10 @@ from scipy import optimize, stats
 
 import ggm
 from benchmarks.calibration import simulate as sim
+from ggm.core.settings import make_settings
 from ggm.data.prepare import prepare_table
 from ggm.estimate.correlation import estimate_correlation
 from ggm.estimate.precision import partial_correlations
-from ggm.settings import make_settings
 
 
 def chain_rows(n_rows, size=4, seed=0):
@@ -181,10 +181,10 @@ def test_a_column_that_is_constant_in_the_complete_rows_is_named():
 
 def test_polychoric_needs_items_and_has_no_em():
     generator, rows = chain_rows(200)
-    with pytest.raises(ggm.InputError, match="--ordinal"):
+    with pytest.raises(ggm.InputError, match="ordinal="):
         ggm.fit_network(rows, correlation="polychoric")
     items = sim.blank_completely_at_random(0.1)(generator, sim.skewed_ordinal(generator, rows))
-    with pytest.raises(ggm.InputError, match="--missing pairwise"):
+    with pytest.raises(ggm.InputError, match='missing="pairwise"'):
         ggm.fit_network(items, correlation="polychoric", missing="em")
 
 

@@ -9,10 +9,10 @@ import pytest
 import ggm
 from benchmarks import problems
 from benchmarks.calibration import penalty as study
+from ggm.core.progress import reporting_to
 from ggm.data.table import Key, Table
 from ggm.estimate import ebic
 from ggm.estimate.cross_validation import N_FOLDS, assign_folds
-from ggm.progress import reporting_to
 
 ALERTS = {"dense_network", "smallest_penalty"}
 

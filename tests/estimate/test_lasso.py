@@ -9,7 +9,7 @@ import pytest
 
 import ggm
 from benchmarks import problems
-from ggm.compiled import _DISPATCHERS
+from ggm.core.compiled import _DISPATCHERS
 from ggm.estimate.lasso.blocks import linkage_order
 from ggm.estimate.lasso.scikit import ScikitSolver
 from ggm.estimate.lasso.solver import LassoSolver

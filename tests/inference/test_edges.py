@@ -8,9 +8,9 @@ from scipy import stats
 
 import ggm
 from benchmarks.calibration import simulate as sim
-from ggm.inference import sandwich
 from ggm.inference.autoregression import autocorrelations
-from ggm.inference.spread import two_sided_t
+from ggm.inference.variance import moments
+from ggm.inference.variance.normal import two_sided_t
 
 
 def draw(rows, partial, n_rows, seed=0):
@@ -123,5 +123,5 @@ def test_em_tests_keep_their_level_with_many_variables_and_blanks():
 def test_taking_the_variables_in_strips_changes_nothing(monkeypatch, size):
     rows = draw(sim.multivariate_t, sim.chain(size), 200)
     whole = ggm.fit_network(rows, test="robust").pairs
-    monkeypatch.setattr(sandwich, "_VARIABLES_AT_ONCE", 3)
+    monkeypatch.setattr(moments, "_VARIABLES_AT_ONCE", 3)
     pd.testing.assert_frame_equal(ggm.fit_network(rows, test="robust").pairs, whole, rtol=1e-9)

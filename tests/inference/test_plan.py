@@ -106,8 +106,8 @@ def test_copying_rows_within_clusters_adds_no_certainty():
         (frame_of().assign(g=np.arange(300) % 30), {"cluster": "g", "test": "t"}, "Leave out"),
         (frame_of().corr(), {"n": 300, "test": "robust"}, "needs the rows"),
         (frame_of(n_rows=15, matrix=np.eye(30)), {"test": "t"}, "15 rows for 30 variables"),
-        (frame_of(n_rows=15, matrix=np.eye(30)), {"method": "inverse"}, "--method glasso"),
-        (frame_of(n_rows=6, matrix=np.eye(10)), {}, "--keep selected"),
+        (frame_of(n_rows=15, matrix=np.eye(30)), {"method": "inverse"}, 'method="glasso"'),
+        (frame_of(n_rows=6, matrix=np.eye(10)), {}, 'keep="selected"'),
     ],
 )
 def test_a_combination_without_a_valid_test_is_refused(data, options, message):

@@ -22,7 +22,7 @@ def remedies(analyse, data, **options):
     """The options that a refusal advises, each as keywords."""
     with pytest.raises(ggm.InputError) as refusal:
         analyse(data, **options)
-    advice = re.findall(r"--(exclude|missing) ([\w,]*\w)", str(refusal.value))
+    advice = re.findall(r'(exclude|missing)="([\w,]+)"', str(refusal.value))
     assert advice
     return [options | {name: value} for name, value in advice]
 

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 
 import ggm
 from benchmarks.calibration import simulate as sim
-from ggm.arrays import pair_ends, to_pairs, to_square
+from ggm.core.arrays import pair_ends, to_pairs, to_square
 
 R_NAMES = {"holm": "holm", "bh": "BH", "by": "BY", "bonferroni": "bonferroni"}
 

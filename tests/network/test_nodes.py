@@ -9,14 +9,18 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ggm.arrays import to_pairs
+from ggm.core.arrays import to_pairs
+from ggm.core.settings import Settings
 from ggm.data.table import Table
+from ggm.models.gaussian import GaussianModel, main_network
 from ggm.network import nodes
 from ggm.network.communities import NO_COMMUNITY, find_communities
-from ggm.network.fit import fit_table
 from ggm.network.measures import Links
 from ggm.network.nodes import node_notes, node_table
-from ggm.settings import Settings
+
+
+def fit_table(table, settings):
+    return main_network(GaussianModel(settings).fit(table))
 
 
 def fit_of(values, names=None, **fields):
@@ -135,7 +139,7 @@ def test_predictability_is_the_regression_r_squared(method):
     fit = fit_table(fit_of(values).correlation.table, Settings(method=method))
     expected = [r_squared(values, node, np.arange(5) != node) for node in range(5)]
     np.testing.assert_allclose(node_table(fit).predictability, expected, atol=1e-10)
-    assert node_notes(fit) == ()
+    assert not any(node_notes(fit))
 
 
 def test_with_few_rows_predictability_uses_the_strongest_neighbours():
@@ -154,7 +158,7 @@ def test_past_the_size_limit_paths_are_left_out_until_asked_for(monkeypatch):
     whole = node_table(fit)
     monkeypatch.setattr(nodes, "MOST_PATH_WORK", 10)
     assert node_table(fit)[["closeness", "betweenness"]].isna().all(axis=None)
-    assert "every_measure=True" in node_notes(fit)[0].message
+    assert "every_measure=True" in next(node_notes(fit)).message
     pd.testing.assert_frame_equal(node_table(fit, every_measure=True), whole)
 
 

@@ -69,7 +69,7 @@ def test_a_matrix_gives_the_answer_of_its_rows(frame):
 
 
 def test_more_controls_than_rows_are_refused():
-    with pytest.raises(ggm.InputError, match="fewer controls with --given"):
+    with pytest.raises(ggm.InputError, match="fewer controls with given="):
         ggm.partial_correlation(np.random.default_rng(0).normal(size=(10, 20)), "V1", "V2")
 
 

@@ -13,7 +13,7 @@ from click.testing import CliRunner
 
 import ggm
 from ggm.cli import app
-from ggm.data.wording import quoted
+from ggm.core.wording import quoted
 from ggm.present.document import json_pieces
 from ggm.present.report.command import reproduce
 

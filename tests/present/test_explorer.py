@@ -12,6 +12,8 @@ from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 
 import ggm
+from ggm.analysis.combined import NetworkAnalysis
+from ggm.core.network import Pairs
 from ggm.inference.corrections import CORRECTIONS
 from ggm.present.report import pairs
 from ggm.present.report.pages import network as network_page
@@ -284,28 +286,14 @@ ARROWS = {
 }
 
 
-class OrderedPairs:
-    def ends(self, positions):
-        return np.divmod(positions, len(NAMES))
-
-    def positions(self, sources, targets):
-        return sources * len(NAMES) + targets
-
-    def from_matrix(self, matrix):
-        return matrix.ravel()
-
-
 @pytest.fixture
-def directed(frame, monkeypatch):
+def directed(frame):
     """A result that holds `ARROWS` in place of its own edges."""
     result = ggm.fit_network(frame[NAMES], method="inverse", keep="selected")
     weights = np.array([ARROWS.get((source, target), 0.0) for source in NAMES for target in NAMES])
-    diagram = replace(network_diagram(result), directed=True, pairs=OrderedPairs())
-    monkeypatch.setattr(
-        network_page, "network_diagram", lambda _: diagram.with_weights(weights, 99)
-    )
-    vars(result)["fit"] = replace(result.fit, estimate=weights, kept=weights != 0)
-    return result
+    pairs = Pairs(len(NAMES), directed=True)
+    network = replace(result.network, pairs=pairs, estimate=weights, kept=weights != 0)
+    return NetworkAnalysis.of(result.table, replace(result.fitted, networks={"network": network}))
 
 
 def outlines(path, tag, colours=(POSITIVE, NEGATIVE)):

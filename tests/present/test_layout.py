@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import ggm
+from ggm.core.network import Pairs
 from ggm.present.scene.diagram import Diagram
 from ggm.present.scene.layout import LAYOUTS
 from ggm.present.scene.placement import build_scene
@@ -35,6 +36,7 @@ def random_diagram(seed, size, edges_per_node, long_names=False, clusters=4):
         group=cluster,
         group_names=tuple(map(str, range(clusters))),
         grouping="Groups",
+        pairs=Pairs(size),
         blocks=(list(range(3)), list(range(3, size // 2 + 2))),
     )
 
@@ -104,7 +106,7 @@ def test_a_bad_layout_file_is_refused(frame, tmp_path, content, cause):
 def test_a_layout_that_is_unknown_or_does_not_apply_is_refused(network, tmp_path):
     with pytest.raises(ggm.InputError, match="Did you mean 'circle'"):
         network.report(tmp_path / "a.html", layout="circel")
-    with pytest.raises(ggm.InputError, match="--x and --y"):
+    with pytest.raises(ggm.InputError, match="x= and y="):
         network.report(tmp_path / "a.html", layout="blocks")
 
 

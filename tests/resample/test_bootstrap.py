@@ -10,11 +10,13 @@ import pytest
 
 import ggm
 from benchmarks.calibration import resampling, simulate
-from ggm import progress
-from ggm.resample import model, tally
+from ggm.core import progress
+from ggm.inference.units import Drawn
+from ggm.models.gaussian import GaussianModel
+from ggm.resample import tally
 from ggm.resample.draws import DROP_LEVELS, unit_deviations
+from ggm.resample.refit import Refitter
 from ggm.resample.stability import case_dropping_table, cs_coefficients
-from ggm.resample.units import Drawn
 
 
 @pytest.fixture(scope="module")
@@ -174,13 +176,13 @@ def test_lasso_intervals_are_not_called_tests(chain_rows, result):
 
 def test_only_subsamples_are_cross_validated_again(chain_rows, monkeypatch):
     network = ggm.fit_network(chain_rows(100), penalty="cv", keep="selected")
-    penalties, fit_table = Counter(), model.fit_table
+    penalties, fit = Counter(), GaussianModel.fit
 
-    def watched(table, settings, plan):
-        penalties[settings.penalty, table.n_rows == 100] += 1
-        return fit_table(table, settings, plan)
+    def watched(model, table):
+        penalties[model.settings.penalty, table.n_rows == 100] += 1
+        return fit(model, table)
 
-    monkeypatch.setattr(model, "fit_table", watched)
+    monkeypatch.setattr(GaussianModel, "fit", watched)
     network.bootstrap(3)
     assert penalties == {(network.penalty, True): 3, ("cv", False): 3}
 
@@ -189,10 +191,9 @@ def test_only_subsamples_are_cross_validated_again(chain_rows, monkeypatch):
     ("shape", "options"), [((200, 6), {"method": "stepwise"}), ((30, 40), {"penalty": 0.3})]
 )
 def test_tested_edges_are_refitted_as_the_network_was(chain_rows, shape, options):
-    fit = ggm.fit_network(chain_rows(*shape), **options).fit
-    refit = model.Model.of(fit.correlation.table, fit.settings, fit.plan).fit(
-        Drawn(np.arange(shape[0]))
-    )
+    result = ggm.fit_network(chain_rows(*shape), **options)
+    fit, model = result.network, result.fitted.model.for_draws(result.fitted, repeats_rows=True)
+    refit = Refitter.of(result.table, model, result.name).fit(Drawn(np.arange(shape[0])))
     np.testing.assert_allclose(refit.estimate, fit.estimate, atol=1e-9)
     np.testing.assert_array_equal(refit.kept, fit.kept)
 

@@ -70,7 +70,7 @@ def test_ordinal_rows_take_on_the_answers_of_the_group_they_join(alike):
     frame[list("abcdef")] = np.digitize(frame[list("abcdef")], [0]) * 1.0
     frame.loc[frame.arm == "y", "a"] = np.digitize(alike.a[alike.arm == "y"], [0.8, 1.3])
     result = compare(frame, 19, correlation="polychoric")
-    fits = [network.fit for network in result.networks.values()]
+    fits = [network.fitted for network in result.networks.values()]
     as_x, as_y = pooled_values(fits)
     np.testing.assert_array_equal(as_x[:300], fits[0].correlation.table.values)
     np.testing.assert_array_equal(as_y[300:], fits[1].correlation.table.values)
@@ -132,7 +132,7 @@ def test_selective_blanks_in_either_group_widen_the_tests_of_both(chain_rows):
     y.loc[y["a"] > 0.5, "b"] = np.nan
     for frame in (stacked(x=x, y=y), stacked(x=y, y=x)):
         result = compare(frame, 0, missing="pairwise")
-        assert all(network.fit.plan.biased for network in result.networks.values())
+        assert all(network.fitted.model.plan.biased for network in result.networks.values())
         assert "selective_blanks" in {note.kind for note in result.notes}
 
 
@@ -185,7 +185,7 @@ def test_rows_without_a_group_and_too_few_permutations_are_noted(alike):
     ("change", "options", "words"),
     [
         ({"arm": "x"}, {}, "'arm'"),
-        ({"arm": np.arange(500) % 25}, {}, "--between"),
+        ({"arm": np.arange(500) % 25}, {}, "between="),
         ({"arm": np.where(np.arange(500) < 4, "tiny", "rest")}, {}, "Group 'tiny'.*4 rows"),
         ({"c": lambda frame: frame.c.where(frame.arm == "x", 0.1)}, {}, "Group 'y'.*'c'"),
         ({}, {"between": "x,w"}, "'x' and 'y'"),

@@ -4,8 +4,8 @@ import numpy as np
 
 from benchmarks.calibration import simulate
 from benchmarks.calibration.resampling import Groups, draw_groups
-from ggm.resample.comparison import compare_groups
-from ggm.settings import Settings
+from ggm.analysis.comparison import compare_groups
+from ggm.core.settings import Settings
 
 
 def test_outliers_in_the_small_group_do_not_make_edges_differ():

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from benchmarks.calibration import simulate
+from ggm.inference.units import Clusters, Stretches, Units
 from ggm.resample.relabel import Relabelling
-from ggm.resample.units import Clusters, Stretches, Units
 
 
 @pytest.mark.parametrize("seed", range(10))

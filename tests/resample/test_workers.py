@@ -17,10 +17,10 @@ from joblib import wrap_non_picklable_objects
 from threadpoolctl import threadpool_info
 
 import ggm
-from ggm import progress
+from ggm.core import progress
+from ggm.core.settings import Settings
 from ggm.resample import cluster, cores
 from ggm.resample.workers import run_draws
-from ggm.settings import Settings
 
 
 @pytest.fixture(scope="module")
@@ -108,7 +108,7 @@ def test_workers_start_without_pandas():
 
 def test_a_worker_that_dies_gives_a_refusal():
     parent = os.getpid()
-    with pytest.raises(ggm.InputError, match="Use fewer --jobs"):
+    with pytest.raises(ggm.InputError, match="Use fewer jobs="):
         outcomes_of(lambda number: os.getpid() == parent or os._exit(1), 8, jobs=2)
 
 

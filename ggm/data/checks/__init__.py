@@ -2,13 +2,13 @@
 
 from collections.abc import Collection, Sequence
 
+from ggm.core.notes import Note
 from ggm.data.checks.codes import refuse_missing_codes
 from ggm.data.checks.columns import Columns
 from ggm.data.checks.dependence import check_dependence
 from ggm.data.checks.repeats import repeat_notes
 from ggm.data.checks.shapes import curve_notes, floor_notes, outlier_notes
 from ggm.data.declared import Declared
-from ggm.notes import Note
 
 
 def check_columns(

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ggm.arrays import Floats
+from ggm.core.arrays import Floats
+from ggm.core.errors import InputError
+from ggm.core.wording import count, option, some
 from ggm.data.checks.columns import LONGEST_SCALE, Columns, is_scale
 from ggm.data.declared import Declared
-from ggm.data.wording import option, some
-from ggm.errors import InputError, count
 
 _NINES = [10.0**digits - 1 for digits in range(1, 11)]
 _DECIMAL_NINES = [9.99, 99.9, 99.99, 999.9, 999.99, 9999.9, 9999.99]
@@ -195,6 +195,6 @@ def _message(found: list[_Suspect], columns: Columns) -> str:
     return (
         f"Some values look like codes for missing data: {some(places)}. Taken as data they would "
         "distort the correlations. Declare them missing with "
-        f"{option('--na-values', scoped if real_elsewhere else codes)}, or real with "
-        f"{option('--real-values', codes)}."
+        f"{option('na_values', scoped if real_elsewhere else codes)}, or real with "
+        f"{option('real_values', codes)}."
     )

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ggm.arrays import Flags, Floats, Integers
+from ggm.core.arrays import Flags, Floats, Integers
 
 SAMPLE_ROWS = 1000
 LONGEST_SCALE = 10

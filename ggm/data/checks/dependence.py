@@ -4,14 +4,14 @@ from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
-from ggm.arrays import Floats, Integers
+from ggm.core.arrays import Floats, Integers
+from ggm.core.errors import InputError
+from ggm.core.notes import Note
+from ggm.core.wording import Phrase, name_list, option, some
 from ggm.data.checks import search
 from ggm.data.checks.columns import SAMPLE_ROWS, Columns, spread_rows, standardised
 from ggm.data.checks.relation import Relation, confirm
 from ggm.data.checks.rounding import rounding_step
-from ggm.data.wording import option, some
-from ggm.errors import InputError, name_list
-from ggm.notes import Note
 
 _SPARE_ROWS = 10
 _SAYINGS = {
@@ -35,18 +35,15 @@ def check_dependence(columns: Columns, free_blocks: Sequence[Collection[str]]) -
                 coincidences.append(names)
         elif relation.kind == "shares" and n_rows <= size and 2 * len(names) < size:
             # Such a table is singular anyway, and most of its edges are not touched.
-            yield Note("shares", f"{_finding(relation, columns)}. {_SHARES}", names, serious=True)
+            finding = _finding(relation, columns)
+            yield Note("shares", names, serious=True, finding=finding, advice=_SHARES)
         else:
             refused.append(relation)
     if refused:
         raise InputError(_refusal(refused, columns))
     if coincidences:
-        yield Note(
-            "coincidence",
-            f"Some columns correlate perfectly: {some([name_list(c) for c in coincidences], 4)}. "
-            "With so few rows that can be chance; if one is a copy, leave it out with --exclude.",
-            tuple(dict.fromkeys(name for names in coincidences for name in names)),
-        )
+        involved = dict.fromkeys(name for names in coincidences for name in names)
+        yield Note("coincidence", involved, pairs=[name_list(names) for names in coincidences])
 
 
 def _relations(columns: Columns) -> Iterator[Relation]:
@@ -113,10 +110,7 @@ def _all_are_shares(columns: Columns) -> bool:
     return bool(spread <= rounding_step(values.ravel()) * np.sqrt(len(values)))
 
 
-_SHARES = (
-    "When one share rises the others must fall, which forces negative edges among them. Use "
-    "log-ratios, such as the log of each share over one reference share."
-)
+_SHARES = Phrase("advice/shares")
 
 
 def _finding(relation: Relation, columns: Columns) -> str:
@@ -153,10 +147,10 @@ def _refusal(relations: Sequence[Relation], columns: Columns) -> str:
         message += (
             " Up to units, reversal and rounding, such a column adds nothing, and it distorts the "
             "partial correlations of the others. Leave it out with "
-            f"{option('--exclude', computed)}."
+            f"{option('exclude', computed)}."
         )
     if len(computed) < len(relations):
-        message += f" {_SHARES} If they mark categories, leave one out with --exclude."
+        message += f" {_SHARES} If they mark categories, leave one out with `--exclude`."
     if not all(relation.certain for relation in relations):
         message += (
             " With few rows or rare values this can be chance and no mistake. The data then cannot "

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import lapack
 
-from ggm.arrays import Flags, Floats
+from ggm.core.arrays import Flags, Floats
 from ggm.data.checks.columns import standardised
 from ggm.data.checks.rounding import rounding_step
 

@@ -5,12 +5,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ggm.arrays import Floats
+from ggm.core.arrays import Floats
+from ggm.core.notes import Note
 from ggm.data.checks.columns import Columns
 from ggm.data.table import COPIES, Key
-from ggm.data.wording import row_list
-from ggm.errors import count
-from ggm.notes import Note
 
 _FEWEST_DISTINCT = 20
 _FEWEST_REPEATED = 5
@@ -40,13 +38,8 @@ def repeat_notes(columns: Columns) -> Iterator[Note]:
     if distinct[1] < 0.95 * distinct[2] or distinct[2] < _FEWEST_DISTINCT:
         return
     copies = np.delete(columns.row_numbers, first).tolist()
-    yield Note(
-        "repeated_rows",
-        f"{count(len(copies), 'row')} repeat an earlier row in every variable: {row_list(copies)}. "
-        "The default test counts copies once. If they come from a merge or a double entry, remove "
-        "them.",
-        serious=len(copies) > _SERIOUS_SHARE * n_rows,
-    )
+    serious = len(copies) > _SERIOUS_SHARE * n_rows
+    yield Note("repeated_rows", serious=serious, number=len(copies), rows=copies)
 
 
 def copies_key(columns: Columns) -> Key:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ggm.arrays import Floats
+from ggm.core.arrays import Floats
 
 _DECIMAL_STEPS = 10.0 ** -np.arange(13)
 _VALUES_SEEN = 100

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
-from ggm.arrays import Flags, Floats, Integers, blocks
+from ggm.core.arrays import Flags, Floats, Integers, blocks
 from ggm.data.checks.columns import spread_rows, standardised, strongest
 from ggm.data.checks.relation import EXACT, jittered_inverse
 

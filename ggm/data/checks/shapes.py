@@ -4,11 +4,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ggm.arrays import Floats, Integers, blocks
+from ggm.core.arrays import Floats, Integers, blocks
+from ggm.core.notes import Note
+from ggm.core.wording import Phrase
 from ggm.data.checks.columns import LONGEST_SCALE, Columns, is_scale, strongest
-from ggm.data.wording import some
-from ggm.errors import count, name_list
-from ggm.notes import Note
 
 # The first and last deciles of a normal distribution are this many standard deviations apart.
 _DECILE_SPAN = 2.563
@@ -41,18 +40,14 @@ def outlier_notes(columns: Columns, uses_ranks: bool) -> Iterator[Note]:
         return
     rows = np.flatnonzero(farthest > 1)
     total, worst = len(rows), rows[np.argsort(-farthest[rows].round(6), kind="stable")[:5]]
+    far = (columns.named([j for j in far_in if row in far_in[j]]) for row in worst)
+    numbers = columns.row_numbers[worst].tolist()
     places = [
-        f"row {columns.row_numbers[row]} in "
-        + name_list(columns.named([j for j in far_in if row in far_in[j]]), most=4)
-        for row in worst
+        Phrase("at/outlier", row=n, names=names) for n, names in zip(numbers, far, strict=True)
     ]
-    yield Note(
-        "outliers",
-        f"{count(total, 'row has', 'rows have')} values far from the rest"
-        f"{', above all' if total > len(worst) else ':'} {some(places)}. Check them for errors"
-        + ("." if uses_ranks else "; --correlation spearman or npn limits their influence."),
-        columns.named(list(far_in)),
-    )
+    listed = "at/worst_outliers" if total > len(worst) else "at/outliers"
+    code = "outliers/ranks" if uses_ranks else "outliers/values"
+    yield Note(code, columns.named(list(far_in)), finding=Phrase(listed, rows=total, places=places))
 
 
 def floor_notes(columns: Columns) -> Iterator[Note]:
@@ -60,7 +55,7 @@ def floor_notes(columns: Columns) -> Iterator[Note]:
     if columns.values.shape[1] < _FEWEST_ROWS:
         return
     middle = columns.deciles[5]
-    for kind, end, ends in (("floor", "lowest", columns.low), ("ceiling", "highest", columns.high)):
+    for kind, ends in (("floor", columns.low), ("ceiling", columns.high)):
         shares = {}
         for j in np.flatnonzero(middle == ends).tolist():
             values = columns.present(j)
@@ -70,13 +65,7 @@ def floor_notes(columns: Columns) -> Iterator[Note]:
                 shares[columns.names[j]] = share
         if shares:
             span = dict.fromkeys(f"{f(shares.values()):.0%}" for f in (min, max))
-            yield Note(
-                kind,
-                f"There is a {kind} effect in {name_list(shares)}: {' to '.join(span)} of the rows "
-                f"have the {end} value. Correlations with such a column rest on few rows, and "
-                "tend to be too weak.",
-                tuple(shares),
-            )
+            yield Note(kind, shares, shares=" to ".join(span))
 
 
 def curve_notes(columns: Columns) -> Iterator[Note]:
@@ -105,20 +94,13 @@ def curve_notes(columns: Columns) -> Iterator[Note]:
         if j not in curved and _is_curved(scores[j], scores[cause], bends[cause], orders):
             curved.setdefault(cause, []).append(j)
     if curved:
-        places = [
-            f"'{columns.names[cause]}' has a curved relation with "
-            + name_list(columns.named(sorted(effects)))
+        curves = [
+            Phrase("at/curve", cause=columns.names[cause], effects=columns.named(sorted(effects)))
             for cause, effects in curved.items()
         ]
         involved = dict.fromkeys([*curved, *(j for effects in curved.values() for j in effects)])
-        yield Note(
-            "curvature",
-            f"{some(places, most=4)}. Controlling for a variable removes only its linear effects, "
-            "so an edge may be what the curve left behind. Transform the variable, or add its "
-            "square as a column.",
-            columns.named(list(involved)),
-            serious=any(len(effects) > 1 for effects in curved.values()),
-        )
+        serious = any(len(effects) > 1 for effects in curved.values())
+        yield Note("curvature", columns.named(list(involved)), serious=serious, curves=curves)
 
 
 def _bends(scores: np.ndarray) -> np.ndarray:

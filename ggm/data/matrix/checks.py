@@ -4,53 +4,52 @@ from bisect import bisect_left
 
 import numpy as np
 
-from ggm.arrays import Floats, to_pairs
+from ggm.core.arrays import Floats, to_pairs
+from ggm.core.errors import InputError
+from ggm.core.notes import Note
+from ggm.core.settings import Settings
+from ggm.core.wording import count, name_list, option
 from ggm.data.checks.rounding import rounding_step
-from ggm.data.choose import Choice, free_blocks, require_enough
+from ggm.data.choose import Roles, require_enough
 from ggm.data.finder import ColumnFinder
 from ggm.data.limits import check_variables
 from ggm.data.matrix.recognise import Matrix
 from ggm.data.table import Table
-from ggm.errors import InputError, count, name_list
-from ggm.notes import Note
-from ggm.settings import Settings
 
 
 def table_of_matrix(
-    matrix: Matrix, finder: ColumnFinder, choice: Choice, settings: Settings, command: str
+    matrix: Matrix, finder: ColumnFinder, roles: Roles, settings: Settings
 ) -> Table:
-    names = choice.variables
-    require_enough(choice, settings)
+    names = roles.variables
+    require_enough(roles, settings)
     check_variables(0, len(names))
     positions = [finder.position[name] for name in names]
     entries = _symmetric(
         _one_or_both_triangles(matrix.entries)[np.ix_(positions, positions)], names
     )
     kind = _complete_diagonal(entries, names, matrix.printed)
-    _refuse_impossible(entries, names, settings.n, bool(free_blocks(choice, settings, command)))
+    _refuse_impossible(entries, names, settings.n, bool(roles.free_blocks))
     if settings.n is None:
         raise InputError(
             f"This is a {kind} matrix of {count(len(finder.names), 'variable')}, not rows of "
-            "observations. Give the sample size that it was computed from with --n, as in --n 200."
+            "observations. Give the sample size that it was computed from with `--n`, as in "
+            "`--n 200`."
         )
-    note = Note(
-        "matrix",
-        f"The input is a {kind} matrix from {count(settings.n, 'row')}. Without the rows, nothing "
-        "can be checked for outliers, heavy tails or dependence.",
-    )
     table = Table(
         variables=names,
         values=None,
         matrix=entries,
         n_rows=int(settings.n) if settings.n % 1 == 0 else settings.n,
         ordinal=np.zeros(len(names), dtype=bool),
-        x=choice.x,
-        y=choice.y,
-        given=choice.given,
-        notes=(note,),
+        x=roles.x,
+        y=roles.y,
+        given=roles.given,
+        columns=roles.describe(finder.names, dict.fromkeys(names, "continuous"), {}),
+        notes=(Note("matrix", holding=kind, rows=settings.n),),
     )
-    if choice.by or choice.cluster:
-        table.rows("--by" if choice.by else "--cluster")
+    for name in ("by", "cluster", "missing", "na_values", "real_values"):
+        if settings[name] not in (getattr(Settings, name), "listwise", "none"):
+            table.rows(option(name))
     return table
 
 
@@ -69,7 +68,7 @@ def _symmetric(entries: Floats, names: tuple[str, ...]) -> Floats:
     for i, j in np.argwhere(unknown)[:1]:
         raise InputError(
             f"The matrix has no usable number for '{names[i]}' with '{names[j]}'. Fill in every "
-            "pair, or leave one of the two out with --exclude."
+            "pair, or leave one of the two out with `--exclude`."
         )
     size = np.sqrt(np.abs(np.nan_to_num(np.diag(entries), nan=1)))
     differences = np.nan_to_num(np.abs(entries - entries.T)) - 1e-5 * np.outer(size, size)
@@ -94,7 +93,7 @@ def _complete_diagonal(entries: Floats, names: tuple[str, ...], printed: bool) -
     if faulty := [name for name, size in zip(names, diagonal, strict=True) if not size > 0]:
         raise InputError(
             f"The diagonal has no positive variance for {name_list(faulty)}. "
-            "Correct it, or leave the variable out with --exclude."
+            "Correct it, or leave the variable out with `--exclude`."
         )
     return "covariance"
 
@@ -123,7 +122,7 @@ def _refuse_impossible(
         )
     raise InputError(
         f"In this matrix, one of {culprits} follows from the others, to within rounding, as a "
-        "total or a duplicate does. Leave it out with --exclude, or give more decimals."
+        "total or a duplicate does. Leave it out with `--exclude`, or give more decimals."
     )
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ggm.arrays import Floats
+from ggm.core.arrays import Floats
 from ggm.data.cells import NO_VALUE, as_text
 from ggm.data.read.sheet import UNNAMED, Sheet
 

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ggm.arrays import Floats
+from ggm.core.arrays import Floats
+from ggm.core.errors import InputError
 from ggm.data.cells import is_number
 from ggm.data.matrix.grid import Grid, bare_grid, without_number
 from ggm.data.read.sheet import Sheet, numbered_names
-from ggm.errors import InputError
 
 _MOST_EXTRAS = 10
 _MOST_ROWS_EACH = 4
@@ -37,9 +37,9 @@ def find_matrix(sheet: Sheet, expected: bool) -> Matrix | None:
             matrix = _as_matrix(grid, sheet.headless, expected)
     if expected and matrix is None:
         raise InputError(
-            f"--n says that the data are a correlation or covariance matrix, but these {n_rows:,} "
-            f"rows and {n_columns:,} columns are not a square or a triangle of numbers. For rows "
-            "of observations, leave --n out."
+            "`--n` says that the data are a correlation or covariance matrix, but these "
+            f"{n_rows:,} rows and {n_columns:,} columns are not a square or a triangle of numbers. "
+            "For rows of observations, leave `--n` out."
         )
     return matrix
 

@@ -6,14 +6,14 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from ggm.core.errors import InputError
+from ggm.core.progress import stage
+from ggm.core.settings import Settings
 from ggm.data.read.excel import read_workbook
 from ggm.data.read.sheet import Sheet
 from ggm.data.read.stream import Stream, open_stream
 from ggm.data.read.text import read_text
 from ggm.data.read.typed import read_labelled, read_object, read_parquet
-from ggm.errors import InputError
-from ggm.progress import stage
-from ggm.settings import Settings
 
 # Files are known by how they begin, since a ".xls" is often text and standard input has no name.
 _READERS: dict[bytes, Callable[[Stream, Settings], Sheet]] = {
@@ -35,5 +35,5 @@ def read_sheet(data: Any, settings: Settings) -> Sheet:
         start = stream.head(32)
         read = next(read for magic, read in _READERS.items() if re.match(magic, start))
         if settings.sheet is not None and read is not read_workbook:
-            raise InputError("--sheet is for Excel workbooks, and this is not one. Leave it out.")
+            raise InputError("`--sheet` is for Excel workbooks, and this is not one. Leave it out.")
         return read(stream, settings)

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ggm.arrays import Flags, Floats
+from ggm.core.arrays import Flags, Floats
+from ggm.core.errors import InputError
 from ggm.data.cells import BLANKS, TEXT
 from ggm.data.limits import check_shape
 from ggm.data.read.layout import Row
 from ggm.data.read.stream import Stream
-from ggm.errors import InputError
 
 # A chunk should stay in the cache, and yet have enough rows to repay the cost of each column.
 _CELLS_AT_ONCE = 2**18

@@ -5,15 +5,16 @@ import zipfile
 from dataclasses import replace
 from typing import Any
 
+from ggm.core.errors import InputError
+from ggm.core.notes import Note
+from ggm.core.settings import Settings
+from ggm.core.wording import name_list, suggestion
 from ggm.data.cells import decimal_mark, is_number
 from ggm.data.limits import check_shape
 from ggm.data.read.grid import collect_rows, make_sheet
 from ggm.data.read.layout import CELLS_SEEN, find_layout
 from ggm.data.read.sheet import Sheet
 from ggm.data.read.stream import Stream, refusing_damage
-from ggm.errors import InputError, name_list, suggestion
-from ggm.notes import Note
-from ggm.settings import Settings
 
 _ROWS_SEEN = 300
 
@@ -44,8 +45,7 @@ def read_workbook(stream: Stream, settings: Settings) -> Sheet:
     sheet = make_sheet(body, layout, rows, short)
     notes = sheet.notes
     if settings.sheet is None and len(names) > 1:
-        others = name_list(other for other in names if other != name)
-        notes += (Note("sheet", f"Read the sheet '{name}'. Use --sheet for {others}."),)
+        notes += (Note("sheet", name=name, others=[other for other in names if other != name]),)
     return replace(sheet, decimal=decimal, source=stream.source, notes=notes)
 
 

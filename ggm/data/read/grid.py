@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from ggm.core.errors import InputError
+from ggm.core.notes import Note
+from ggm.core.wording import count
 from ggm.data.cells import DASHES, NO_VALUE, TEXT, is_number
 from ggm.data.limits import check_shape
 from ggm.data.read.layout import CELLS_SEEN, Layout, Row, filled_length, first_cells
 from ggm.data.read.sheet import Sheet
 from ggm.data.totals import name_summaries
-from ggm.errors import InputError, count
-from ggm.notes import Note
 
 _CELLS_AT_ONCE = 2**18
 LONGEST_FOOTER = 30
@@ -61,14 +62,13 @@ def make_sheet(
         last = body.iloc[-LONGEST_FOOTER:, :CELLS_SEEN].to_numpy(object, na_value="")
         footer = find_footer(last.tolist(), layout)
         body = body.iloc[: len(body) - len(footer)]
-    remarks = _remarks(layout, above, sum(map(any, footer)))
     return Sheet(
         frame=body,
         header=layout.header,
         headless=layout.header_row is None,
         labels=dict(zip(layout.header, layout.labels, strict=False)),
         short_rows=tuple(number for number in short if number <= len(body)),
-        notes=tuple(Note("layout", remark) for remark in remarks),
+        notes=tuple(_skipped(layout, above, sum(map(any, footer)))),
     )
 
 
@@ -110,13 +110,13 @@ def find_footer(rows: Sequence[Row], layout: Layout) -> Sequence[Row]:
     return rows[len(rows) - length :]
 
 
-def _remarks(layout: Layout, above: Sequence[Row], footer: int) -> Iterable[str]:
+def _skipped(layout: Layout, above: Sequence[Row], footer: int) -> Iterable[Note]:
     top = layout.first_row if layout.header_row is None else layout.header_row
     if title := sum(bool(filled_length(row)) for row in above[:top]):
-        yield f"Skipped {count(title, 'line')} above the table, taken for a title."
+        yield Note("layout/title", lines=title)
     if layout.header_row is None:
-        yield "The first row holds numbers, so it is read as data. The columns are V1, V2, ..."
+        yield Note("layout/headless")
     elif extra := layout.first_row - layout.header_row - 1:
-        yield f"Skipped {count(extra, 'row')} of text under the header, taken for descriptions."
+        yield Note("layout/descriptions", rows=extra)
     if footer:
-        yield f"Skipped {count(footer, 'row')} at the end, taken for remarks or totals."
+        yield Note("layout/footer", rows=footer)

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from itertools import chain, compress, pairwise, zip_longest
 from statistics import median
 
+from ggm.core.errors import InputError
 from ggm.data.cells import NO_VALUE, is_number, numbers_among
 from ggm.data.read.sheet import numbered_names
-from ggm.errors import InputError
 
 Row = Sequence[str]
 # The kind of a row shows in its first cells, however wide the table is.

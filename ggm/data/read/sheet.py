@@ -8,8 +8,8 @@ from typing import Any
 
 import pandas as pd
 
+from ggm.core.notes import Note
 from ggm.data.table import Source
-from ggm.notes import Note
 
 UNNAMED = "Unnamed: "
 

@@ -15,9 +15,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from ggm.core.errors import InputError
+from ggm.core.wording import name_list, suggestion
 from ggm.data.limits import MOST_WORKBOOK_BYTES, check_bytes
 from ggm.data.table import Source
-from ggm.errors import InputError, name_list, suggestion
 
 _CHUNK = 2**22
 _MOST_BYTES_IN_MEMORY = 2**28

@@ -12,6 +12,9 @@ from itertools import chain, islice
 
 import charset_normalizer
 
+from ggm.core.errors import InputError
+from ggm.core.notes import Note
+from ggm.core.settings import Settings
 from ggm.data.cells import decimal_mark, is_number, numbers_among
 from ggm.data.limits import check_shape
 from ggm.data.read.bulk import Body, read_in_bulk
@@ -19,9 +22,6 @@ from ggm.data.read.grid import LONGEST_FOOTER, collect_rows, find_footer, fitted
 from ggm.data.read.layout import Layout, Row, find_layout, first_cells
 from ggm.data.read.sheet import Sheet
 from ggm.data.read.stream import Stream, copied
-from ggm.errors import InputError
-from ggm.notes import Note
-from ggm.settings import Settings
 
 # A table has too few words to choose among more.
 _ENCODINGS = [
@@ -96,13 +96,13 @@ def _encoding(stream: Stream, settings: Settings) -> str:
     if name is None:
         raise InputError(
             "This file is not a table that ggm can read. Give CSV or other delimited text, Excel, "
-            "SPSS, Stata, SAS or Parquet. If it is text, name its encoding with --encoding."
+            "SPSS, Stata, SAS or Parquet. If it is text, name its encoding with `--encoding`."
         )
     try:
         "".encode(name)
     except (LookupError, TypeError, ValueError):
         raise InputError(
-            f"--encoding cannot be {name!r}. Use a name such as utf-8, utf-16, gbk or cp1252."
+            f"`--encoding` cannot be {name!r}. Use a name such as utf-8, utf-16, gbk or cp1252."
         ) from None
     return codecs.lookup(name).name.replace("ascii", "utf-8")
 
@@ -120,8 +120,7 @@ def _head(stream: Stream) -> bytes:
 def _encoding_notes(encoding: str, settings: Settings) -> tuple[Note, ...]:
     if settings.encoding or encoding.startswith("utf-8"):
         return ()
-    remedy = "If names look wrong, give the right one with --encoding."
-    return (Note("encoding", f"The text was read in the encoding {encoding}. {remedy}"),)
+    return (Note("encoding", encoding=encoding),)
 
 
 @contextmanager
@@ -132,7 +131,7 @@ def _text(stream: Stream, encoding: str = "utf-8") -> Iterator[io.TextIOWrapper]
         yield text
     except UnicodeError as error:
         raise InputError(
-            f"The file is not valid {encoding} text. Name its encoding with --encoding, such as "
+            f"The file is not valid {encoding} text. Name its encoding with `--encoding`, such as "
             "cp1252 or gbk, or save it as UTF-8."
         ) from error
     except csv.Error as error:

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ggm.core.errors import InputError
+from ggm.core.settings import Settings
 from ggm.data.limits import check_shape
 from ggm.data.read.sheet import Sheet, numbered_names
 from ggm.data.read.stream import Stream, refusing_damage
-from ggm.errors import InputError
-from ggm.settings import Settings
 
 
 def read_object(data: Any) -> Sheet:

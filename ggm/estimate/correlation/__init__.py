@@ -1,26 +1,27 @@
 """Correlation matrices of every kind, with or without blanks."""
 
-from collections.abc import Callable
-from dataclasses import replace
-from functools import partial
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ggm.arrays import Floats
+from ggm.core.arrays import Floats
+from ggm.core.errors import BlanksError, InputError
+from ggm.core.settings import Settings
+from ggm.core.wording import Phrase, name_list, option
 from ggm.data.blanks import blanks_refusal
 from ggm.data.table import Table
-from ggm.errors import BlanksError, InputError, name_list
-from ggm.estimate.correlation.base import Correlation, incomplete_rows
-from ggm.estimate.correlation.complete import complete_correlation
+from ggm.estimate.correlation.base import Correlation, complete_correlation, incomplete_rows
 from ggm.estimate.correlation.em import em_correlation
 from ggm.estimate.correlation.mixed import latent_correlation
 from ggm.estimate.correlation.pairwise import pairwise_correlation
-from ggm.estimate.correlation.ranks import normal_scores, uniform_scores
 from ggm.estimate.correlation.singular import contradictory_variables
-from ggm.settings import Settings
+from ggm.estimate.steps import Rows, Step, normal_scores, uniform_scores
 
 _MOST_ROWS_LOST = 0.05
 _FEWEST_ROWS = 4
+
+Treatment = Callable[[Table, Floats], Correlation]
 
 
 def _checked_pairwise(table: Table, values: Floats) -> Correlation:
@@ -33,43 +34,36 @@ def _checked_pairwise(table: Table, values: Floats) -> Correlation:
     return correlation
 
 
-_TREATMENTS = {
-    "listwise": complete_correlation,
-    "pairwise": _checked_pairwise,
-    "em": em_correlation,
-}
+_PRODUCTS = {"listwise": complete_correlation, "pairwise": _checked_pairwise, "em": em_correlation}
 
 
-def _pearson(table: Table, missing: str) -> Correlation:
-    return _TREATMENTS[missing](table, table.rows("A correlation"))
+@dataclass(frozen=True)
+class Kind:
+    """A kind of correlation: `steps` on the rows, then one of `treatments` of their blanks.
+
+    `title` follows "using" in a methods section. With a `departure`, the t test is not exact.
+    """
+
+    title: str
+    steps: tuple[Step, ...] = ()
+    treatments: Mapping[str, Treatment] = field(default_factory=lambda: _PRODUCTS)
+    departure: Phrase | None = None
 
 
-def _of_ranks(
-    transform: Callable[[Floats], Floats], departures: tuple[str, ...], table: Table, missing: str
-) -> Correlation:
-    correlation = _TREATMENTS[missing](table, transform(table.rows("A rank correlation")))
-    departures += correlation.departures
-    return replace(correlation, scale=np.ones(len(table.variables)), departures=departures)
-
-
-def _polychoric(table: Table, missing: str) -> Correlation:
-    if missing == "em":
-        raise InputError(
-            "Polychoric correlations cannot be estimated by EM. Use --missing pairwise, or "
-            "--correlation npn with --missing em."
-        )
-    correlation = latent_correlation(table)
-    return replace(correlation, departures=("polychoric correlations", *correlation.departures))
-
-
-KINDS: dict[str, Callable[[Table, str], Correlation]] = {
-    "pearson": _pearson,
-    "spearman": partial(_of_ranks, uniform_scores, ("correlations of ranks",)),
+KINDS = {
+    "pearson": Kind("Pearson correlations"),
+    "spearman": Kind("Spearman rank correlations", (uniform_scores,), departure=Phrase("of/ranks")),
     # Normal scores are checked like data: where they pass as normal, the t test holds for them.
-    "npn": partial(_of_ranks, normal_scores, ()),
-    "polychoric": _polychoric,
+    "npn": Kind(
+        "correlations of normal scores (the nonparanormal; Liu et al., 2009)", (normal_scores,)
+    ),
+    "polychoric": Kind(
+        "polychoric correlations for ordinal variables (Olsson, 1979), and polyserial or Pearson "
+        "correlations for any others",
+        treatments={"listwise": latent_correlation, "pairwise": latent_correlation},
+        departure=Phrase("of/polychorics"),
+    ),
 }
-_WITHOUT_EM = {"polychoric"}
 
 
 def resolve_missing(table: Table, settings: Settings) -> Settings:
@@ -77,15 +71,17 @@ def resolve_missing(table: Table, settings: Settings) -> Settings:
     if settings.missing != "auto":
         return settings
     lost = 0.0 if table.values is None else incomplete_rows(table.values).mean()
-    keeping_rows = "pairwise" if settings.correlation in _WITHOUT_EM else "em"
+    keeping_rows = "em" if "em" in KINDS[settings.correlation].treatments else "pairwise"
     return replace(settings, missing="listwise" if lost <= _MOST_ROWS_LOST else keeping_rows)
 
 
-def estimate_correlation(table: Table, settings: Settings) -> Correlation:
-    """The correlation matrix that resolved `settings` ask for."""
+def estimate_correlation(
+    table: Table, settings: Settings, steps: Sequence[Step] = ()
+) -> Correlation:
+    """The correlation matrix that resolved `settings` ask for, after a model's own `steps`."""
     if table.matrix is not None:
         return _given_matrix(table, table.matrix, settings)
-    incomplete = incomplete_rows(table.rows("A correlation"))
+    kind, incomplete = KINDS[settings.correlation], incomplete_rows(table.rows("A correlation"))
     missing = settings.missing if incomplete.any() else "listwise"
     used = table.take(~incomplete) if missing == "listwise" and incomplete.any() else table
     if used.n_rows < _FEWEST_ROWS:
@@ -93,12 +89,26 @@ def estimate_correlation(table: Table, settings: Settings) -> Correlation:
         if used is table:
             raise InputError(f"{finding}, and there are {table.n_rows}. Collect more rows.")
         raise blanks_refusal(table, f"{finding}, or a treatment of its missing values.")
-    return KINDS[settings.correlation](used, missing)
+    if missing not in kind.treatments:
+        raise InputError(
+            f"{option('correlation', [settings.correlation])} cannot be estimated by EM. Use "
+            "`--missing pairwise`, or `--correlation npn` with `--missing em`."
+        )
+    rows = Rows(used.rows("A correlation"))
+    for step in (*kind.steps, *steps):
+        rows = step(rows)
+    correlation = kind.treatments[missing](used, rows.values)
+    return replace(
+        correlation,
+        lost_df=rows.lost_df,
+        scale=np.ones(len(table.variables)) if kind.steps else correlation.scale,
+        departures=(*filter(None, [kind.departure]), *correlation.departures),
+    )
 
 
 def _given_matrix(table: Table, covariance: Floats, settings: Settings) -> Correlation:
     if settings.correlation != "pearson":
-        table.rows(f"--correlation {settings.correlation}")
+        table.rows(option("correlation", [settings.correlation]))
     scale = np.sqrt(np.diag(covariance))
     matrix = covariance / np.outer(scale, scale)
     np.fill_diagonal(matrix, 1.0)

@@ -6,11 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from ggm.arrays import Flags, Floats, Integers, blocks, product_blocks
+from ggm.core.arrays import Flags, Floats, Integers, blocks, product_blocks
+from ggm.core.errors import InputError
+from ggm.core.notes import Note
+from ggm.core.wording import Phrase, name_list
 from ggm.data.table import Table
-from ggm.errors import InputError, name_list
 from ggm.estimate.correlation.singular import invert
-from ggm.notes import Note
 
 
 class Influence(ABC):
@@ -61,7 +62,8 @@ class Correlation:
     in the data's units (ones for ranks and latent variables). `scores` are the rows on the scale
     of the correlation, with mean 0 and mean square 1, and a blank at its expected value. `scores`
     and `influence` are None for matrix input. `departures` name whatever makes this differ from
-    Pearson's correlation of complete rows, for which alone the t test is exact.
+    Pearson's correlation of complete rows, for which alone the t test is exact. `lost_df` is what
+    steps on the rows have cost.
     """
 
     matrix: Floats
@@ -70,7 +72,8 @@ class Correlation:
     table: Table
     scores: Floats | None = None
     influence: Influence | None = None
-    departures: tuple[str, ...] = ()
+    departures: tuple[Phrase, ...] = ()
+    lost_df: int = 0
     notes: tuple[Note, ...] = ()
 
     @cached_property
@@ -81,8 +84,30 @@ class Correlation:
     @cached_property
     def distances(self) -> Floats:
         """Each row's squared Mahalanobis distance from the centre."""
-        assert self.scores is not None
-        return squared_distances(self.scores, self.inverse)
+        return squared_distances(scores_of(self), self.inverse)
+
+
+def complete_correlation(table: Table, values: Floats) -> Correlation:
+    """Pearson's correlation of `values` without blanks: the table's own, or a transform of them."""
+    scores, spread = standardise(values, table.variables)
+    n_samples = len(scores)
+    matrix = scores.T @ scores
+    matrix /= n_samples
+    np.fill_diagonal(matrix, 1.0)
+    return Correlation(
+        matrix=matrix,
+        n_samples=n_samples,
+        scale=spread * np.sqrt(n_samples / (n_samples - 1)),
+        table=table,
+        scores=scores,
+        influence=Products(scores),
+    )
+
+
+def scores_of(correlation: Correlation) -> Floats:
+    """The standardised rows, for a step that has already refused matrix input."""
+    assert correlation.scores is not None
+    return correlation.scores
 
 
 def squared_distances(rows: Floats, precision: Floats) -> Floats:
@@ -109,7 +134,7 @@ def standardise(values: Floats, variables: tuple[str, ...]) -> tuple[Floats, Flo
     if constant:
         raise InputError(
             f"There is no variation in {name_list(constant)} in the {len(values):,} rows used. "
-            "Leave such columns out with --exclude."
+            "Leave such columns out with `--exclude`."
         )
     scores *= 1 / spread
     return scores, spread

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ggm.arrays import Floats
+from ggm.core.arrays import Floats
+from ggm.core.wording import Phrase, count
 from ggm.data.blanks import blanks_refusal
 from ggm.data.table import Table
-from ggm.errors import count
 from ggm.estimate.correlation.base import Correlation, standardise
 from ggm.estimate.correlation.em_influence import likelihood_influence
 from ggm.estimate.correlation.em_iteration import EM
@@ -40,5 +40,5 @@ def em_correlation(table: Table, values: Floats) -> Correlation:
         table=table,
         scores=scores,
         influence=likelihood_influence(matrix, scores, blank, shares, uncertainty, table),
-        departures=("blanks handled by maximum likelihood (EM)",),
+        departures=(Phrase("of/em"),),
     )

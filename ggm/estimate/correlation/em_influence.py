@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ggm.arrays import Flags, Floats, Integers
+from ggm.core.arrays import Flags, Floats, Integers
 from ggm.data.table import Table
 from ggm.estimate.correlation.base import Influence, row_blocks, squared_distances
 from ggm.estimate.correlation.em_iteration import EM, inestimable
@@ -24,7 +24,7 @@ _NEARLY_COMPLETE = 0.95
 _HARMLESS_STRAIN = 0.001
 # The check averages over a variable's pairs, and needs enough of them.
 _FEWEST_VARIABLES_TO_CHECK = 15
-# Some pairs fall shorter than the mean. In simulations, this power of it held the error rates.
+# Some pairs fall shorter than the mean. This power of it holds the calibration cells "MCAR".
 _MARGIN = 1.5
 
 

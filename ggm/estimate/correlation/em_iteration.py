@@ -9,13 +9,13 @@ from contextlib import suppress
 
 import numpy as np
 
-from ggm.arrays import Flags, Floats, Integers
+from ggm.core.arrays import Flags, Floats, Integers
+from ggm.core.errors import BlanksError
+from ggm.core.loops import run_loop
+from ggm.core.progress import stage
 from ggm.data.blanks import blanks_refusal
 from ggm.data.table import Table
-from ggm.errors import BlanksError
 from ggm.estimate.correlation.singular import cholesky_inverse
-from ggm.loops import run_loop
-from ggm.progress import stage
 
 _TOLERANCE = 1e-7
 _MOST_CYCLES = 400

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from ggm.arrays import Floats, Integers
+from ggm.core.arrays import Floats, Integers
 
 # Stands for infinity: the normal tail beyond it is lost in rounding.
 FAR = 9.0

@@ -1,19 +1,21 @@
 """One matrix for a mixed table: polychoric, polyserial or Pearson, as each pair calls for."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ggm.arrays import Floats, Integers, to_square
+from ggm.core.arrays import Floats, Integers, to_square
+from ggm.core.errors import InputError
+from ggm.core.notes import Note
+from ggm.core.wording import count, name_list
 from ggm.data.table import Table
-from ggm.errors import InputError, count, name_list
 from ggm.estimate.correlation.base import Correlation
 from ggm.estimate.correlation.latent import LARGEST_CORRELATION, Items, cut_items
 from ggm.estimate.correlation.pairwise import PairwiseInfluence, pairwise_correlation
 from ggm.estimate.correlation.polychoric import Polychorics, fit_polychorics
 from ggm.estimate.correlation.polyserial import fit_polyserials
 from ggm.estimate.correlation.singular import contradictory_variables
-from ggm.notes import Note
 
 _MOST_LEVELS = 20
 # Items times levels: the two-way tables of all pairs take the square of this.
@@ -51,10 +53,9 @@ class _LatentInfluence(PairwiseInfluence):
         return self.shares * np.outer(reliability, reliability)
 
 
-def latent_correlation(table: Table) -> Correlation:
+def latent_correlation(table: Table, values: Floats) -> Correlation:
     """Each pair is estimated on the rows where both are present."""
-    values, is_item = table.rows("A polychoric correlation"), table.ordinal
-    pearson = pairwise_correlation(table, values)
+    is_item, pearson = table.ordinal, pairwise_correlation(table, values)
     items = _items(table, values)
     observed = pearson.influence
     assert isinstance(observed, PairwiseInfluence)
@@ -91,7 +92,7 @@ def latent_correlation(table: Table) -> Correlation:
         scores=scores,
         influence=influence,
         departures=pearson.departures if observed.shares.min() < 1 else (),
-        notes=_notes(table, polychorics),
+        notes=tuple(_notes(table, polychorics)),
     )
 
 
@@ -99,7 +100,7 @@ def _items(table: Table, values: Floats) -> Items:
     if not table.ordinal.any():
         raise InputError(
             "Polychoric correlations need ordinal columns, and none was recognised (whole numbers "
-            "with at most 7 values). Name them with --ordinal, or use --correlation npn."
+            "with at most 7 values). Name them with `--ordinal`, or use `--correlation npn`."
         )
     columns = values[:, table.ordinal]
     levels = [found[~np.isnan(found)] for found in map(np.unique, columns.T)]
@@ -108,12 +109,12 @@ def _items(table: Table, values: Floats) -> Items:
     if sizes.max() > _MOST_LEVELS:
         raise InputError(
             f"There are over {_MOST_LEVELS} values in {name_list(names[sizes > _MOST_LEVELS])}, "
-            "too many for an ordinal column. Take such columns out of --ordinal."
+            "too many for an ordinal column. Take such columns out of `--ordinal`."
         )
     if len(sizes) * sizes.max() > _MOST_CELLS:
         raise InputError(
             f"Polychoric correlations are limited to {_MOST_CELLS // sizes.max():,} items of "
-            f"{sizes.max()} levels, and there are {len(sizes):,}. Use --correlation npn."
+            f"{sizes.max()} levels, and there are {len(sizes):,}. Use `--correlation npn`."
         )
     return cut_items(columns, levels)
 
@@ -127,27 +128,15 @@ def _require_valid(matrix: Floats, table: Table) -> None:
             f"The polychoric matrix is not positive definite: the correlations of "
             f"{name_list(culprits)} cannot all hold. The cause is sparse cells: with "
             f"{count(table.n_rows, 'row')}, too many combinations of answers are rare or never "
-            "occur. Merge rare categories, or use --correlation spearman."
+            "occur. Merge rare categories, or use `--correlation spearman`."
         )
 
 
-def _notes(table: Table, polychorics: Polychorics) -> tuple[Note, ...]:
+def _notes(table: Table, polychorics: Polychorics) -> Iterator[Note]:
     names = np.array(table.variables, dtype=object)
     items, others = names[table.ordinal], names[~table.ordinal]
-    notes = []
     if len(others):
-        message = (
-            f"Treated as ordinal: {name_list(items)}. Treated as continuous, with polyserial "
-            f"correlations: {name_list(others)}. Change this with --ordinal."
-        )
-        notes.append(Note("ordinal", message, tuple(items)))
+        yield Note("ordinal", items, others=tuple(others))
     if polychorics.padded.any():
         ends = np.array(np.triu_indices(len(items), 1))[:, polychorics.padded]
-        involved = tuple(items[np.unique(ends)])
-        message = (
-            f"Half a row was moved into the empty cell of "
-            f"{count(polychorics.padded.sum(), '2 x 2 table')} among {name_list(involved)}. "
-            "Their correlations rest on very few rows."
-        )
-        notes.append(Note("sparse_cells", message, involved))
-    return tuple(notes)
+        yield Note("sparse_cells", items[np.unique(ends)], tables=polychorics.padded.sum())

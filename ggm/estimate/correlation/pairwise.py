@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ggm.arrays import Flags, Floats, Integers, to_pairs
+from ggm.core.arrays import Flags, Floats, Integers, to_pairs
+from ggm.core.errors import BlanksError
+from ggm.core.wording import Phrase, count, name_list
 from ggm.data.table import Table
-from ggm.errors import BlanksError, count, name_list
 from ggm.estimate.correlation.base import Correlation, Influence, incomplete_rows, standardise
 
 _FEWEST_SHARED_ROWS = 3
@@ -54,7 +55,7 @@ def pairwise_correlation(table: Table, values: Floats) -> Correlation:
         table=table,
         scores=scores,
         influence=PairwiseInfluence(matrix, scores, values, counts / len(values)),
-        departures=("pairwise deletion of blanks",),
+        departures=(Phrase("of/pairwise"),),
     )
 
 

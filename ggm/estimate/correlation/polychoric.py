@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from ggm.arrays import Floats, Integers, blocks
+from ggm.core.arrays import Floats, Integers, blocks
 from ggm.estimate.correlation.latent import Items, density, maximise
 
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(24)

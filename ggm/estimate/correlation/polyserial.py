@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from ggm.arrays import Floats, Integers
+from ggm.core.arrays import Floats, Integers
 from ggm.estimate.correlation.latent import Items, density, maximise
 
 

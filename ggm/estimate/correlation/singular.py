@@ -3,8 +3,9 @@
 import numpy as np
 from scipy.linalg import lapack
 
-from ggm.arrays import Floats
-from ggm.errors import InputError, name_list
+from ggm.core.arrays import Floats
+from ggm.core.errors import InputError
+from ggm.core.wording import name_list
 
 # Below this share of variance left by the other variables, an inverse is mostly rounding error.
 _SMALLEST_RESIDUAL_VARIANCE = 1e-11
@@ -17,7 +18,7 @@ def invert(matrix: Floats, variables: tuple[str, ...]) -> Floats:
         return inverse
     raise InputError(
         f"{name_list(weakest_direction(matrix, variables))} determine one another exactly in the "
-        "rows used, so they have no partial correlations. Leave one out with --exclude, or if "
+        "rows used, so they have no partial correlations. Leave one out with `--exclude`, or if "
         "one row is enormous in all of them, correct it."
     )
 

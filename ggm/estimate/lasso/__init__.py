@@ -6,8 +6,8 @@ from numbers import Real
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ggm.arrays import Floats
-from ggm.errors import InputError
+from ggm.core.arrays import Floats
+from ggm.core.errors import InputError
 from ggm.estimate.lasso.certificate import Certificate
 from ggm.estimate.lasso.checks import checked_covariance
 from ggm.estimate.lasso.solver import LassoSolver
@@ -28,9 +28,18 @@ class LassoResult:
 def graphical_lasso(matrix: ArrayLike, penalty: float, tol: float = 1e-6) -> LassoResult:
     """Minimise tr(SK) - log det K + penalty·Σ|K_ij| over K, with the sum over all i ≠ j.
 
-    `matrix` is S, a (p, p) covariance or correlation matrix, which may be singular if the penalty
-    is above 0. `penalty` and `tol` are in its units; variances below 1 tighten `tol` in proportion.
-    An answer whose violation exceeds `tol` is never returned: that is a `ConvergenceError`.
+    Parameters
+    ----------
+    matrix
+        S, a (p, p) covariance or correlation matrix. It may be singular if the penalty is above 0.
+    penalty, tol
+        In the units of S; variances below 1 tighten `tol` in proportion. An answer whose violation
+        exceeds `tol` is never returned: that is a `ConvergenceError`.
+
+    Examples
+    --------
+    >>> graphical_lasso([[1, 0.5], [0.5, 1]], 0.2).covariance.round(2).tolist()
+    [[1.0, 0.3], [0.3, 1.0]]
     """
     sample = checked_covariance(matrix)
     if not (isinstance(penalty, Real) and 0 <= penalty < np.inf):

@@ -7,8 +7,8 @@ at every penalty. Related variables also lie together, so the rows they share st
 
 import numpy as np
 
-from ggm.arrays import Floats, Integers
-from ggm.compiled import Indices, inner_loop, kernel, long_loop
+from ggm.core.arrays import Floats, Integers
+from ggm.core.compiled import Indices, inner_loop, kernel, long_loop
 from ggm.estimate.lasso.simd import pick_for, prefetch, store, width_for
 from ggm.estimate.lasso.state import Estimate
 

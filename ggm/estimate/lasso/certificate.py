@@ -6,8 +6,8 @@ With W = K⁻¹, the violation is the largest of |W_ij - S_ij - λ·sign K_ij| w
 
 import numpy as np
 
-from ggm.arrays import Floats
-from ggm.compiled import Indices, kernel
+from ggm.core.arrays import Floats
+from ggm.core.compiled import Indices, kernel
 from ggm.estimate.lasso.elimination import invert
 from ggm.estimate.lasso.ordering import Ordering
 from ggm.estimate.lasso.simd import WIDTH, largest, load, pick_for, prefetch, repeat

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ggm.arrays import Floats
-from ggm.compiled import kernel, kernel_input
-from ggm.errors import InputError
+from ggm.core.arrays import Floats
+from ggm.core.compiled import kernel, kernel_input
+from ggm.core.errors import InputError
 from ggm.estimate.lasso.rows import mirror_image
 from ggm.estimate.lasso.simd import WIDTH, if_above, largest, load, repeat
 

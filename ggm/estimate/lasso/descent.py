@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ggm.arrays import Floats
-from ggm.compiled import inner_loop, kernel, long_loop
+from ggm.core.arrays import Floats
+from ggm.core.compiled import inner_loop, kernel, long_loop
 from ggm.estimate.lasso.blocks import block_end
 from ggm.estimate.lasso.simd import WIDTH, load, repeat_for, steps_for, store, total, width_for
 from ggm.estimate.lasso.state import (

@@ -12,9 +12,9 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import get_cython_function_address
 
-from ggm.arrays import Floats
-from ggm.bare import address
-from ggm.compiled import inner_loop, intrinsic, kernel, long_loop
+from ggm.core.arrays import Floats
+from ggm.core.bare import address
+from ggm.core.compiled import inner_loop, intrinsic, kernel, long_loop
 from ggm.estimate.lasso.ordering import Ordering, earlier_neighbours, order_elimination
 from ggm.estimate.lasso.rows import combine_rows, copy_column_to_row, mirror_in_batches
 from ggm.estimate.lasso.sparse import Sparse

@@ -6,8 +6,8 @@ import numpy as np
 from numba import types
 from numpy.typing import NDArray
 
-from ggm.arrays import Floats
-from ggm.compiled import Indices, inner_loop, intrinsic, kernel, lowest_bit
+from ggm.core.arrays import Floats
+from ggm.core.compiled import Indices, inner_loop, intrinsic, kernel, lowest_bit
 from ggm.estimate.lasso.blocks import block_end
 from ggm.estimate.lasso.sparse import Sparse
 

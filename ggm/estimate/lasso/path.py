@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ggm.arrays import Floats
+from ggm.core.arrays import Floats
 from ggm.estimate.lasso.scikit import ScikitSolver
 from ggm.estimate.lasso.solver import LassoSolver
 

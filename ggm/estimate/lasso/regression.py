@@ -5,8 +5,8 @@ estimate. `gradient` holds s - Gβ throughout. Coordinate steps find the signs, 
 gradients the sizes, since among correlated variables coordinate steps only zigzag.
 """
 
-from ggm.arrays import Floats
-from ggm.compiled import inner_loop
+from ggm.core.arrays import Floats
+from ggm.core.compiled import inner_loop
 from ggm.estimate.lasso.rows import pad
 from ggm.estimate.lasso.simd import (
     WIDTH,

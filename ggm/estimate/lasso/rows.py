@@ -4,8 +4,8 @@ Writing one column of a large matrix costs a cache line for each entry. So new r
 first, and their columns follow in batches.
 """
 
-from ggm.arrays import Floats
-from ggm.compiled import inner_loop
+from ggm.core.arrays import Floats
+from ggm.core.compiled import inner_loop
 from ggm.estimate.lasso.simd import (
     WIDTH,
     Tile,

@@ -4,9 +4,9 @@ import warnings
 
 import numpy as np
 
-from ggm.arrays import Floats
-from ggm.compiled import kernel_input
-from ggm.errors import ConvergenceError
+from ggm.core.arrays import Floats
+from ggm.core.compiled import kernel_input
+from ggm.core.errors import ConvergenceError
 from ggm.estimate.lasso.certificate import Certificate
 
 # Its defaults run out of iterations on ordinary data, and it stops on the duality gap, which says
@@ -48,7 +48,7 @@ class ScikitSolver:
                 return violation
         raise ConvergenceError(
             f"scikit-learn's graphical lasso did not reach a tolerance of {tolerance:.3g} at "
-            f"penalty {penalty:.3g}. Use --solver native, or a larger penalty."
+            f"penalty {penalty:.3g}. Use `--solver` native, or a larger penalty."
         )
 
     def precision(self) -> Floats:

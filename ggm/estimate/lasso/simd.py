@@ -15,9 +15,9 @@ from llvmlite import ir
 from numba import types
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from ggm.arrays import Floats
-from ggm.bare import address
-from ggm.compiled import inner_loop, intrinsic
+from ggm.core.arrays import Floats
+from ggm.core.bare import address
+from ggm.core.compiled import inner_loop, intrinsic
 
 WIDTH = 4
 Vector = Any

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ggm.arrays import Floats
-from ggm.compiled import kernel, kernel_input
-from ggm.errors import ConvergenceError
+from ggm.core.arrays import Floats
+from ggm.core.compiled import kernel, kernel_input
+from ggm.core.errors import ConvergenceError
 from ggm.estimate.lasso.blocks import linkage_order
 from ggm.estimate.lasso.certificate import Certificate
 from ggm.estimate.lasso.descent import descend

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ggm.arrays import Floats, Integers
-from ggm.compiled import Indices, kernel
+from ggm.core.arrays import Floats, Integers
+from ggm.core.compiled import Indices, kernel
 from ggm.estimate.lasso.state import Estimate
 
 

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ggm.arrays import Flags, Floats
-from ggm.compiled import Indices, inner_loop
+from ggm.core.arrays import Flags, Floats
+from ggm.core.compiled import Indices, inner_loop
 
 _LINE_BYTES = 64
 CACHE_LINE = _LINE_BYTES // 8

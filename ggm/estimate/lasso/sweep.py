@@ -6,7 +6,7 @@ is zero, and S is within the penalty.
 
 import numpy as np
 
-from ggm.compiled import inner_loop, lowest_bit
+from ggm.core.compiled import inner_loop, lowest_bit
 from ggm.estimate.lasso.regression import regress
 from ggm.estimate.lasso.rows import (
     combine_rows,

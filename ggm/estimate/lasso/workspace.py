@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ggm.arrays import Floats
-from ggm.compiled import Indices
+from ggm.core.arrays import Floats
+from ggm.core.compiled import Indices
 from ggm.estimate.lasso.blocks import lay_out
 from ggm.estimate.lasso.ordering import Ordering
 from ggm.estimate.lasso.sparse import Sparse, assemble

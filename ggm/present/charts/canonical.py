@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from ggm.canonical.result import CCAResult
+from ggm.analysis.cca import CCAResult
 from ggm.present.charts.axes import row_chart
 from ggm.present.scene.diagram import largest
 from ggm.present.scene.drawing import Disc, Drawing, Line, Point, Text, as_points, text_block

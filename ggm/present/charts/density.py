@@ -5,7 +5,7 @@ from itertools import groupby
 
 import numpy as np
 
-from ggm.arrays import Floats
+from ggm.core.arrays import Floats
 from ggm.present.charts.axes import Axes, chart, round_ticks
 from ggm.present.scene.drawing import Area, Disc, Drawing, Line, rectangle
 from ggm.present.scene.palette import INK, POSITIVE

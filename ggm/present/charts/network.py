@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ggm.errors import count
+from ggm.core.wording import count
 from ggm.present.scene.diagram import Diagram
 from ggm.present.scene.drawing import Area, Disc, Drawing, Line, Mark, Text, as_points, text_block
 from ggm.present.scene.edges import Strokes

@@ -11,7 +11,7 @@ from ggm.present.scene.palette import FAINT, INK, PAPER, POSITIVE, sign_colour
 from ggm.present.text import decimal
 
 if TYPE_CHECKING:
-    from ggm.network.pair import PairResult
+    from ggm.analysis.pair import PairResult
 
 _MOST_STEPS = 12
 

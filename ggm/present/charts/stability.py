@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
+from ggm.analysis.bootstrap import BootstrapResult
 from ggm.present.charts.axes import chart, padded, row_chart
 from ggm.present.scene.diagram import strongest_edges
 from ggm.present.scene.drawing import Area, Disc, Drawing, Line, Text, rectangle
 from ggm.present.scene.palette import INK, MUTED, NEGATIVE, PAPER, POSITIVE, RING, RULE, sign_colour
 from ggm.present.text import decimal, heading, percent, text_width
-from ggm.resample.bootstrap import BootstrapResult
 from ggm.resample.stability import LOWEST_INTERPRETABLE
 
 MOST_INTERVALS = 400
@@ -18,7 +18,7 @@ _CELL = 15.0
 
 def interval_chart(stability: BootstrapResult) -> Drawing:
     """Each edge's weight and interval, in order of weight."""
-    positions = strongest_edges(stability.network, MOST_INTERVALS)
+    positions = strongest_edges(stability.of, MOST_INTERVALS)
     edges = stability.edges_at(positions).sort_values("partial_correlation", ascending=False)
     values = edges[["ci_low", "ci_high", "partial_correlation"]].to_numpy()
     span = padded(min(0, np.nanmin(values)), max(0, np.nanmax(values)))

@@ -4,15 +4,15 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from ggm.errors import InputError
+from ggm.analysis.result import Result
+from ggm.core.errors import InputError
+from ggm.core.progress import stage
 from ggm.present.document import analysis_of, json_pieces
 from ggm.present.export.spreadsheets import csv_file, workbook_file
 from ggm.present.files import Content, Location, check_destination, inputs_of, write_file
 from ggm.present.render.svg import to_svg
-from ggm.present.report.pages import every_figure, main_figure
+from ggm.present.report.pages import every_figure, main_figure, whole
 from ggm.present.scene.drawing import Drawing
-from ggm.progress import stage
-from ggm.result import Result
 
 _TABLES: dict[str, Callable[[Result], Content]] = {
     "csv": csv_file,
@@ -74,7 +74,7 @@ def _content(result: Any, extension: str, layout: Any) -> Content:
     if extension in _GRAPHS:
         from ggm.present.export.graphs import graph_file
 
-        return graph_file(getattr(result, "network", result), extension)
+        return graph_file(whole(result), extension)
     return _figure_file(main_figure(result, layout), extension)
 
 

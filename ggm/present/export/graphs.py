@@ -8,7 +8,7 @@ from typing import Any
 import networkx as nx
 import pandas as pd
 
-from ggm.network.result import NetworkResult
+from ggm.analysis.network import NetworkResult
 from ggm.present.text import printable
 
 # GraphML's schema takes only XML name tokens as ids.

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ggm.errors import InputError
-from ggm.network.result import NetworkResult
+from ggm.analysis.network import NetworkResult
+from ggm.analysis.result import Result
+from ggm.core.errors import InputError
 from ggm.present.document import flat_table, public_settings, to_json
 from ggm.present.text import FORMULA, printable
-from ggm.result import Result
 from ggm.version import VERSION
 
 _EXCEL_ROWS = 1_048_575

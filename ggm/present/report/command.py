@@ -6,11 +6,11 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from ggm.analysis.result import Result
+from ggm.core.settings import COMMAND_OPTIONS, default_for, flag
+from ggm.core.wording import quoted
 from ggm.data.request import Request
-from ggm.data.wording import quoted
 from ggm.present.text import printable
-from ggm.result import Result
-from ggm.settings import COMMAND_OPTIONS, default_for, flag
 
 # These change how fast a result comes, not what it is.
 _WORKERS = ("jobs", "scheduler")

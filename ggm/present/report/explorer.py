@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ggm.analysis.combined import NetworkAnalysis
+from ggm.core.network import STATUSES
 from ggm.inference.corrections import CORRECTIONS
-from ggm.inference.edges import STATUSES
-from ggm.network.result import NetworkResult
 from ggm.present.charts.legend import UNTESTED, legend, line_samples
 from ggm.present.render.svg import BASELINE, FONT_FAMILY, element, to_svg
 from ggm.present.render.vis import vis_network
@@ -21,25 +21,25 @@ from ggm.present.scene.palette import ON_NODE, THEME
 from ggm.present.scene.placement import MOST_DRAWN, Placement, Scene
 
 
-def explorer_data(network: NetworkResult, scene: Scene) -> dict[str, Any]:
+def explorer_data(result: NetworkAnalysis, scene: Scene) -> dict[str, Any]:
     """The scene, the analysis as run, and the packed numbers of the pairs."""
-    settings, fit, diagram = network.settings, network.fit, scene.diagram
-    positions, grid = pairs.listed_positions(network, diagram), pairs.grid_nodes(diagram)
-    arrays = pairs.listed_arrays(network, diagram, positions)
-    adjusted, levels = pairs.corrected(network, positions)
-    measures = {name: _measure(network, scene, name, arrays) for name in ("partial", "marginal")}
-    arrays |= adjusted | _stability_arrays(network, positions)
-    arrays |= pairs.path_arrays(network, diagram, positions)
-    arrays |= pairs.grid_arrays(network, diagram, grid)
+    settings, network, diagram = result.settings, result.network, scene.diagram
+    positions, grid = pairs.listed_positions(result, diagram), pairs.grid_nodes(diagram)
+    arrays = pairs.listed_arrays(result, diagram, positions)
+    adjusted, levels = pairs.corrected(result, positions)
+    measures = {name: _measure(result, scene, name, arrays) for name in ("partial", "marginal")}
+    arrays |= adjusted | _stability_arrays(result, positions)
+    arrays |= pairs.path_arrays(result, diagram, positions)
+    arrays |= pairs.grid_arrays(result, diagram, grid)
     return {
         "run": {
-            "tested": fit.tests is not None,
+            "tested": network.tests is not None,
             "level": settings.level,
             "correction": settings.correction,
             "minimum": settings.min_weight,
             "negligible": settings.negligible,
-            "edges": int(np.count_nonzero(fit.kept)),
-            "pairs": len(fit.kept),
+            "edges": network.n_edges,
+            "pairs": len(network.kept),
             **levels,
         },
         "corrections": {name: rule.name for name, rule in CORRECTIONS.items()},
@@ -58,7 +58,7 @@ def explorer_data(network: NetworkResult, scene: Scene) -> dict[str, Any]:
 
 
 def _measure(
-    network: NetworkResult, scene: Scene, name: str, arrays: pairs.Arrays
+    result: NetworkAnalysis, scene: Scene, name: str, arrays: pairs.Arrays
 ) -> dict[str, Any]:
     """The line scale of one kind of correlation. Each listed pair's grade joins `arrays`."""
     marginal = name == "marginal"
@@ -68,7 +68,7 @@ def _measure(
     arrays[f"{name}Grade"] = strokes.grades(arrays[name]).astype(np.uint8)
     title = f"{name.capitalize()} correlation"
     samples = line_samples(strokes, scene.diagram.signed)
-    remark = "" if marginal or network.fit.tests else UNTESTED
+    remark = "" if marginal or result.network.tests else UNTESTED
     return {
         **asdict(strokes),
         **{shape: getattr(strokes, shape).round(3).view(float) for shape in ("links", "loops")},
@@ -126,10 +126,10 @@ def _layout(placement: Placement) -> dict[str, Any]:
     }
 
 
-def _stability_arrays(network: NetworkResult, positions: np.ndarray) -> pairs.Arrays:
-    if network.stability is None:
+def _stability_arrays(result: NetworkAnalysis, positions: np.ndarray) -> pairs.Arrays:
+    if result.stability is None:
         return {}
-    rows = network.stability.edges_at(positions)
+    rows = result.stability.edges_at(positions)
     names = ("ci_low", "ci_high", "inclusion")
     return {f"bootstrap_{name}": rows[name].to_numpy(float) for name in names}
 

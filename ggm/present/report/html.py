@@ -14,6 +14,7 @@ import scipy
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from markupsafe import Markup
 
+from ggm.analysis.result import Result
 from ggm.present.document import to_json
 from ggm.present.files import (
     Location,
@@ -32,7 +33,6 @@ from ggm.present.report.references import references_in
 from ggm.present.scene.layout import check_layout
 from ggm.present.scene.palette import THEME
 from ggm.present.text import FORMULA, printable
-from ggm.result import Result
 from ggm.version import VERSION
 
 _SCRIPTS = ("dom", "selection", "table", "page")

@@ -7,15 +7,15 @@ every pair of the heatmap, to three decimals. A small network has all of its pai
 from typing import Any
 
 import numpy as np
-from scipy import special
 
-from ggm.arrays import Floats, Integers
+from ggm.analysis.network import NetworkResult
+from ggm.core.arrays import Floats, Integers
+from ggm.core.network import STATUSES, Network
 from ggm.inference.corrections import CORRECTIONS, adjust
-from ggm.inference.edges import STATUSES, EdgeTests
+from ggm.inference.edges import would_pass
 from ggm.network.communities import NO_COMMUNITY
 from ggm.network.control_path import control_paths
 from ggm.network.path_wording import describe_paths
-from ggm.network.result import NetworkResult
 from ggm.present.scene.diagram import Diagram, largest, strongest_edges
 from ggm.present.scene.placement import MOST_DRAWN
 
@@ -29,38 +29,38 @@ _LEVELS = (0.001, 0.005, 0.01, 0.05, 0.1, 0.2)
 Arrays = dict[str, np.ndarray]
 
 
-def listed_positions(network: NetworkResult, diagram: Diagram) -> Integers:
+def listed_positions(result: NetworkResult, diagram: Diagram) -> Integers:
     """Which pairs are listed: the edges, then their runners-up and the largest marginals."""
-    fit = network.fit
-    edges = strongest_edges(network, MOST_LISTED)
-    promise = np.abs(fit.estimate) if fit.tests is None else -fit.tests.p_value
-    marginal = np.abs(diagram.pairs.from_matrix(fit.correlation.matrix))
+    network = result.network
+    edges = strongest_edges(result, MOST_LISTED)
+    promise = np.abs(network.estimate) if network.tests is None else -network.tests.p_value
+    marginal = np.abs(diagram.pairs.from_matrix(_marginal(network)))
     candidates = [edges, largest(marginal, MOST_DRAWN), largest(promise, MOST_LISTED)]
     positions = np.concatenate(candidates)
     return positions[np.sort(np.unique(positions, return_index=True)[1])]
 
 
-def listed_arrays(network: NetworkResult, diagram: Diagram, positions: Integers) -> Arrays:
-    fit = network.fit
+def listed_arrays(result: NetworkResult, diagram: Diagram, positions: Integers) -> Arrays:
+    network = result.network
     first, second = diagram.pairs.ends(positions)
     arrays: Arrays = {
         "first": first.astype(np.int32),
         "second": second.astype(np.int32),
-        "partial": fit.estimate[positions],
-        "marginal": fit.correlation.matrix[first, second],
-        "kept": fit.kept[positions].astype(np.uint8),
+        "partial": network.estimate[positions],
+        "marginal": _marginal(network)[first, second],
+        "kept": network.kept[positions].astype(np.uint8),
     }
-    if fit.tests is None:
+    if network.tests is None:
         return arrays
-    rows = network.pairs_at(positions)
+    rows = result.pairs_at(positions)
     for name in rows.columns.intersection(["ci_low", "ci_high", "p_value", "regularised"]):
         arrays[name] = rows[name].to_numpy(float)
-    return {**arrays, "status": fit.tests.status[positions].astype(np.uint8)}
+    return {**arrays, "status": network.tests.status[positions].astype(np.uint8)}
 
 
-def corrected(network: NetworkResult, positions: Integers) -> tuple[Arrays, dict[str, Any]]:
+def corrected(result: NetworkResult, positions: Integers) -> tuple[Arrays, dict[str, Any]]:
     """The listed p-values under every correction, and how many of all pairs pass each level."""
-    tests, settings = network.fit.tests, network.settings
+    tests, settings = result.network.tests, result.settings
     if tests is None:
         return {}, {}
     levels = sorted({*_LEVELS, settings.level})
@@ -80,19 +80,19 @@ def corrected(network: NetworkResult, positions: Integers) -> tuple[Arrays, dict
     return arrays, {"levels": levels, "found": found}
 
 
-def path_arrays(network: NetworkResult, diagram: Diagram, positions: Integers) -> Arrays:
+def path_arrays(result: NetworkResult, diagram: Diagram, positions: Integers) -> Arrays:
     """The control paths of the first listed pairs, with a sentence for each if they were tested."""
-    fit, names = network.fit, network.variables
-    if diagram.directed or not diagram.signed:
+    network, names = result.network, result.variables
+    if diagram.directed or not diagram.signed or network.marginal is None:
         return {}  # such an edge is not the partial correlation of two variables
     positions = positions[: _PATH_WORK // len(names)]
     first, second = diagram.pairs.ends(positions)
-    paths = control_paths(fit.correlation.matrix, first, second, PATH_STEPS)
+    paths = control_paths(network.marginal, first, second, PATH_STEPS)
     sentences: list[str] = []
-    if fit.tests is not None:
-        present = fit.tests.status[positions] == STATUSES.index("present")
-        was_present = _would_pass(paths.marginal, fit.tests, positions, network.settings.level)
-        sentences = describe_paths(paths, names, fit.estimate[positions], present, was_present)
+    if network.tests is not None:
+        present = network.tests.status[positions] == STATUSES.index("present")
+        was_present = would_pass(network.tests, positions, paths.marginal)
+        sentences = describe_paths(paths, names, network.estimate[positions], present, was_present)
     return {
         "pathControls": paths.controls.astype(np.int32),
         "pathValues": _thousandths(paths.correlations),
@@ -115,24 +115,27 @@ def grid_runs(diagram: Diagram, nodes: Integers) -> list[tuple[int, int, int]]:
     ]
 
 
-def grid_arrays(network: NetworkResult, diagram: Diagram, nodes: Integers) -> Arrays:
+def grid_arrays(result: NetworkResult, diagram: Diagram, nodes: Integers) -> Arrays:
     """The heatmap's cells row by row: all if directed, and else those below the diagonal.
 
     Limits are offsets, which pack small.
     """
-    fit, cells = network.fit, np.tril_indices(len(nodes), len(nodes) if diagram.directed else -1)
+    network, cells = (
+        result.network,
+        np.tril_indices(len(nodes), len(nodes) if diagram.directed else -1),
+    )
     row, column = (nodes[index] for index in cells)
     positions = diagram.pairs.positions(row, column)
-    partial = _thousandths(fit.estimate[positions])
+    partial = _thousandths(network.estimate[positions])
     arrays = {
         "gridPartial": partial,
-        "gridMarginal": _thousandths(fit.correlation.matrix[row, column]),
-        "gridKept": fit.kept[positions].astype(np.uint8),
+        "gridMarginal": _thousandths(_marginal(network)[row, column]),
+        "gridKept": network.kept[positions].astype(np.uint8),
     }
-    if fit.tests is not None:
-        arrays["gridLow"] = _thousandths(fit.tests.ci_low[positions]) - partial
-        arrays["gridHigh"] = _thousandths(fit.tests.ci_high[positions]) - partial
-        arrays["gridStatus"] = fit.tests.status[positions].astype(np.uint8)
+    if network.tests is not None:
+        arrays["gridLow"] = _thousandths(network.tests.ci_low[positions]) - partial
+        arrays["gridHigh"] = _thousandths(network.tests.ci_high[positions]) - partial
+        arrays["gridStatus"] = network.tests.status[positions].astype(np.uint8)
     return arrays
 
 
@@ -144,11 +147,5 @@ def _smallest(values: Floats, most: int) -> Floats:
     return np.sort(values if len(values) <= most else np.partition(values, most)[:most])
 
 
-def _would_pass(
-    marginal: Floats, tests: EdgeTests, positions: Integers, level: float
-) -> np.ndarray:
-    """Whether a correlation of this size would be an edge, given each pair's own precision."""
-    passed = tests.p_value[tests.p_adjusted <= level]
-    critical = -special.ndtri(passed.max(initial=level / len(tests.p_value)) / 2)
-    error = tests.standard_error[positions] / np.maximum(1 - tests.estimate[positions] ** 2, 1e-12)
-    return np.abs(marginal) > np.tanh(critical * error)
+def _marginal(network: Network) -> Floats:
+    return np.zeros([len(network.nodes)] * 2) if network.marginal is None else network.marginal

@@ -2,29 +2,14 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ggm.arrays import Floats, Integers, pair_ends, to_pairs
+from ggm.analysis.network import NetworkResult
+from ggm.core.arrays import Floats, Integers
+from ggm.core.network import Pairs
 from ggm.network.communities import NO_COMMUNITY
-from ggm.network.result import NetworkResult
-
-
-@dataclass(frozen=True)
-class Triangle:
-    """The order in which a fit lists the pairs of `size` variables."""
-
-    size: int
-    from_matrix = staticmethod(to_pairs)
-
-    def ends(self, positions: Integers) -> tuple[Integers, Integers]:
-        return pair_ends(positions, self.size)
-
-    def positions(self, sources: Integers, targets: Integers) -> Integers:
-        low, high = np.minimum(sources, targets), np.maximum(sources, targets)
-        return np.asarray(low * (2 * self.size - low - 1) // 2 + high - low - 1)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -47,12 +32,15 @@ class Diagram:
     grouping: str
     rings: Floats | None = None
     blocks: tuple[list[int], list[int]] | None = None
-    directed: bool = False
     signed: bool = True
-    pairs: Any = None
+    pairs: Pairs
 
     def __len__(self) -> int:
         return len(self.names)
+
+    @property
+    def directed(self) -> bool:
+        return self.pairs.directed
 
     @cached_property
     def strength(self) -> Floats:
@@ -81,16 +69,16 @@ def largest(values: Floats, most: int) -> Integers:
     return np.argsort(-values, kind="stable")
 
 
-def strongest_edges(network: NetworkResult, most: int) -> Integers:
+def strongest_edges(result: NetworkResult, most: int) -> Integers:
     """The positions, among all pairs, of the strongest edges."""
-    kept = np.flatnonzero(network.fit.kept)
-    return kept[largest(np.abs(network.fit.estimate[kept]), most)]
+    kept = np.flatnonzero(result.network.kept)
+    return kept[largest(np.abs(result.network.estimate[kept]), most)]
 
 
-def network_diagram(network: NetworkResult) -> Diagram:
+def network_diagram(result: NetworkResult) -> Diagram:
     """The diagram of a fitted network. Nodes take their colour from groups, or else communities."""
-    table, nodes, pairs = network.table, network.nodes, Triangle(len(network.variables))
-    edges = strongest_edges(network, most=max(20_000, 10 * len(table.variables)))
+    table, nodes, pairs = result.table, result.nodes, result.network.pairs
+    edges = strongest_edges(result, most=max(20_000, 10 * len(table.variables)))
     first, second = pairs.ends(edges)
     community = nodes["community"].to_numpy()
     if table.groups:
@@ -109,12 +97,13 @@ def network_diagram(network: NetworkResult) -> Diagram:
         labels=tuple(table.labels.get(name, name) for name in table.variables),
         first=first,
         second=second,
-        weight=network.fit.estimate[edges],
+        weight=result.network.estimate[edges],
         community=community,
         group=group,
         group_names=group_names,
         grouping=grouping,
         rings=np.nan_to_num(rings).clip(0, 1) if np.isfinite(rings).any() else None,
         blocks=blocks,
+        signed=result.network.signed,
         pairs=pairs,
     )

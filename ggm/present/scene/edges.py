@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ggm.arrays import Floats, Integers
+from ggm.core.arrays import Floats, Integers
 from ggm.present.scene.layout.force import Points
 
 _GRADES = 48

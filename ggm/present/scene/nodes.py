@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ggm.arrays import Floats
+from ggm.core.arrays import Floats
 from ggm.present.scene.diagram import Diagram
 from ggm.present.scene.drawing import LINE_HEIGHT
 from ggm.present.scene.palette import UNGROUPED, group_colours

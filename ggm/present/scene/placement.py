@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ggm.arrays import Floats
-from ggm.errors import InputError
+from ggm.core.arrays import Floats
+from ggm.core.errors import InputError
+from ggm.core.progress import stage
 from ggm.present.scene.diagram import Diagram
 from ggm.present.scene.edges import LOOP_DISTANCE, LOOP_RADIUS, Strokes, edge_strokes
 from ggm.present.scene.layout import LAYOUTS, check_layout
@@ -14,7 +15,6 @@ from ggm.present.scene.layout.force import Points
 from ggm.present.scene.layout.labels import is_crowded, label_offsets, label_zooms
 from ggm.present.scene.layout.saved import saved_points
 from ggm.present.scene.nodes import NodeStyle, node_style
-from ggm.progress import stage
 
 # A picture opens on this many of the strongest edges. More would only be a blot.
 MOST_DRAWN = 5000

@@ -1,12 +1,13 @@
 """One module for each command's results, with its `page` and its main `figure`."""
 
-from dataclasses import replace
 from importlib import import_module
 from typing import Any
 
+from ggm.analysis.bootstrap import BootstrapResult
+from ggm.analysis.combined import NetworkAnalysis
+from ggm.analysis.result import Result
 from ggm.present.report.page import Figure, Options
 from ggm.present.scene.drawing import Drawing
-from ggm.result import Result
 
 _MODULES = {
     "network": "network",
@@ -24,11 +25,8 @@ def presenter(result: Result) -> Any:
 
 def whole(result: Any) -> Any:
     """A bootstrap is shown as its network with the stability added; anything else as it is."""
-    network = getattr(result, "network", None)
-    if network is None:
-        return result
-    notes = tuple(dict.fromkeys(network.notes + result.notes))
-    return replace(network, stability=result, notes=notes)
+    is_bootstrap = isinstance(result, BootstrapResult) and isinstance(result.of, NetworkAnalysis)
+    return result.of.with_stability(result) if is_bootstrap else result
 
 
 def main_figure(result: Result, layout: Any = None) -> Drawing:

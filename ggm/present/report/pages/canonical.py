@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from ggm.canonical.result import CCAResult
-from ggm.errors import count
+from ggm.analysis.cca import CCAResult
+from ggm.core.wording import count
 from ggm.present.charts.canonical import MOST_SHOWN, bridge_chart, loadings_chart
 from ggm.present.charts.density import density_caption, density_chart
 from ggm.present.charts.paths import penalty_chart

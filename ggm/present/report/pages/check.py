@@ -1,7 +1,7 @@
 """The report of a checked table."""
 
-from ggm.data.overview import CheckResult
-from ggm.errors import count
+from ggm.analysis.check import CheckResult
+from ggm.core.wording import count
 from ggm.present.charts.axes import padded, row_chart
 from ggm.present.report.page import Block, Figure, Listing, Options, Page, Section
 from ggm.present.scene.drawing import Drawing

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ggm.errors import count, name_list
+from ggm.analysis.comparison import ComparisonResult
+from ggm.core.wording import count, name_list
 from ggm.present.charts.legend import UNTESTED, legend
 from ggm.present.charts.network import edge_marks, network_drawing
 from ggm.present.report import methods
@@ -30,7 +31,6 @@ from ggm.present.scene.drawing import Drawing, Text, side_by_side, stacked
 from ggm.present.scene.palette import FAINT
 from ggm.present.scene.placement import MOST_DRAWN, Scene, build_scene
 from ggm.present.text import decimal, heading, p_text, text_width
-from ggm.resample.comparison import ComparisonResult
 
 _MOST_DRAWN_PAIRINGS = 10
 _GUIDE = (
@@ -86,7 +86,7 @@ def _methods(comparison: ComparisonResult) -> Iterator[str]:
     networks = comparison.networks
     first = next(iter(networks.values()))
     yield from methods.data_sentences(comparison, first.table)
-    sizes = "; ".join(f"{name}: n = {network.n_samples:,.0f}" for name, network in networks.items())
+    sizes = "; ".join(f"{name}: n = {result.n_samples:,.0f}" for name, result in networks.items())
     yield f"Each group of '{comparison.by}' was fitted separately ({sizes})."
     # Each group chooses its own estimator and test, so a sentence may hold for one group only.
     accounts = ([methods.model_sentence(n), *methods.edge_sentences(n)] for n in networks.values())
@@ -109,8 +109,8 @@ def _pairings(comparison: ComparisonResult) -> list[Any]:
 def _scene(comparison: ComparisonResult, options: Options) -> Scene:
     """One layout for all groups, from the mean size of each edge."""
     networks = list(comparison.networks.values())
-    sizes = np.mean([np.abs(network.fit.weights) for network in networks], axis=0)
-    diagram = network_diagram(max(networks, key=lambda network: network.n_samples))
+    sizes = np.mean([np.abs(result.network.weights) for result in networks], axis=0)
+    diagram = network_diagram(max(networks, key=lambda result: result.n_samples))
     shared = replace(diagram.with_weights(sizes, MOST_DRAWN), rings=None)
     if not networks[0].table.groups:
         # Communities belong to one group's network, so they must not colour the others.
@@ -129,14 +129,14 @@ def _networks(comparison: ComparisonResult, scene: Scene, test: Any) -> Drawing:
     rows = comparison.edges.iloc[test.Index * pairs : (test.Index + 1) * pairs]
     names = (test.first_group, test.second_group)
     networks = [comparison.networks[name] for name in names]
-    weights = [network.fit.weights for network in networks]
+    weights = [result.network.weights for result in networks]
     weights.append(rows["difference"].where(rows["differs"], 0).to_numpy())
     size = len(scene.diagram)
     edges = [scene.diagram.with_weights(part, MOST_DRAWN) for part in weights]
     strokes = scene.strokes(np.concatenate([part.weight for part in edges]))
     titles = [
-        f"{comparison.by} = {name} ({count(network.n_samples, 'row')})"
-        for name, network in zip(names, networks, strict=True)
+        f"{comparison.by} = {name} ({count(result.n_samples, 'row')})"
+        for name, result in zip(names, networks, strict=True)
     ]
     found = count(rows["differs"].sum(), "pair differs", "pairs differ")
     titles.append(f"Difference, {names[0]} minus {names[1]} ({found})")
@@ -152,7 +152,7 @@ def _networks(comparison: ComparisonResult, scene: Scene, test: Any) -> Drawing:
         for title, picture in zip(titles, pictures, strict=True)
     )
     remark = "Grey: the largest differences that chance could explain. "
-    remark += "" if networks[0].fit.tests else UNTESTED
+    remark += "" if networks[0].network.tests else UNTESTED
     # The legend is enlarged, but its samples must stay as wide as the edges they stand for.
     samples = replace(strokes, widths=tuple(width / scale for width in strokes.widths))
     key = legend(scene, samples, "Partial correlation, or difference", remark).scaled(scale)

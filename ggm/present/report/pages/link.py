@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from ggm.canonical.link import BlockLink
-from ggm.canonical.result import CCAResult
-from ggm.errors import count
+from ggm.analysis.cca import CCAResult
+from ggm.analysis.link import BlockLink
+from ggm.core.wording import count
 from ggm.present.report.page import Block, Choice, Listing, Options, Page, Paragraph, Section
 from ggm.present.report.pages import canonical
 from ggm.present.scene.drawing import Drawing

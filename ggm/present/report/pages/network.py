@@ -3,11 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-import numpy as np
-
-from ggm.errors import count
+from ggm.analysis.combined import NetworkAnalysis
+from ggm.core.wording import count, spelt
 from ggm.inference.corrections import CORRECTIONS
-from ggm.network.result import NetworkResult
 from ggm.present.charts.centrality import centrality_chart
 from ggm.present.charts.legend import UNTESTED, legend
 from ggm.present.charts.network import network_drawing
@@ -24,29 +22,29 @@ from ggm.present.text import decimal, percent
 _CRITERIA = {"ebic": "EBIC", "held_out_loss": "Held-out loss", "edges": "Edges"}
 
 
-def figure(network: NetworkResult, options: Options) -> Drawing:
-    scene = build_scene(network_diagram(network), options.layout)
-    remark = "" if network.fit.tests else UNTESTED
-    if (edges := np.count_nonzero(network.fit.kept)) > MOST_DRAWN:
+def figure(result: NetworkAnalysis, options: Options) -> Drawing:
+    scene = build_scene(network_diagram(result), options.layout)
+    remark = "" if result.network.tests else UNTESTED
+    if (edges := result.network.n_edges) > MOST_DRAWN:
         remark = f"The strongest {MOST_DRAWN:,} of {edges:,} edges. {remark}"
     strokes = scene.strokes(scene.diagram.weight)
     picture = network_drawing(scene, scene.diagram, strokes, linked=False)
     return side_by_side([picture, legend(scene, strokes, "Partial correlation", remark)])
 
 
-def page(network: NetworkResult, options: Options) -> Page:
-    scene = build_scene(network_diagram(network), options.layout)
+def page(result: NetworkAnalysis, options: Options) -> Page:
+    scene = build_scene(network_diagram(result), options.layout)
     if scene.diagram.group_names:
         fills = dict(zip(scene.diagram.names, scene.style.fills, strict=True))
         options = replace(options, fills=fills)
-    absence = guide.UNDECIDED if network.fit.tests else guide.SELECTED
+    absence = guide.UNDECIDED if result.network.tests else guide.SELECTED
     return Page(
         kind="Partial-correlation network",
-        lede=list(_lede(network, scene.diagram)),
-        explorer=explorer_data(network, scene),
-        edge_text=_edge_text(network),
-        sections=list(_sections(network, options)),
-        methods=network_sentences(network),
+        lede=list(_lede(result, scene.diagram)),
+        explorer=explorer_data(result, scene),
+        edge_text=_edge_text(result),
+        sections=list(_sections(result, options)),
+        methods=network_sentences(result),
         guide=[
             guide.PARTIAL,
             absence,
@@ -58,38 +56,38 @@ def page(network: NetworkResult, options: Options) -> Page:
     )
 
 
-def _lede(network: NetworkResult, diagram: Diagram) -> Iterator[str]:
+def _lede(result: NetworkAnalysis, diagram: Diagram) -> Iterator[str]:
     yield (
-        f"A network of {len(diagram):,} variables, from {count(network.n_samples, 'row')}: a line "
+        f"A network of {len(diagram):,} variables, from {count(result.n_samples, 'row')}: a line "
         "joins two variables that stay correlated when all the others are held constant."
     )
-    edges, pairs = int(np.count_nonzero(network.fit.kept)), count(len(network.fit.kept), "pair")
+    edges, pairs = result.network.n_edges, count(len(result.network.kept), "pair")
     found = f"Of {pairs}, {f'{edges:,}' if edges else 'none'} {'are' if edges > 1 else 'is'} joined"
-    yield f"{found}{_standard(network)}."
+    yield f"{found}{_standard(result)}."
     if edges:
         ends = " and ".join(diagram.labels[end[0]] for end in (diagram.first, diagram.second))
         yield f"The strongest link is between {ends} ({decimal(diagram.weight[0])})."
-    elif network.detectable is not None and network.detectable > 0.95:
+    elif result.detectable is not None and result.detectable > 0.95:
         yield "These data say too little to reveal any but an almost perfect link."
-    elif network.detectable is not None:
-        yield f"Links smaller than about {network.detectable:.2f} could well have been missed."
+    elif result.detectable is not None:
+        yield f"Links smaller than about {result.detectable:.2f} could well have been missed."
 
 
-def _standard(network: NetworkResult) -> str:
-    settings = network.settings
+def _standard(result: NetworkAnalysis) -> str:
+    settings = result.settings
     size = f" by a link of at least {settings.min_weight:g}" if settings.min_weight else ""
-    if network.fit.tests is None:
+    if result.network.tests is None:
         return f"{size}; the estimator chose, and nothing was tested"
     controls = CORRECTIONS[settings.correction].controls
     article = "an" if controls.startswith("e") else "a"
     return f"{size}, at {article} {controls} of {percent(settings.level)}"
 
 
-def _edge_text(network: NetworkResult) -> str:
-    counts, settings = network.status_counts, network.settings
+def _edge_text(result: NetworkAnalysis) -> str:
+    counts, settings = result.status_counts, result.settings
     if counts is None:
-        return f"These are the non-zero entries left by {network.fit.precision.description}."
-    size = "No edge" if network.detectable == 1 else f"An edge of {network.detectable:.2g}"
+        return f"These are the non-zero entries left by {result.network.method}."
+    size = "No edge" if result.detectable == 1 else f"An edge of {result.detectable:.2g}"
     return (
         f"As run, {count(counts['present'], 'pair is', 'pairs are')} present, {counts['absent']:,} "
         f"absent (shown to be within ±{settings.negligible:g}) and {counts['undecided']:,} "
@@ -98,55 +96,55 @@ def _edge_text(network: NetworkResult) -> str:
     )
 
 
-def _sections(network: NetworkResult, options: Options) -> Iterator[Section]:
-    yield _nodes(network, options)
-    path = network.penalty_path
+def _sections(result: NetworkAnalysis, options: Options) -> Iterator[Section]:
+    yield _nodes(result, options)
+    path = result.penalty_path
     if path is not None and len(path) > 1:
-        yield _penalty(network)
-    if network.cca and network.link:
+        yield _penalty(result)
+    if result.cca and result.link:
         from ggm.present.report.pages.link import link_section
 
-        yield link_section(network.link, options, network.cca)
-    if network.stability:
+        yield link_section(result.link, options, result.cca)
+    if result.stability:
         from ggm.present.report.pages.stability import stability_section
 
-        yield stability_section(network.stability)
+        yield stability_section(result.stability)
 
 
-def _nodes(network: NetworkResult, options: Options) -> Section:
-    nodes, unstable = network.nodes, []
+def _nodes(result: NetworkAnalysis, options: Options) -> Section:
+    nodes, unstable = result.nodes, []
     nodes = nodes.assign(community=nodes["community"].where(nodes["community"] > 0))
     text = (
         "Strength sums the sizes of a variable's edges, and expected influence sums them with "
         "their signs. Bridge measures count only edges to other groups. All are as run. "
     )
-    if network.stability is None:
-        text += "Their order can change from sample to sample: --bootstrap shows how much."
+    if result.stability is None:
+        text += spelt("Their order can change from sample to sample: `--bootstrap` shows how much.")
     else:
         from ggm.present.report.pages.stability import stability_verdict
         from ggm.resample.stability import unstable_measures
 
-        nodes = nodes.join(network.stability.nodes["community_stability"])
-        text += stability_verdict(network.stability)
-        unstable = unstable_measures(network.stability.cs_coefficients)
+        nodes = nodes.join(result.stability.nodes["community_stability"])
+        text += stability_verdict(result.stability)
+        unstable = unstable_measures(result.stability.cs_coefficients)
     first = [name for name in ("label", "group") if name in nodes]
     nodes = nodes[[*first, *nodes.columns.difference(first, sort=False)]]
     bars, formats = ("strength", "predictability"), {"community": ("Community", "whole")}
     blocks: list[Block] = [Listing("nodes", nodes, ("variable",), bars, columns=formats)]
-    if network.fit.kept.any():
-        drawing = centrality_chart(nodes, network.table.labels, options.fills, unstable)
+    if result.network.kept.any():
+        drawing = centrality_chart(nodes, result.table.labels, options.fills, unstable)
         blocks.append(Figure("centrality", drawing, "Raw values, in order of strength."))
     return Section("nodes", "Node measures", [Paragraph(text), *blocks], "Nodes")
 
 
-def _penalty(network: NetworkResult) -> Section:
-    path = network.penalty_path
+def _penalty(result: NetworkAnalysis) -> Section:
+    path = result.penalty_path
     assert path is not None
-    text = f"The model was estimated by {network.fit.precision.description}."
-    if network.fit.tests:
+    text = f"The model was estimated by {result.network.method}."
+    if result.network.tests:
         text += " The penalty shapes the regularised estimates; the edges come from the tests."
     charts = [
-        Figure(f"path-{name}", penalty_chart(path, name, title, network.penalty), "")
+        Figure(f"path-{name}", penalty_chart(path, name, title, result.penalty), "")
         for name, title in _CRITERIA.items()
         if name in path
     ]

@@ -2,15 +2,14 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
-from ggm.errors import count, name_list
-from ggm.network.pair import PairResult
+from ggm.analysis.pair import PairResult
+from ggm.core.wording import count, name_list
 from ggm.present.charts.density import density_caption, density_chart
 from ggm.present.charts.paths import control_chart
-from ggm.present.report.methods import data_sentences, described_test
+from ggm.present.report.methods import data_sentences
 from ggm.present.report.page import Block, Facts, Figure, Listing, Options, Page, Row, Section
 from ggm.present.report.pages import guide
+from ggm.present.report.references import cited
 from ggm.present.scene.drawing import Drawing
 from ggm.present.text import decimal, p_text, percent
 
@@ -42,7 +41,7 @@ def page(pair: PairResult, options: Options) -> Page:
             *data_sentences(pair, pair.table),
             f"The partial correlation of {pair.x} and {pair.y} was estimated given "
             f"{count(len(pair.given), 'control')}.",
-            described_test(pair.test_description, pair.fit.plan),
+            cited(pair.test_description, *pair.papers),
         ],
         guide=[_SEMI_PARTIAL, guide.NOT_CAUSES, guide.LINEAR, guide.GAUSSIAN],
     )
@@ -58,16 +57,14 @@ def _overview(pair: PairResult, options: Options) -> Iterator[Block]:
             (decimal(pair.semi_partial, 3), "semi-partial"),
         ]
     )
-    correlation = pair.fit.correlation
-    if correlation.scores is None:
+    if pair.standardised_rows is None:
         return
     caption, names = density_caption(pair.n_samples, options.show_rows), (pair.x, pair.y)
-    scores, matrix = correlation.scores, correlation.matrix
-    before = density_chart(scores[:, 0], scores[:, 1], names, options.show_rows)
+    before, after = (
+        density_chart(x, y, names, options.show_rows) for x, y in pair.standardised_rows
+    )
     figures = [Figure("marginal", before, caption, "As measured")]
     if pair.given:
-        left = scores[:, :2] - scores[:, 2:] @ np.linalg.solve(matrix[2:, 2:], matrix[2:, :2])
-        after = density_chart(left[:, 0], left[:, 1], names, options.show_rows)
         figures.append(Figure("partial", after, caption, "With the controls removed"))
     yield Row(figures)
 

@@ -2,13 +2,11 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
-from ggm.errors import count
+from ggm.analysis.bootstrap import BootstrapResult
+from ggm.core.wording import count
 from ggm.present.charts import stability as charts
 from ggm.present.report.page import Block, Choice, Figure, Paragraph, Section
 from ggm.present.text import heading
-from ggm.resample.bootstrap import BootstrapResult
 from ggm.resample.stability import LOWEST_INTERPRETABLE, unstable_measures
 
 
@@ -32,7 +30,7 @@ def stability_section(stability: BootstrapResult) -> Section:
 
 
 def _figures(stability: BootstrapResult) -> Iterator[Block]:
-    edges = np.count_nonzero(stability.network.fit.kept)
+    edges = stability.of.network.n_edges
     if edges:
         caption = stability.interval_description
         if edges > charts.MOST_INTERVALS:

@@ -6,7 +6,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from ggm.errors import InputError, suggestion
+from ggm.core.errors import InputError
+from ggm.core.wording import suggestion
 from ggm.present.scene.diagram import Diagram
 from ggm.present.scene.layout.arrangements import by_blocks, by_circle, by_force, by_groups
 from ggm.present.scene.layout.force import Points
@@ -30,12 +31,12 @@ LAYOUTS = {
     "groups": Layout(
         by_groups,
         applies=lambda diagram: len(set(diagram.group)) > 1,
-        needs="at least two groups or communities. Give --groups",
+        needs="at least two groups or communities. Give `--groups`",
     ),
     "blocks": Layout(
         by_blocks,
         applies=lambda diagram: diagram.blocks is not None,
-        needs="two blocks. Name them with --x and --y",
+        needs="two blocks. Name them with `--x` and `--y`",
     ),
 }
 
@@ -49,6 +50,6 @@ def check_layout(layout: Any) -> str | Mapping[Any, Any]:
     if isinstance(layout, str | PathLike) and Path(layout).expanduser().is_file():
         return read_positions(Path(layout).expanduser())
     raise InputError(
-        f"--layout cannot be '{layout}'. Use {', '.join(LAYOUTS)} or a file of positions saved "
+        f"`--layout` cannot be '{layout}'. Use {', '.join(LAYOUTS)} or a file of positions saved "
         f"from a report.{suggestion(str(layout), LAYOUTS)}"
     )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ggm.arrays import Flags, Floats, Integers
+from ggm.core.arrays import Flags, Floats, Integers
 from ggm.present.scene.diagram import Diagram
 from ggm.present.scene.layout.force import SMALL, Points, force_points
 from ggm.present.scene.layout.spacing import canvas, centred, fitted, off_edges, spread

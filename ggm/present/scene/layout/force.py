@@ -11,7 +11,7 @@ from itertools import cycle
 import numpy as np
 from numpy.typing import NDArray
 
-from ggm.arrays import Floats, Integers
+from ggm.core.arrays import Floats, Integers
 
 Points = NDArray[np.complex128]
 

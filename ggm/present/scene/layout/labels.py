@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ggm.arrays import Flags, Floats, Integers, blocks
+from ggm.core.arrays import Flags, Floats, Integers, blocks
 from ggm.present.scene.diagram import Diagram
 from ggm.present.scene.layout.force import SMALL, Points
 from ggm.present.scene.layout.spacing import centred

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ggm.errors import InputError, name_list
+from ggm.core.errors import InputError
+from ggm.core.wording import name_list
 from ggm.present.scene.layout.force import Points
 from ggm.present.scene.layout.spacing import WIDTH, canvas, fitted
 

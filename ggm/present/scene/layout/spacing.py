@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ggm.arrays import Floats, Integers
+from ggm.core.arrays import Floats, Integers
 from ggm.present.scene.layout.force import SMALL, Points
 
 WIDTH, HEIGHT = 860.0, 560.0

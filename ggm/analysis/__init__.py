@@ -1,0 +1,1 @@
+"""The labelled results, and the public functions that make them."""

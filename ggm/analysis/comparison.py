@@ -1,0 +1,211 @@
+"""Do groups of rows have the same network?"""
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ggm.analysis.combined import GaussianAnalysis
+from ggm.analysis.result import Result
+from ggm.core.notes import Note
+from ggm.core.progress import stage
+from ggm.core.settings import Settings
+from ggm.core.wording import count
+from ggm.data.table import Table
+from ggm.inference.corrections import CORRECTIONS
+from ggm.models.groups import fit_groups, group_rows
+from ggm.resample.comparison import edge_table, overall_table
+from ggm.resample.permutation import permute
+from ggm.resample.refit import failure_notes
+from ggm.resample.relabel import Pairing
+
+_USUAL_PERMUTATIONS = 1000
+_EDGES_SHOWN = 5
+# Past this many rows, exports list only the edges that differ.
+_MOST_EXPORTED_PAIRS = 50_000
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class ComparisonResult(Result):
+    """The `networks` of the groups in the column `by`, and the tests between every two of them.
+
+    `tests` has one row for each two groups, `first_group` and `second_group`. `edges` has every
+    pair of variables, in the networks' order, for each row of `tests` in turn. Each difference
+    is the first group's value minus the second's. The test of strength is about
+    `matched_strength_difference`, which sums both groups over the same pairs: the edges of either.
+    `permuted` says what was dealt anew.
+    """
+
+    command = "compare"
+
+    by: str
+    networks: dict[str, GaussianAnalysis]
+    tests: pd.DataFrame
+    edges: pd.DataFrame
+    n_permutations: int
+    n_failed: int
+    permuted: str
+
+    @property
+    def groups(self) -> list[str]:
+        return list(self.networks)
+
+    @property
+    def variables(self) -> list[str]:
+        return self.networks[self.groups[0]].variables
+
+    @property
+    def structure_p_value(self) -> float:
+        """Against the same edges in all groups; corrected by Holm if there are more than two."""
+        return float(self.tests["structure_p_adjusted"].min())
+
+    @property
+    def strength_p_value(self) -> float:
+        """Against the same global strength in all groups, likewise."""
+        return float(self.tests["strength_p_adjusted"].min())
+
+    @property
+    def differing(self) -> pd.DataFrame:
+        """The rows of `edges` that differ after correction, clearest first."""
+        return self.edges[self.edges["differs"]].sort_values("p_value", kind="stable")
+
+    @property
+    def test_description(self) -> str:
+        """Which tests were used, in words fit for a paper."""
+        correction = CORRECTIONS[self.settings.correction]
+        edges = (
+            "Each pair's unpenalised partial correlations were compared on Fisher's z scale "
+            f"({correction.name} correction over {count(len(self.edges), 'test')}, "
+            f"{correction.controls} {self.settings.level:g})."
+        )
+        if not self.n_permutations:
+            return edges
+        holm = ", with Holm's correction over the pairs of groups" * (len(self.tests) > 1)
+        return (
+            "Structure and global strength were tested with "
+            f"{count(self.n_permutations, 'permutation')} of {self.permuted}, after removing each "
+            f"group's means and scales{holm}. {edges}"
+        )
+
+    def verdicts(self, p_text: Callable[[float], str]) -> list[str]:
+        """A sentence for each test of the whole networks, those that found a difference first."""
+        tests = {"structure": self.structure_p_value, "global strength": self.strength_p_value}
+        differs = {name: p <= self.settings.level for name, p in tests.items() if pd.notna(p)}
+        return [
+            f"In {name} the networks {'differ' if differs[name] else 'cannot be told apart'} "
+            f"({p_text(tests[name])})."
+            for name in sorted(differs, key=lambda name: not differs[name])
+        ]
+
+    def summary(self) -> str:
+        opening = f"Networks of {len(self.variables):,} variables, compared by '{self.by}'."
+        lines = [" ".join([opening, *self.verdicts(_p_text)])]
+        for name, result in self.networks.items():
+            lines.append(
+                f"  {name}: {count(result.n_samples, 'row')}, "
+                f"{count(result.network.n_edges, 'edge')}, "
+                f"global strength {abs(result.network.weights).sum():.2f} over its own edges"
+            )
+        for test in self.tests.itertuples():
+            lines += [
+                f"{test.first_group} against {test.second_group}:",
+                f"  Structure: largest edge difference {test.largest_difference:.3f}, "
+                + _p_text(test.structure_p_adjusted),
+                "  Global strength, with both summed over the edges of either: difference "
+                f"{test.matched_strength_difference:+.3f}, " + _p_text(test.strength_p_adjusted),
+                *self._edge_lines(test.first_group, test.second_group),
+            ]
+        return "\n".join([*lines, self.test_description])
+
+    def contents(self) -> dict[str, Any]:
+        return {
+            "by": self.by,
+            "groups": self.groups,
+            "variables": self.variables,
+            "structure_p_value": self.structure_p_value,
+            "strength_p_value": self.strength_p_value,
+            "n_permutations": self.n_permutations,
+            "n_failed": self.n_failed,
+            "test_description": self.test_description,
+            "edges": self.edges if len(self.edges) <= _MOST_EXPORTED_PAIRS else self.differing,
+            "tests": self.tests,
+            "networks": self.networks,
+        }
+
+    def _edge_lines(self, first: str, second: str) -> list[str]:
+        edges = self.differing
+        edges = edges[(edges["first_group"] == first) & (edges["second_group"] == second)]
+        pairs = len(self.edges) // len(self.tests)
+        return [f"  Edges that differ: {len(edges):,} of {count(pairs, 'pair')}"] + [
+            f"    {edge.source} - {edge.target}  {edge.first_estimate:+.3f} against "
+            f"{edge.second_estimate:+.3f}, {_p_text(edge.p_adjusted)}"
+            for edge in edges.head(_EDGES_SHOWN).itertuples()
+        ]
+
+
+def _p_text(p_value: float) -> str:
+    return "not tested" if pd.isna(p_value) else f"p = {p_value:.2g}"
+
+
+def compare_groups(table: Table, settings: Settings) -> ComparisonResult:
+    """Fit one model to each group of `table.by`, and test every two groups against each other."""
+    assert table.by is not None
+    groups, plan = fit_groups(table, group_rows(table, settings), settings)
+    networks = {group.name: GaussianAnalysis.of(group.table, group.fit) for group in groups}
+    pairings = [Pairing.of(first, second, table) for first, second in combinations(groups, 2)]
+    permutations = _permutations(settings, len(pairings))
+    settings = replace(groups[0].network.settings, permutations=permutations)
+    with stage("Comparing edges"):
+        edges = edge_table(pairings, settings)
+    permuted, failures = permute(pairings, settings)
+    notes = (
+        *table.notes,
+        *plan.notes,
+        *_notes(table, networks, pairings, settings),
+        *failure_notes(failures, permutations * len(pairings), "permutations"),
+    )
+    return ComparisonResult(
+        n_samples=sum(group.network.n_samples for group in groups),
+        settings=settings,
+        notes=notes,
+        source=table.source,
+        by=table.by.name,
+        networks=networks,
+        tests=overall_table(pairings, permuted),
+        edges=edges,
+        n_permutations=permutations,
+        n_failed=failures.total(),
+        permuted=" or ".join(dict.fromkeys(pairing.permuted for pairing in pairings)),
+    )
+
+
+def _permutations(settings: Settings, n_pairings: int) -> int:
+    if settings.permutations is not None:
+        return settings.permutations
+    # Enough that a corrected, two-sided p-value can fall to half the level.
+    return max(_USUAL_PERMUTATIONS, min(math.ceil(4 * n_pairings / settings.level), 10_000))
+
+
+def _notes(
+    table: Table, networks: Mapping[str, Result], pairings: Sequence[Pairing], settings: Settings
+) -> Iterator[Note]:
+    assert table.by is not None
+    if blank := int(np.count_nonzero(table.by.codes < 0)):
+        yield Note("rows_without_group", [table.by.name], rows=blank)
+    for name, result in networks.items():
+        for note in result.notes:
+            yield Note("in_group", note.columns, serious=note.serious, group=name, note=note)
+    if not settings.permutations:
+        return
+    least = math.ceil(2 * len(pairings) / settings.level)
+    if settings.permutations + 1 < least:
+        draws, level = settings.permutations, settings.level
+        yield Note("few_permutations", serious=True, draws=draws, level=level, least=least)
+    for pairing in pairings:
+        if pairing.sizes_drift:
+            code = "unequal_clusters/" + ("tested" if pairing.first.network.tests else "selected")
+            yield Note(code, serious=True, groups=[pairing.first.name, pairing.second.name])

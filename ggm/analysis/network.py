@@ -1,0 +1,186 @@
+"""The labelled result of any one network."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+import pandas as pd
+
+from ggm.analysis.result import Result
+from ggm.core.arrays import Floats, Integers
+from ggm.core.network import STATUSES, Network
+from ggm.core.notes import Note
+from ggm.core.wording import Phrase, count
+from ggm.data.blanks import blanks_notes
+from ggm.data.table import Table
+from ggm.inference.corrections import CORRECTIONS
+from ggm.models.base import Fit
+from ggm.models.gaussian import MAIN
+from ggm.network.nodes import node_notes, node_table
+from ggm.shortcuts import Resamplable
+
+_EDGES_SHOWN = 5
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class NetworkResult(Result, Resamplable):
+    """The network called `name` in `fitted`, a fit of `table`. Tables are built when read."""
+
+    command = "network"
+
+    table: Table
+    fitted: Fit
+    name: str
+
+    @classmethod
+    def of(cls, table: Table, fitted: Fit, name: str = MAIN) -> Self:
+        """Label one network of a fit, and gather the notes of every step."""
+        network = fitted.networks[name]
+        return cls(
+            n_samples=network.n_samples,
+            settings=network.settings,
+            notes=(*notes_on(table, network), *node_notes(network)),
+            source=table.source,
+            table=table,
+            fitted=fitted,
+            name=name,
+        )
+
+    @property
+    def network(self) -> Network:
+        return self.fitted.networks[self.name]
+
+    @property
+    def variables(self) -> list[str]:
+        return list(self.network.nodes)
+
+    @property
+    def test_description(self) -> str:
+        """Which test was used and why, in words fit for a paper."""
+        return str(self.network.tests.description if self.network.tests else Phrase("tested/not"))
+
+    @property
+    def detectable(self) -> float | None:
+        """The smallest partial correlation that this sample would find with 80% power."""
+        return self.network.tests.detectable if self.network.tests else None
+
+    @property
+    def status_counts(self) -> dict[str, int] | None:
+        """How many pairs are present, absent and undecided."""
+        if (tests := self.network.tests) is None:
+            return None
+        return {name: int((tests.status == code).sum()) for code, name in enumerate(STATUSES)}
+
+    @cached_property
+    def p_values(self) -> pd.DataFrame:
+        return self._square(self.network.pairs.to_matrix(self._tested("p_value"), np.nan))
+
+    @cached_property
+    def p_adjusted(self) -> pd.DataFrame:
+        return self._square(self.network.pairs.to_matrix(self._tested("p_adjusted"), np.nan))
+
+    @cached_property
+    def edges(self) -> pd.DataFrame:
+        """The pairs that were kept, strongest first."""
+        kept = np.flatnonzero(self.network.kept)
+        return self.pairs_at(kept[np.argsort(-np.abs(self.network.estimate[kept]), kind="stable")])
+
+    @cached_property
+    def pairs(self) -> pd.DataFrame:
+        """Every pair, kept or not."""
+        return self.pairs_at(np.arange(len(self.network.pairs)))
+
+    @cached_property
+    def nodes(self) -> pd.DataFrame:
+        """Node measures, indexed by variable."""
+        return node_table(self.network)
+
+    @cached_property
+    def graph(self) -> "nx.Graph":
+        """Every variable as a node, and each edge with its signed `weight`."""
+        import networkx as nx
+
+        graph = nx.DiGraph() if self.network.pairs.directed else nx.Graph()
+        graph.add_nodes_from(self.variables)
+        nx.set_node_attributes(graph, dict(self.network.groups), "group")
+        nx.set_node_attributes(graph, dict(self.network.labels), "label")
+        edges = self.edges.rename(columns={"partial_correlation": "weight"})
+        records = edges.dropna(axis="columns", how="all").to_dict("records")
+        graph.add_edges_from((edge.pop("source"), edge.pop("target"), edge) for edge in records)
+        return graph
+
+    def pairs_at(self, positions: Integers) -> pd.DataFrame:
+        """The rows of `pairs` at `positions`, without building the rest."""
+        network, names = self.network, np.array(self.variables, dtype=object)
+        first, second = network.pairs.ends(positions)
+        columns = {
+            "source": names[first],
+            "target": names[second],
+            "partial_correlation": network.estimate[positions],
+        }
+        for name in ("ci_low", "ci_high", "p_value", "p_adjusted"):
+            columns[name] = self._tested(name)[positions]
+        if network.tests is None:
+            return pd.DataFrame({**columns, "status": "untested"})
+        columns["status"] = np.array(STATUSES, dtype=object)[network.tests.status[positions]]
+        if (regularised := network.regularised(positions)) is not None:
+            columns["regularised"] = regularised
+        return pd.DataFrame(columns)
+
+    def summary(self) -> str:
+        heading = (
+            f"Network of {len(self.variables):,} variables from {count(self.n_samples, 'row')}, "
+            f"estimated by {self.network.method}."
+        )
+        return "\n".join([heading, *self._findings(), *self._strongest()])
+
+    def contents(self) -> dict[str, Any]:
+        names = ("variables", "test_description", "status_counts", "detectable", "edges", "nodes")
+        matrices = {name: getattr(self, name).to_numpy() for name in ("p_values", "p_adjusted")}
+        return {name: getattr(self, name) for name in names} | matrices
+
+    def _findings(self) -> list[str]:
+        settings, counts = self.settings, self.status_counts
+        found = f"{count(len(self.edges), 'edge')} among {count(len(self.network.pairs), 'pair')}"
+        if settings.min_weight:
+            found += f" with a size of at least {settings.min_weight:g}"
+        if counts is None:
+            return [f"{found}, selected but not tested: no error rate applies."]
+        detectable = "none" if self.detectable == 1 else f"{self.detectable:.2g}"
+        correction = CORRECTIONS[settings.correction]
+        return [
+            f"{found} ({correction.name} correction, {correction.controls} {settings.level:g}).",
+            f"Pairs: {counts['present']:,} present, {counts['absent']:,} absent "
+            f"(within ±{settings.negligible:g}), {counts['undecided']:,} undecided.",
+            f"Smallest edge detectable with 80% power: {detectable}.",
+            self.test_description,
+        ]
+
+    def _strongest(self) -> list[str]:
+        edges = list(self.edges.head(_EDGES_SHOWN).itertuples())
+        names = [f"{edge.source} - {edge.target}" for edge in edges]
+        width = max(map(len, names), default=0)
+        lines = ["Strongest edges:"] if edges else []
+        for name, edge in zip(names, edges, strict=True):
+            interval = f"  [{edge.ci_low:+.3f}, {edge.ci_high:+.3f}]" if self.network.tests else ""
+            lines.append(f"  {name:<{width}}  {edge.partial_correlation:+.3f}{interval}")
+        return lines
+
+    def _square(self, matrix: Floats) -> pd.DataFrame:
+        return pd.DataFrame(matrix, index=self.variables, columns=self.variables, copy=False)
+
+    def _tested(self, name: str) -> Floats:
+        if self.network.tests is None:
+            return np.broadcast_to(np.nan, self.network.kept.shape)
+        column: Floats = getattr(self.network.tests, name)
+        return column
+
+
+def notes_on(table: Table, network: Network) -> tuple[Note, ...]:
+    """The notes of every step from `table`, which may have more rows than were used."""
+    return (*table.notes, *blanks_notes(table, network.settings.missing), *network.notes)
+
+
+if TYPE_CHECKING:
+    import networkx as nx

@@ -1,0 +1,155 @@
+"""One pair of variables under chosen controls."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ggm.analysis.network import notes_on
+from ggm.analysis.result import Result
+from ggm.core.arrays import Floats
+from ggm.core.errors import InputError
+from ggm.core.progress import stage
+from ggm.core.settings import Settings
+from ggm.core.wording import Phrase, count, name_list
+from ggm.data.table import Table
+from ggm.estimate.correlation.base import Correlation
+from ggm.inference.edges import would_pass
+from ggm.models.gaussian import GaussianModel, main_network
+from ggm.network.control_path import ControlPaths, control_paths
+from ggm.network.path_wording import describe_paths
+
+_STEPS_SHOWN = 8
+_THE_PAIR = {"each": Phrase("subject/the")}
+_NUMBERS = ("estimate", "marginal", "semi_partial", "ci_low", "ci_high", "p_value")
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class PairResult(Result):
+    """The correlation of `x` and `y` given the controls; the interval and test are of `estimate`.
+
+    `semi_partial` removes the controls from `y` only. `path` adds them one at a time, the one that
+    moves the correlation most first, and `sentence` says what that shows.
+    """
+
+    command = "pair"
+
+    table: Table
+    correlation: Correlation
+    papers: tuple[str, ...]
+    x: str
+    y: str
+    given: list[str]
+    estimate: float
+    marginal: float
+    semi_partial: float
+    ci_low: float
+    ci_high: float
+    p_value: float
+    path: pd.DataFrame
+    sentence: str
+    test_description: str
+
+    @property
+    def standardised_rows(self) -> tuple[Floats, Floats] | None:
+        """x and y in each row, as they are and with the controls removed. None for a matrix."""
+        scores, matrix = self.correlation.scores, self.correlation.matrix
+        if scores is None:
+            return None
+        fitted = scores[:, 2:] @ np.linalg.solve(matrix[2:, 2:], matrix[2:, :2])
+        return scores[:, :2].T, (scores[:, :2] - fitted).T
+
+    def summary(self) -> str:
+        controls = name_list(self.given, most=5) or "nothing"
+        lines = [
+            f"'{self.x}' and '{self.y}' given {controls}, from {count(self.n_samples, 'row')}.",
+            f"  partial       {self.estimate:+.3f}  {100 * (1 - self.settings.level):g}% interval "
+            f"[{self.ci_low:+.3f}, {self.ci_high:+.3f}], "
+            + (f"p = {self.p_value:.2g}" if self.p_value else "p < 1e-300"),
+            f"  marginal      {self.marginal:+.3f}",
+            f"  semi-partial  {self.semi_partial:+.3f}  (controls removed from '{self.y}' only)",
+            self.sentence,
+        ]
+        return "\n".join([*lines, *self._path_lines(), self.test_description])
+
+    def contents(self) -> dict[str, Any]:
+        numbers = {name: getattr(self, name) for name in _NUMBERS}
+        names = {"x": self.x, "y": self.y}
+        return {
+            **names,
+            "given": self.given,
+            **numbers,
+            "sentence": self.sentence,
+            "test_description": self.test_description,
+            "pair": pd.DataFrame([{**names, **numbers}]),
+            "path": self.path,
+        }
+
+    def _path_lines(self) -> list[str]:
+        steps = list(self.path.head(_STEPS_SHOWN).itertuples())
+        width = max((len(step.control) for step in steps), default=0)
+        lines = ["Control path:"] if steps else []
+        for step in steps:
+            figures = f"{step.partial_correlation:+.3f}  ({step.change:+.3f})"
+            lines.append(f"  + {step.control:<{width}}  {figures}")
+        if len(self.path) > len(steps):
+            lines.append(f"  + {len(self.path) - len(steps):,} more: {self.estimate:+.3f}")
+        return lines
+
+
+def fit_pair(table: Table, settings: Settings) -> PairResult:
+    """Estimate and test the table's pair, as one edge of the network of it and its controls."""
+    (x,), (y,) = table.x, table.y
+    names = (x, y, *table.given)
+    if table.n_rows <= len(names):
+        raise InputError(
+            f"A pair with {count(len(table.given), 'control')} needs more than {len(names):,} "
+            f"rows, and there are {table.n_rows:,.0f}. Name fewer controls with `--given`."
+        )
+    used = table.select(names)
+    fit = GaussianModel(replace(settings, method="inverse", correction="none")).fit(used)
+    network, first = main_network(fit), np.array([0])
+    tests, matrix = network.tests, network.correlation.matrix
+    assert tests is not None
+    with stage("Adding controls one at a time"):
+        paths = control_paths(matrix, first, first + 1, most_steps=len(table.given))
+    present = tests.p_value[:1] <= settings.level
+    was_present = would_pass(tests, first, paths.marginal) if table.given else present
+    # The share of x's variance that the controls leave is 1 / (K_xx (1 - r²)).
+    x_left = 1 / (network.precision.matrix[0, 0] * (1 - tests.estimate[0] ** 2))
+    description = Phrase(tests.description.code, **dict(tests.description.facts) | _THE_PAIR)
+    return PairResult(
+        n_samples=network.n_samples,
+        settings=network.settings,
+        notes=notes_on(used, network),
+        source=table.source,
+        table=table,
+        correlation=network.correlation,
+        papers=tests.papers,
+        x=x,
+        y=y,
+        given=list(table.given),
+        estimate=float(tests.estimate[0]),
+        marginal=float(matrix[0, 1]),
+        semi_partial=float(tests.estimate[0] * np.sqrt(x_left)),
+        ci_low=float(tests.ci_low[0]),
+        ci_high=float(tests.ci_high[0]),
+        p_value=float(tests.p_value[0]),
+        path=_path_table(paths, names),
+        sentence=describe_paths(paths, names, tests.estimate[:1], present, was_present)[0],
+        test_description=str(description),
+    )
+
+
+def _path_table(paths: ControlPaths, names: tuple[str, ...]) -> pd.DataFrame:
+    taken = paths.controls[0] >= 0
+    correlations = paths.correlations[0, taken]
+    return pd.DataFrame(
+        {
+            "step": np.arange(1, len(correlations) + 1),
+            "control": [names[control] for control in paths.controls[0, taken]],
+            "partial_correlation": correlations,
+            "change": np.diff(correlations, prepend=paths.marginal),
+        }
+    )

@@ -1,0 +1,1 @@
+"""What every stage shares. Nothing that `ggm --help` reads imports numpy."""

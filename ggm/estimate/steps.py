@@ -1,0 +1,55 @@
+"""Steps from rows to rows, which come between a table and its correlation."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import special
+
+from ggm.core.arrays import Floats
+
+# A variance below this, on the correlation scale, is rounding error.
+NO_VARIANCE = 1e-11
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """`values` (NaN for a blank) after steps that have cost `lost_df` degrees of freedom."""
+
+    values: Floats
+    lost_df: int = 0
+
+
+Step = Callable[[Rows], Rows]
+
+
+def residualise(rows: Rows, controls: Floats) -> tuple[Rows, Floats]:
+    """Centred `rows` less their regression on centred `controls`, and its slopes.
+
+    Only inner products matter, so the rows may be those of any root of a correlation matrix.
+    """
+    if not controls.shape[1]:
+        return rows, np.zeros((0, rows.values.shape[1]))
+    # Controls that repeat one another do no harm: only their span matters.
+    slopes = np.linalg.pinv(controls, rcond=np.sqrt(NO_VARIANCE)) @ rows.values
+    return Rows(rows.values - controls @ slopes, rows.lost_df + controls.shape[1]), slopes
+
+
+def uniform_scores(rows: Rows) -> Rows:
+    """rank / (n + 1) among each column's observed rows, with ties averaged.
+
+    The ranks are then treated as data. Estimating them changes a row's influence only by a
+    rescaling of the variables, as long as one score regresses linearly on another.
+    """
+    scores = np.full(rows.values.shape[::-1], np.nan)
+    for column, ranked in zip(rows.values.T, scores, strict=True):
+        present = ~np.isnan(column)
+        _, level, counts = np.unique(column[present], return_inverse=True, return_counts=True)
+        ranks = np.cumsum(counts) - (counts - 1) / 2
+        ranked[present] = ranks[level] / (len(level) + 1)
+    return replace(rows, values=scores.T)
+
+
+def normal_scores(rows: Rows) -> Rows:
+    """Φ⁻¹(rank / (n + 1)): the nonparanormal (Liu, Lafferty and Wasserman 2009), untruncated."""
+    return replace(rows, values=special.ndtri(uniform_scores(rows).values))

@@ -1,0 +1,1 @@
+"""What a pair is controlled for: the first of a test's two choices."""

@@ -1,0 +1,1 @@
+"""Models: a table in, named networks out."""

@@ -1,0 +1,89 @@
+"""A model with its choices held fixed, ready to be fitted to other rows."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ggm.core.errors import InputError
+from ggm.core.network import Network
+from ggm.core.notes import Note
+from ggm.core.progress import reporting_to
+from ggm.data.table import Key, Source, Table
+from ggm.inference.units import Drawn
+from ggm.models.base import Model
+
+# Past this share of failed draws, those that are left say too little about the rest.
+_SERIOUS_FAILURES = 0.05
+# These options have done their work by now, and may hold anything from a table to an iterator.
+_SPENT_OPTIONS = (
+    *("columns", "exclude", "groups", "x", "y", "between"),
+    *("ordinal", "na_values", "real_values"),
+)
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A draw that could not be fitted."""
+
+    reason: str
+
+
+@dataclass(frozen=True, eq=False)
+class Refitter:
+    """The network called `name` of a `model` with every choice made, on rows drawn from `table`."""
+
+    table: Table
+    model: Model
+    name: str
+
+    @classmethod
+    def of(cls, table: Table, model: Model, name: str) -> "Refitter":
+        """Keep only what a fit reads, since this may be sent to other machines."""
+        table = replace(
+            table,
+            values=np.ascontiguousarray(table.rows("Resampling")),
+            labels={},
+            groups={},
+            by=None,
+            cluster=None,
+            possible_clusters=(),
+            row_numbers=None,
+            columns=(),
+            source=Source("data"),
+            notes=(),
+        )
+        spent: dict[str, Any] = dict.fromkeys(_SPENT_OPTIONS)
+        plan = model.plan and replace(model.plan, notes=())
+        return cls(
+            table, replace(model, settings=replace(model.settings, **spent), plan=plan), name
+        )
+
+    def fit(self, drawn: Drawn) -> Network | Failure:
+        table, cluster = self.table.take(drawn.rows), self.model.dependence.cluster
+        if cluster and drawn.clusters is not None:
+            table = replace(table, cluster=Key(cluster, drawn.clusters, levels=()))
+        try:
+            with reporting_to(), np.errstate(all="ignore"):
+                network = self.model.fit(table).networks[self.name]
+        except (InputError, np.linalg.LinAlgError) as error:
+            return Failure(error.args[0])
+        if not np.isfinite(network.estimate).all():
+            return Failure("Some partial correlations were undefined.")
+        return network
+
+
+def failure_notes(failures: Counter[str], total: int, draws: str) -> Iterator[Note]:
+    """A note on the resamples, subsamples or permutations that failed, if any did."""
+    if failed := failures.total():
+        cause, serious = failures.most_common(1)[0][0], failed > _SERIOUS_FAILURES * total
+        yield Note(
+            f"failed_draws/{draws}", serious=serious, failed=failed, total=total, cause=cause
+        )
+
+
+def generator_for(seed: int, *position: int) -> np.random.Generator:
+    """An independent random stream for each position under a seed."""
+    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=position))
