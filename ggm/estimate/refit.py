@@ -157,7 +157,7 @@ def _factorise(matrix: Floats, members: Indices, count: int, root: Floats) -> fl
     return log_determinant
 
 
-@long_loop
+@inner_loop
 def _whiten(root: Floats, row: Floats, members: Indices, count: int, result: Floats) -> float:
     """result = root⁻¹·row[members]. Returns its squared length."""
     length = 0.0
@@ -170,7 +170,7 @@ def _whiten(root: Floats, row: Floats, members: Indices, count: int, result: Flo
     return length
 
 
-@long_loop
+@inner_loop
 def _back_substitute(root: Floats, count: int, vector: Floats) -> None:
     """vector = root⁻ᵀ·vector."""
     for slot in range(count - 1, -1, -1):

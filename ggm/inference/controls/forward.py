@@ -41,20 +41,32 @@ def _select_each(
         for k in range(size):
             candidates[k] = k
         _forward(matrix, candidates, size, node, node, thresholds, neighbours, basis, work)
-        closeness, cutoff = work[0], 1e-4
-        closeness[node] = 3.0
-        while neighbours[0] >= 0:
-            size = 0
-            for k in range(len(matrix)):
-                candidates[size] = k
-                size += closeness[k] >= cutoff
-            if size <= _SHORTLIST:
-                break
-            cutoff *= 1.3
+        if neighbours[0] < 0:
+            continue
+        work[0, node] = 3.0
+        size = _shortlist(work[0], candidates)
         for slot in range(len(neighbours)):
             if neighbours[slot] >= 0:
                 barred, again = neighbours[slot], selections[row, slot + 1]
                 _forward(matrix, candidates, size, node, barred, thresholds, again, basis, work)
+
+
+@long_loop
+def _shortlist(closeness: Floats, candidates: Integers) -> int:
+    """Write the variables that came closest, and count them."""
+    cutoff = 1e-4
+    while True:
+        size = 0
+        for k in range(len(closeness)):
+            size += closeness[k] >= cutoff
+        if size <= _SHORTLIST:
+            break
+        cutoff *= 1.3
+    size = 0
+    for k in range(len(closeness)):
+        candidates[size] = k
+        size += closeness[k] >= cutoff
+    return size
 
 
 @long_loop
