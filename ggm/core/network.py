@@ -77,7 +77,8 @@ class Network:
 
     nodes: tuple[str, ...]
     pairs: Pairs
-    signed: bool = True
+    # The nodes whose edges have no sign.
+    unsigned: tuple[int, ...] = ()
     estimate: Floats
     kept: Flags
     tests: EdgeTests | None
@@ -94,6 +95,14 @@ class Network:
     def weights(self) -> Floats:
         """Each pair's edge weight, zero where there is no edge."""
         return np.where(self.kept, self.estimate, 0.0)
+
+    @property
+    def signed(self) -> bool:
+        """Whether every edge has a sign."""
+        return not self.unsigned
+
+    def has_sign(self, positions: Integers) -> Flags:
+        return ~np.isin(self.pairs.ends(positions), self.unsigned).any(axis=0)
 
     @property
     def n_edges(self) -> int:

@@ -74,7 +74,19 @@ class Settings:
 
     x: Columns = _columns("First block of variables for CCA.")
     y: Columns = _columns("Second block of variables for CCA.")
-    given: Columns = _columns("Variables to control for.")
+    given: Columns = _columns("Covariates to control for, numeric or categorical.")
+    samples: Any = _option(
+        None, "A sample sheet, whose columns can have any role but that of a node.", shown="FILE"
+    )
+    nominal: Columns = _columns("Unordered categories. Each is one node.")
+    subject: str | None = _option(
+        None, "Repeated measures: the column that marks each subject, or none.", shown="COLUMN"
+    )
+    time: str | None = _option(
+        None, "The column that orders the rows; rows for their own order; or none.", shown="COLUMN"
+    )
+    day: str | None = _option(None, "The column of days, within which time runs.", shown="COLUMN")
+    weights: str | None = _option(None, "The column of sampling weights.", shown="COLUMN")
     by: str | None = _option(None, "The column that says which group a row is in.", shown="COLUMN")
     between: Any = _option(
         None, "Two values of `--by` to compare (default: all pairs).", shown="A,B"
@@ -153,11 +165,13 @@ _ESTIMATOR = ("method", "penalty", "gamma", "solver")
 _EDGES = ("correction", "keep", "min_weight", "negligible")
 _TEST = ("test", "cluster", "level")
 _WORKERS = ("seed", "jobs", "scheduler")
-_FIT = (*_TABLE, *_CORRELATION, *_ESTIMATOR, *_EDGES, *_TEST)
+_ROLES = ("given", "samples", "nominal", "subject", "time", "day", "weights")
+_FIT = (*_TABLE, *_ROLES, *_CORRELATION, *_ESTIMATOR, *_EDGES, *_TEST)
 
 # The headings under which help lists the options.
 TOPICS = {
-    "Blocks, controls and groups": ("x", "y", "given", "by", "between"),
+    "Blocks and groups": ("x", "y", "by", "between"),
+    "Roles of columns": _ROLES,
     "Data": (*_TABLE, "n"),
     "Model": (*_CORRELATION, *_ESTIMATOR),
     "Tests": (*_TEST, *_EDGES),
@@ -168,12 +182,12 @@ TOPICS = {
 COMMAND_OPTIONS = {
     "network": (*_FIT, "n", "x", "y", "bootstrap", *_WORKERS),
     "cca": (
-        *("x", "y", "given", "exclude", *_FILE, "n", *_CORRELATION, "method", "penalty"),
+        *("x", "y", *_ROLES, "exclude", *_FILE, "n", *_CORRELATION, "method", "penalty"),
         *(*_TEST, "permutations", "seed"),
     ),
-    "pair": ("given", *_TABLE, "n", *_CORRELATION, *_TEST),
+    "pair": (*_ROLES, *_TABLE, "n", *_CORRELATION, *_TEST),
     "compare": ("by", "between", *_FIT, "permutations", *_WORKERS),
-    "check": (*_TABLE, "n", *_CORRELATION, "cluster"),
+    "check": (*_TABLE, *_ROLES, "n", *_CORRELATION, "cluster"),
 }
 
 # An option, when it has an effect, and why it has none otherwise.

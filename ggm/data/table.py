@@ -9,6 +9,7 @@ import numpy as np
 from ggm.core.arrays import Flags, Floats, Integers
 from ggm.core.errors import InputError
 from ggm.core.notes import Note
+from ggm.core.wording import Phrase
 from ggm.data.declared import Declared
 
 # The name of the one key that is no column: it marks rows that are copies of each other.
@@ -32,6 +33,7 @@ class Column(NamedTuple):
     name: str
     role: str
     type: str | None
+    reason: Phrase | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,9 +54,24 @@ class Key:
         return np.unique(np.where(self.codes < 0, alone, self.codes), return_inverse=True)[1]
 
 
+@dataclass(frozen=True, eq=False)
+class Measure:
+    """A column of numbers without blanks that is no variable."""
+
+    name: str
+    values: Floats
+
+    def take(self, rows: Integers | Flags) -> "Measure":
+        return replace(self, values=self.values[rows])
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Table:
     """Rows of numbers, or a matrix that stands for them.
+
+    `variables` are the `nodes` and the covariates, which are listed in `given`. One in `categories`
+    is unordered, and its values are positions in its levels there. With a `subject` or a `time`,
+    the rows are in the order of the one and then the other.
 
     `values` is (rows, variables) in the data's units, NaN for a blank, and is never written to.
     With matrix input it is None, and `matrix` holds the covariances or correlations of `n_rows`.
@@ -65,6 +82,7 @@ class Table:
     n_rows: float
     ordinal: Flags
     matrix: Floats | None = None
+    categories: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     labels: Mapping[str, str] = field(default_factory=dict)
     groups: Mapping[str, str] = field(default_factory=dict)
     x: tuple[str, ...] = ()
@@ -72,6 +90,12 @@ class Table:
     given: tuple[str, ...] = ()
     by: Key | None = None
     cluster: Key | None = None
+    subject: Key | None = None
+    time: Measure | None = None
+    # Sampling weights, all above 0.
+    weights: Measure | None = None
+    # A left-out column that the rows are sorted by, other than one that only numbers them.
+    sorted_by: str | None = None
     # Left-out columns whose values repeat, such as a subject code: they may mark clusters.
     possible_clusters: tuple[Key, ...] = ()
     # Each row's place in the user's data, counting from 1.
@@ -82,6 +106,11 @@ class Table:
     columns: tuple[Column, ...] = ()
     source: Source = Source("data")
     notes: tuple[Note, ...] = ()
+
+    @property
+    def nodes(self) -> tuple[str, ...]:
+        covariates = set(self.given)
+        return tuple(name for name in self.variables if name not in covariates)
 
     def rows(self, purpose: str) -> Floats:
         """The values, or a refusal saying that `purpose` cannot work from a matrix."""
@@ -108,6 +137,9 @@ class Table:
             row_numbers=None if self.row_numbers is None else self.row_numbers[rows],
             by=self.by and self.by.take(rows),
             cluster=self.cluster and self.cluster.take(rows),
+            subject=self.subject and self.subject.take(rows),
+            time=self.time and self.time.take(rows),
+            weights=self.weights and self.weights.take(rows),
             possible_clusters=tuple(key.take(rows) for key in self.possible_clusters),
         )
 

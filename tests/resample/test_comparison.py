@@ -72,8 +72,8 @@ def test_ordinal_rows_take_on_the_answers_of_the_group_they_join(alike):
     result = compare(frame, 19, correlation="polychoric")
     fits = [network.fitted for network in result.networks.values()]
     as_x, as_y = pooled_values(fits)
-    np.testing.assert_array_equal(as_x[:300], fits[0].correlation.table.values)
-    np.testing.assert_array_equal(as_y[300:], fits[1].correlation.table.values)
+    np.testing.assert_array_equal(as_x[:300], fits[0].table.values)
+    np.testing.assert_array_equal(as_y[300:], fits[1].table.values)
     np.testing.assert_allclose(as_y[:300].mean(axis=0), as_y[300:].mean(axis=0), atol=0.01)
     assert result.n_failed == 0
     assert result.structure_p_value > 0.05
