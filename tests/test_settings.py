@@ -13,10 +13,10 @@ from ggm.core.settings import COMMAND_OPTIONS, OPTIONS, make_settings
         ({"method": "ridge"}, "'glasso'"),
         ({"level": 5}, "between 0 and 1"),
         ({"penalty": "-1"}, "at least 0"),
-        ({"penalty": float("nan")}, "--penalty"),
+        ({"penalty": float("nan")}, "penalty="),
         ({"bootstrap": 2.5}, "whole number"),
         ({"bootstrap": True}, "whole number"),
-        ({"jobs": 0}, "--jobs"),
+        ({"jobs": 0}, "jobs="),
     ],
 )
 def test_a_bad_option_is_refused_with_the_valid_ones(options, message):

@@ -102,7 +102,8 @@ class Network:
         return not self.unsigned
 
     def has_sign(self, positions: Integers) -> Flags:
-        return ~np.isin(self.pairs.ends(positions), self.unsigned).any(axis=0)
+        sources, targets = self.pairs.ends(positions)
+        return ~np.isin(sources, self.unsigned) & ~np.isin(targets, self.unsigned)
 
     @property
     def n_edges(self) -> int:
