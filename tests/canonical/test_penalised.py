@@ -5,7 +5,7 @@ from scipy import optimize
 
 import ggm
 from ggm.models.canonical.blocks import Sample, unit_columns
-from ggm.models.canonical.methods import METHODS
+from ggm.models.canonical.problem import METHODS
 from ggm.models.canonical.sparse import bounded_direction, sparse_weights
 
 BLOCKS = {"x": "x*", "y": "y*"}
@@ -80,7 +80,7 @@ def test_a_fold_gets_the_same_variates_along_a_path_as_one_penalty_alone(linked,
     rows = linked(*shape, loading=2).to_numpy()
     x, y = np.hsplit(unit_columns(rows - rows.mean(axis=0)), [shape[1]])
     sample, penalties = Sample(x, y, slopes=None, spread=None), np.array([0.45, 0.7, 1.0])
-    path = METHODS[method].solve_fold(sample, penalties, 2)
+    path = METHODS[method].solve(sample, penalties, 2, rough=True)
     for penalty, rough in zip(penalties, path, strict=True):
         [exact] = METHODS[method].solve(sample, penalty[None], 2)
         assert_allclose(abs(rough.x), abs(exact.x), atol=1e-8 if method == "ridge" else 0.05)

@@ -17,7 +17,7 @@ _NOTABLE_CHANCE = 0.4
 
 
 def check_problem(problem: Problem) -> None:
-    """Refuse a model whose options do not fit together, or that these data cannot support."""
+    """Refuse a problem whose options do not fit together, or that these data cannot support."""
     _check_penalty(problem)
     blocks = problem.blocks
     if not problem.penalties.any():

@@ -1,5 +1,6 @@
-"""A fitted CCA, in arrays."""
+"""The methods of CCA, what one is asked to fit, and its answer in arrays."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -9,8 +10,38 @@ from ggm.core.arrays import Floats
 from ggm.core.settings import Settings
 from ggm.inference.plan import Plan
 from ggm.inference.units import Units, units_for
-from ggm.models.canonical.blocks import Blocks, Weights
-from ggm.models.canonical.methods import METHODS, Method
+from ggm.models.canonical.blocks import Blocks, Sample, Weights
+from ggm.models.canonical.ridge import ridge_penalties, ridge_weights
+from ggm.models.canonical.sparse import sparse_penalties, sparse_weights
+
+
+@dataclass(frozen=True)
+class Method:
+    """`solve(sample, penalties, n_components, rough=False)` gives the weights at each penalty.
+
+    `penalties` lists the candidates, simplest model first; an unpenalised method has none.
+    """
+
+    title: str
+    paper: str
+    solve: Callable[..., list[Weights]]
+    penalties: Callable[[Sample], Floats] | None = None
+    largest_penalty: float = float("inf")
+    most_components: int | None = None
+
+
+METHODS = {
+    "classical": Method("Canonical correlations", "Hotelling, 1936", ridge_weights),
+    "ridge": Method("Ridge CCA", "Vinod, 1976", ridge_weights, ridge_penalties, most_components=10),
+    "sparse": Method(
+        "Sparse CCA",
+        "Witten et al., 2009",
+        sparse_weights,
+        sparse_penalties,
+        largest_penalty=1.0,
+        most_components=3,
+    ),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +89,7 @@ class Problem:
 
 @dataclass(frozen=True, eq=False)
 class Solution:
-    """A model's weights at `penalty`. `merits` are the held-out correlations that chose it."""
+    """A problem's weights at `penalty`. `merits` are the held-out correlations that chose it."""
 
     problem: Problem
     weights: Weights

@@ -22,23 +22,10 @@ _ROUGH_TOLERANCE = 3e-3
 _CLEARLY_BETTER = 1.2
 
 
-def sparse_weights(sample: Sample, penalties: Floats, n_components: int) -> list[Weights]:
-    """Unit-length weights for each penalty, converged."""
-    return _decompose(sample, penalties, n_components, rough=False)
-
-
-def rough_sparse_weights(sample: Sample, penalties: Floats, n_components: int) -> list[Weights]:
-    """The same to two or three digits, for cross-validation."""
-    return _decompose(sample, penalties, n_components, rough=True)
-
-
-def sparse_penalties(sample: Sample) -> Floats:
-    """From one or two variables of the larger block to all of them."""
-    width = max(sample.x.shape[1], sample.y.shape[1])
-    return np.geomspace(min(1.2 / np.sqrt(width), 0.9), 1.0, 10)
-
-
-def _decompose(sample: Sample, penalties: Floats, n_components: int, rough: bool) -> list[Weights]:
+def sparse_weights(
+    sample: Sample, penalties: Floats, n_components: int, rough: bool = False
+) -> list[Weights]:
+    """Unit-length weights for each penalty: converged, or if `rough` to two or three digits."""
     search = _Search(sample, penalties, rough)
     for k, start in enumerate(_starts(sample, n_components)):
         found = search.climb(start)
@@ -52,6 +39,12 @@ def _decompose(sample: Sample, penalties: Floats, n_components: int, rough: bool
     u = np.pad(np.dstack([pair.u for pair in search.found]), spare)
     v = np.pad(np.dstack([pair.v for pair in search.found]), spare)
     return [Weights(*both) for both in zip(u, v, strict=True)]
+
+
+def sparse_penalties(sample: Sample) -> Floats:
+    """From one or two variables of the larger block to all of them."""
+    width = max(sample.x.shape[1], sample.y.shape[1])
+    return np.geomspace(min(1.2 / np.sqrt(width), 0.9), 1.0, 10)
 
 
 class _Pair(NamedTuple):

@@ -29,7 +29,7 @@ def cross_validate(problem: Problem) -> Floats:
 
 
 def penalty_merits(problem: Problem) -> Floats:
-    """The first held-out correlation at each of the model's penalties."""
+    """The first held-out correlation at each of the problem's penalties."""
     rng = np.random.default_rng(problem.settings.seed)
     with stage("Choosing the penalty"):
         return _merits(problem, _repeated_splits(problem, rng))
@@ -50,7 +50,8 @@ def train(problem: Problem, rows: Integers, rng: np.random.Generator) -> tuple[S
         splits = list(problem.units.splits(rows, _FOLDS, rng))
         penalty = best_penalty(problem, _merits(problem, splits))
     sample = problem.blocks.sample_of(rows)
-    return sample, problem.method.solve_fold(sample, np.array([penalty]), problem.n_components)[0]
+    path = problem.method.solve(sample, np.array([penalty]), problem.n_components, rough=True)
+    return sample, path[0]
 
 
 def _repeated_splits(problem: Problem, rng: np.random.Generator) -> list[Split]:
@@ -65,7 +66,7 @@ def _merits(problem: Problem, splits: list[Split]) -> Floats:
     sums = np.zeros((3, len(problem.penalties)))
     for training, held_out in splits:
         sample = problem.blocks.sample_of(training)
-        path = problem.method.solve_fold(sample, problem.penalties, 1)
+        path = problem.method.solve(sample, problem.penalties, 1, rough=True)
         stacked = Weights(
             np.hstack([step.x for step in path]), np.hstack([step.y for step in path])
         )
