@@ -53,7 +53,7 @@ def refit(
             return Refit(graph, covariance, loss) if loss <= ceiling else None
     raise ConvergenceError(
         "A graph could not be fitted without a penalty, since some variables almost determine one "
-        "another. Leave out near-duplicates with ``--exclude``, or use ``--method glasso``."
+        "another. Leave out near-duplicates with `--exclude`, or use `--method glasso`."
     )
 
 

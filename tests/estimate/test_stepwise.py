@@ -82,3 +82,9 @@ def test_too_many_variables_are_refused(shape):
 def test_a_penalty_is_refused():
     with pytest.raises(ggm.InputError, match="no penalty"):
         stepwise(problems.chain(50, 4), penalty=0.1)
+
+
+def test_a_refit_that_fails_names_the_options_as_python_spells_them(monkeypatch):
+    monkeypatch.setattr("ggm.estimate.refit._ascend", lambda *arguments: np.nan)
+    with pytest.raises(ggm.ConvergenceError, match=r'with exclude=, or use method="glasso"\.'):
+        refit(np.eye(3), np.zeros((3, 3), bool), np.eye(3), 1e-6)
