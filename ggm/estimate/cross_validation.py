@@ -10,7 +10,7 @@ from ggm.core.wording import count
 from ggm.data.table import Table
 from ggm.estimate.correlation import estimate_correlation
 from ggm.estimate.correlation.base import Correlation
-from ggm.estimate.lasso.path import ROUGH, Solver, SolverFactory
+from ggm.estimate.lasso.path import ROUGH, SOLVERS, Solver
 
 N_FOLDS = 5
 _MOST_VARIABLES = 2000
@@ -22,14 +22,13 @@ _BATCH = 4
 
 
 def cross_validate(
-    correlation: Correlation, settings: Settings, make_solver: SolverFactory, penalties: Floats
+    correlation: Correlation, settings: Settings, penalties: Floats
 ) -> dict[str, np.ndarray]:
     """The falling `penalties` that were tried, with their mean edge count and held-out loss."""
     _refuse_unfit(correlation.table)
     fold_of_row = assign_folds(correlation.table, settings.seed)
     folds = [
-        _prepare_fold(correlation, settings, make_solver, fold_of_row != fold)
-        for fold in np.unique(fold_of_row)
+        _prepare_fold(correlation, settings, fold_of_row != fold) for fold in np.unique(fold_of_row)
     ]
     shares = np.bincount(fold_of_row) / len(fold_of_row)
     means = np.empty((2, 0))
@@ -59,7 +58,7 @@ def assign_folds(table: Table, seed: int) -> Integers:
 
 
 def _prepare_fold(
-    correlation: Correlation, settings: Settings, make_solver: SolverFactory, training: Flags
+    correlation: Correlation, settings: Settings, training: Flags
 ) -> tuple[Solver, Floats]:
     """A solver for the training rows, and the correlation matrix of the others.
 
@@ -74,7 +73,7 @@ def _prepare_fold(
             f"number. With one fold held out: {error.args[0]}"
         ) from error
     share = training.mean()
-    return make_solver(trained), (correlation.matrix - share * trained) / (1 - share)
+    return SOLVERS[settings.solver](trained), (correlation.matrix - share * trained) / (1 - share)
 
 
 def _refuse_unfit(table: Table) -> None:

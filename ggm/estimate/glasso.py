@@ -33,10 +33,7 @@ def fit_glasso(correlation: Correlation, settings: Settings) -> Precision:
     if settings.penalty == 0:
         return replace(fit_inverse(correlation, settings), penalty=0.0)
     solver = SOLVERS[settings.solver](correlation.matrix)
-    if isinstance(settings.penalty, str):
-        choice = _RULES[settings.penalty](solver, correlation, settings)
-    else:
-        choice = _ChosenPenalty(float(settings.penalty))
+    choice = _choose_penalty(solver, correlation, settings)
     aim = _CHEAP_AIM if len(correlation.matrix) <= _CHEAP_SIZE else TOLERANCE
     with stage("Fitting the graphical lasso"):
         violation = solver.solve(choice.penalty, TOLERANCE, aim)
@@ -51,23 +48,17 @@ def fit_glasso(correlation: Correlation, settings: Settings) -> Precision:
     )
 
 
-def _by_ebic(solver: Solver, correlation: Correlation, settings: Settings) -> _ChosenPenalty:
-    search = EbicSearch(solver, correlation.matrix, correlation.n_samples, settings.gamma)
-    penalty = search.best_penalty()
-    verb = "interpolated from a coarse path" if search.interpolated else "chosen"
-    return _ChosenPenalty(penalty, f", {verb} by EBIC (γ = {settings.gamma:g})", search.path())
-
-
-def _by_cross_validation(
-    solver: Solver, correlation: Correlation, settings: Settings
-) -> _ChosenPenalty:
-    penalties = penalty_grid(solver.largest_penalty)
-    path = cross_validate(correlation, settings, SOLVERS[settings.solver], penalties)
-    penalty = float(path["penalty"][path["held_out_loss"].argmin()])
-    return _ChosenPenalty(penalty, f", chosen by {N_FOLDS}-fold cross-validation", path)
-
-
-_RULES = {"ebic": _by_ebic, "cv": _by_cross_validation}
+def _choose_penalty(solver: Solver, correlation: Correlation, settings: Settings) -> _ChosenPenalty:
+    if settings.penalty == "ebic":
+        search = EbicSearch(solver, correlation.matrix, correlation.n_samples, settings.gamma)
+        penalty = search.best_penalty()
+        verb = "interpolated from a coarse path" if search.interpolated else "chosen"
+        return _ChosenPenalty(penalty, f", {verb} by EBIC (γ = {settings.gamma:g})", search.path())
+    if settings.penalty == "cv":
+        path = cross_validate(correlation, settings, penalty_grid(solver.largest_penalty))
+        penalty = float(path["penalty"][path["held_out_loss"].argmin()])
+        return _ChosenPenalty(penalty, f", chosen by {N_FOLDS}-fold cross-validation", path)
+    return _ChosenPenalty(float(settings.penalty))
 
 
 def _notes(

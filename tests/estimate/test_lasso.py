@@ -258,4 +258,4 @@ def test_ctrl_c_stops_a_long_fit():
             solver.solve(0.01, 1e-9)
     finally:
         timer.cancel()
-    assert solver._course.penalties[0] == solver.largest_penalty  # it gave up on the way
+    assert solver._path.penalties[0] == solver.largest_penalty  # it gave up on the way

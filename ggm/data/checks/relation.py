@@ -44,7 +44,7 @@ class Relation:
 
 
 @dataclass(frozen=True, eq=False)
-class _Fit:
+class _LeastSquares:
     """The regression of one column on others, in the data's units."""
 
     members: list[int]
@@ -88,7 +88,7 @@ def _completed(block: Floats) -> Iterator[tuple[Floats, bool]]:
             yield np.where(np.isnan(block), filling, block), True
 
 
-def _regress(block: Floats, members: Sequence[int], is_filled: bool) -> _Fit | None:
+def _regress(block: Floats, members: Sequence[int], is_filled: bool) -> _LeastSquares | None:
     """Regress the best-explained column on those of the others that matter."""
     n_rows = block.shape[1]
     if n_rows < len(block) + 2:
@@ -115,7 +115,7 @@ def _regress(block: Floats, members: Sequence[int], is_filled: bool) -> _Fit | N
     if is_filled and (kept[0] != 0 or weights.min() < 0 < weights.max()):
         return None
     own = np.median(1 / np.diag(jittered_inverse(correlation[np.ix_(others, others)])))
-    return _Fit(
+    return _LeastSquares(
         members=[members[j] for j in (kept[target], *others)],
         target=block[kept[target]],
         parts=block[others],
@@ -135,7 +135,7 @@ def jittered_inverse(correlation: Floats) -> Floats:
     return inverse
 
 
-def _judge(fit: _Fit, n_variables: int) -> Relation | None:
+def _judge(fit: _LeastSquares, n_variables: int) -> Relation | None:
     n_rows, size = len(fit.target), len(fit.parts)
     target, parts = fit.members[0], tuple(sorted(fit.members[1:]))
     step = rounding_step(fit.target)
@@ -162,7 +162,7 @@ def _judge(fit: _Fit, n_variables: int) -> Relation | None:
 _Match = tuple[str, float, float, int]
 
 
-def _equal_weights(fit: _Fit, step: float, steps: Floats) -> Iterator[_Match]:
+def _equal_weights(fit: _LeastSquares, step: float, steps: Floats) -> Iterator[_Match]:
     """Copies, totals, means and shares, with reverse-scored parts and the odd edited row."""
     n_rows, size = len(fit.target), len(fit.parts)
     weight = float(np.median(np.abs(fit.weights)))
@@ -195,7 +195,7 @@ def _equal_weights(fit: _Fit, step: float, steps: Floats) -> Iterator[_Match]:
             yield kind, share, hit, n_rows - 1
 
 
-def _any_weights(fit: _Fit, step: float, steps: Floats) -> Iterator[_Match]:
+def _any_weights(fit: _LeastSquares, step: float, steps: Floats) -> Iterator[_Match]:
     """Other units, standard scores and weighted sums, which leave nothing but rounding error."""
     n_rows, size = len(fit.target), len(fit.parts)
     free_rows = n_rows - size - 1
@@ -209,7 +209,7 @@ def _any_weights(fit: _Fit, step: float, steps: Floats) -> Iterator[_Match]:
         yield "copy" if size == 1 else "weighted", 1.0, hit, free_rows
 
 
-def _chance_hit(fit: _Fit, window: float) -> float:
+def _chance_hit(fit: _LeastSquares, window: float) -> float:
     """How often an ordinary variable falls in a `window` around its prediction."""
     counts = np.unique(fit.target, return_counts=True)[1].astype(float)
     ties = counts @ (counts - 1) / (counts.sum() * (counts.sum() - 1))

@@ -1,7 +1,5 @@
 """The penalties that are tried, and what trying them takes."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from ggm.core.arrays import Floats
@@ -16,10 +14,8 @@ ROUGH = 3e-3
 FINE = 2e-5
 _SHARES = np.geomspace(1, 0.01, N_PENALTIES)
 
-
 Solver = LassoSolver | ScikitSolver
-SolverFactory = Callable[[Floats], Solver]
-SOLVERS: dict[str, SolverFactory] = {"native": LassoSolver, "sklearn": ScikitSolver}
+SOLVERS: dict[str, type[Solver]] = {"native": LassoSolver, "sklearn": ScikitSolver}
 
 
 def penalty_grid(largest: float) -> Floats:

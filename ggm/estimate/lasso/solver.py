@@ -11,7 +11,7 @@ from ggm.estimate.lasso.descent import descend
 from ggm.estimate.lasso.elimination import log_determinant
 from ggm.estimate.lasso.ordering import Ordering
 from ggm.estimate.lasso.sparse import Sparse, assemble, trace_of_product
-from ggm.estimate.lasso.state import Course, Estimate, Regression
+from ggm.estimate.lasso.state import Estimate, PathState, Regression
 from ggm.estimate.lasso.workspace import Workspace
 
 _ATTEMPTS = 8
@@ -45,9 +45,9 @@ class LassoSolver:
     def __init__(self, sample: Floats) -> None:
         self._sample = kernel_input(sample)
         self._order, links = linkage_order(self._sample)
-        self._course = Course.from_empty_graph(links)
+        self._path = PathState.from_empty_graph(links)
         self._variance = float(sample.diagonal().max())
-        self.largest_penalty = float(self._course.largest_penalty)
+        self.largest_penalty = float(self._path.largest_penalty)
 
     def trace(
         self, penalties: Floats, accuracy: float, held_out: Floats | None = None
@@ -71,7 +71,7 @@ class LassoSolver:
 
     def solve(self, penalty: float, tolerance: float, aim: float = np.inf) -> float:
         """Reach a violation of at most `tolerance`, and return it. Sweeps go on down to `aim`."""
-        step = min(_TINY_PENALTY * self.largest_penalty, self._course.penalties[0])
+        step = min(_TINY_PENALTY * self.largest_penalty, self._path.penalties[0])
         while step > 2 * max(penalty, tolerance) and self._descend(step, 1e-3 * step, False):
             step /= 2
         change, afresh = min(aim, tolerance / self._amplification(penalty)), False
@@ -109,7 +109,7 @@ class LassoSolver:
         step = self._sample, np.array([penalty]), np.array([change]), _UNMEASURED, _UNMEASURED
         settled = space.run(_follow, afresh, *step)
         if space.single and not settled:
-            afresh = not self._course.too_coarse[0]
+            afresh = not self._path.too_coarse[0]
             space.refine()
             settled = space.run(_follow, afresh, *step)
         return bool(settled)
@@ -126,7 +126,7 @@ class LassoSolver:
     def _prepare(self, single: bool) -> Workspace:
         """The first request sets the precision. Later ones can only raise it."""
         if not hasattr(self, "_space"):
-            self._space: Workspace = Workspace(self._sample, self._order, self._course, single)
+            self._space: Workspace = Workspace(self._sample, self._order, self._path, single)
         elif self._space.single and not single:
             self._space.refine()
         return self._space
@@ -136,12 +136,12 @@ class LassoSolver:
 
         Errors in K are magnified by the length of W's rows, judged here from S's most correlated.
         """
-        strongest = self._order[self._course.links.argsort()[-8:]]
+        strongest = self._order[self._path.links.argsort()[-8:]]
         rows = np.maximum(np.abs(self._sample[strongest]) - penalty / 2, 0)
         return 0.1 + 0.25 * float(np.vdot(rows, rows) / len(rows) / self._variance**2)
 
     def _violation(self, penalty: float) -> float:
-        links, work = self._course.links, self._space.regression
+        links, work = self._path.links, self._space.regression
         self._space.assemble()
         self._certificate = Certificate(self._space.precision, self._order, links, penalty, work)
         return self._certificate.violation(self._sample)
@@ -151,7 +151,7 @@ class LassoSolver:
 def _follow(
     estimate: Estimate,
     work: Regression,
-    course: Course,
+    path: PathState,
     precision: Sparse,
     ordering: Ordering,
     afresh: bool,
@@ -169,15 +169,15 @@ def _follow(
     for point in range(len(penalties)):
         penalty, tolerance = penalties[point], tolerances[point]
         for attempt in range(3):
-            settled = descend(estimate, work, course, penalty, tolerance, afresh or attempt > 0)
-            if course.too_coarse[0] or not (settled or len(losses)):
+            settled = descend(estimate, work, path, penalty, tolerance, afresh or attempt > 0)
+            if path.too_coarse[0] or not (settled or len(losses)):
                 return point
             if not len(losses):
                 break
             if settled:
                 edges[point] = assemble(estimate, work.room, precision)
                 losses[point] = trace_of_product(precision, other, estimate.order)
-                losses[point] -= log_determinant(precision, course.links, penalty, ordering, work)
+                losses[point] -= log_determinant(precision, path.links, penalty, ordering, work)
                 if np.isfinite(losses[point]):
                     break
             tolerance *= 0.01

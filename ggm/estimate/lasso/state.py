@@ -88,7 +88,7 @@ class Regression(NamedTuple):
         return cls(members, room, room.ravel(), *vectors)
 
 
-class Course(NamedTuple):
+class PathState(NamedTuple):
     """What a solver remembers from one penalty to the next.
 
     `links` comes from `linkage_order`. `earlier` is W at the penalty before the last; it only
@@ -106,7 +106,7 @@ class Course(NamedTuple):
     largest_penalty: float
 
     @classmethod
-    def from_empty_graph(cls, links: Floats) -> "Course":
+    def from_empty_graph(cls, links: Floats) -> "PathState":
         earlier, largest = np.zeros((len(links), len(links)), np.float32), links.max()
         interrupted, too_coarse = np.zeros((2, 1), bool)
         return cls(

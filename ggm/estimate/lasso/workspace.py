@@ -11,7 +11,7 @@ from ggm.core.compiled import Indices
 from ggm.estimate.lasso.blocks import lay_out
 from ggm.estimate.lasso.ordering import Ordering
 from ggm.estimate.lasso.sparse import Sparse, assemble
-from ggm.estimate.lasso.state import Course, Estimate, Regression, padded
+from ggm.estimate.lasso.state import Estimate, PathState, Regression, padded
 
 # From this many variables a kernel can run long enough for Ctrl-C to matter.
 _SLOW_SIZE = 300
@@ -24,10 +24,10 @@ class Workspace:
     regressions, K and its certificate are always double.
     """
 
-    def __init__(self, original: Floats, order: Indices, course: Course, single: bool) -> None:
+    def __init__(self, original: Floats, order: Indices, path: PathState, single: bool) -> None:
         size, dtype = len(order), np.float32 if single else np.float64
         room, sample, covariance, *regressions = padded(size, float, dtype, dtype, np.uint32, float)
-        self.regression, self._course = Regression.room_for(size, room), course
+        self.regression, self._path = Regression.room_for(size, room), path
         self.precision, self._ordering = Sparse.room_for(size), Ordering.room_for(size)
         rows = sample, covariance, self.regression.column.view(dtype)
         by_variable = np.zeros(size, np.uint32), original.diagonal()[order], np.zeros(size)
@@ -47,7 +47,7 @@ class Workspace:
         lay_out(self.estimate)
         fine[:size, :size] = coarse[:size, :size]
         np.fill_diagonal(fine, sample.diagonal())
-        self._course.too_coarse[0] = False
+        self._path.too_coarse[0] = False
 
     def assemble(self) -> int:
         """Bring `precision` up to date, and return the expected number of edges."""
@@ -55,7 +55,7 @@ class Workspace:
 
     def run(self, compiled: Callable[..., Any], *arguments: Any) -> Any:
         """Python sees Ctrl-C only outside a kernel, so a long one runs in another thread."""
-        state = self.estimate, self.regression, self._course, self.precision, self._ordering
+        state = self.estimate, self.regression, self._path, self.precision, self._ordering
         arguments = (*state, *arguments)
         if len(self.estimate.order) < _SLOW_SIZE:
             return compiled(*arguments)
@@ -63,5 +63,5 @@ class Workspace:
             try:
                 return thread.submit(compiled, *arguments).result()
             except KeyboardInterrupt:
-                self._course.interrupted[0] = True
+                self._path.interrupted[0] = True
                 raise
