@@ -71,6 +71,9 @@ class Settings:
     encoding: str | None = _option(None, "Text encoding, in place of the guess.", shown="NAME")
     decimal: str | None = _option(None, "Decimal mark, in place of the guess.", words=(".", ","))
     sheet: str | int | None = _option(None, "Excel sheet to read.", shown="NAME")
+    answers: Any = _option(
+        None, "The order of answers in words: 'Never<Rarely<Often'. Repeatable.", shown="A<B<C"
+    )
 
     x: Columns = _columns("First block of variables for CCA.")
     y: Columns = _columns("Second block of variables for CCA.")
@@ -158,7 +161,7 @@ class Settings:
 
 OPTIONS = {option.name: option for option in fields(Settings)}
 
-_FILE = ("groups", "na_values", "real_values", "encoding", "decimal", "sheet")
+_FILE = ("groups", "na_values", "real_values", "encoding", "decimal", "sheet", "answers")
 _TABLE = ("columns", "exclude", *_FILE)
 _CORRELATION = ("correlation", "ordinal", "missing")
 _ESTIMATOR = ("method", "penalty", "gamma", "solver")
@@ -226,7 +229,7 @@ def flag(name: str) -> str:
 
 def takes_list(name: str) -> bool:
     """Whether option `name` holds several items, so that its flag may be repeated."""
-    return OPTIONS[name].metadata["shown"] in ("COLS", "CODES", "A,B")
+    return OPTIONS[name].metadata["shown"] in ("COLS", "CODES", "A,B", "A<B<C")
 
 
 def words_for(command: str, name: str) -> tuple[str, ...]:

@@ -1,8 +1,13 @@
 """Numbers as people write them in cells."""
 
 import re
-from collections.abc import Collection, Iterable
+import tomllib
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from itertools import zip_longest
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -42,6 +47,10 @@ def _grammar(decimal: str) -> str:
 _GRAMMARS = {decimal: _grammar(decimal) for decimal in ".,"}
 _PATTERNS = {decimal: re.compile(grammar) for decimal, grammar in _GRAMMARS.items()}
 _ANY_NUMBER = re.compile(rf"-?[0-9]+(?:\.[0-9]+)?|(?:{'|'.join(_GRAMMARS.values())})[*†]*")
+_TICKS = re.compile(r"[1-9][0-9]?([,;|] ?[1-9][0-9]?)*")
+_NUMBER, _LABEL = r"(?P<number>[-+]?[0-9]{1,3})", r"(?P<label>[^\W\d_].*?)"
+_NUMBER_FIRST = re.compile(rf"[(\[]?{_NUMBER} ?[-–—=:：.、)(（\[\]\n]\s*{_LABEL}", re.S)
+_LABEL_FIRST = re.compile(rf"{_LABEL} ?[(（\[\n]{_NUMBER}[)）\]]?")
 
 
 def is_number(cell: str) -> bool:
@@ -62,6 +71,43 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
         if "." in cell or "," in cell
     )
     return None if votes == 0 else "." if votes > 0 else ","
+
+
+def are_ticks(cells: Iterable[str], among_decimals: bool = False) -> bool:
+    """Whether a column's cells list the numbers of choices, as "1,3" may."""
+    lists = []
+    for cell in cells:
+        if _TICKS.fullmatch(cell):
+            lists.append([int(tick) for tick in re.findall("[0-9]+", cell)])
+        elif cell not in NO_VALUE:
+            return False
+    choices = {tick for ticks in lists for tick in ticks}
+    if not choices or any(len(set(ticks)) < len(ticks) for ticks in lists):
+        return False
+    if max(map(len, lists)) > 2:
+        return True
+    # Decimals fall as well as rise, halves always end in 5, and quarters skip from 5 to 25.
+    pairs = [ticks for ticks in lists if len(ticks) == 2]
+    rising = all(first < second for first, second in pairs) and len({b for _, b in pairs}) > 1
+    return rising and max(choices) <= len(choices) + 1 and not among_decimals
+
+
+def cells_of_numbers(rows: Iterable[Iterable[str]]) -> Iterator[str]:
+    """The cells that may vote on the decimal mark."""
+    columns = zip_longest(*rows, fillvalue="")
+    return (cell for column in columns if not are_ticks(column) for cell in column)
+
+
+def labelled_number(cell: str) -> tuple[float, str] | None:
+    """The two parts of "4 - Agree", "5 (Very much)" or "Agree (4)"."""
+    found = _NUMBER_FIRST.fullmatch(cell) or _LABEL_FIRST.fullmatch(cell)
+    return (float(found["number"]), found["label"].rstrip(")）]")) if found else None
+
+
+@cache
+def word_lists(name: str) -> dict[str, Any]:
+    """One of the TOML files of this folder."""
+    return tomllib.loads(files("ggm.data").joinpath(f"{name}.toml").read_text("utf-8"))
 
 
 def as_text(column: pd.Series, blanks: Collection[str] = BLANKS) -> pa.Array:

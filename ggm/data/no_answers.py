@@ -1,16 +1,14 @@
 """Values whose label says that there is no answer, such as "Don't know"."""
 
 import re
-import tomllib
 import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cache
-from importlib.resources import files
 
 from ggm.core.notes import Note
 from ggm.core.wording import Phrase, option
-from ggm.data.cells import as_text
+from ggm.data.cells import as_text, word_lists
 from ggm.data.declared import Declared
 from ggm.data.finder import ColumnFinder
 from ggm.data.read.sheet import Sheet
@@ -45,14 +43,14 @@ def _is_real(code: str, name: str, real: Declared) -> bool:
 
 
 def _no_answer_codes(labels: Mapping[str, str]) -> list[str]:
-    absent = [code for code, label in labels.items() if _says("no_answer", label)]
-    undecided = [code for code, label in labels.items() if _says("undecided", label)]
+    absent = [code for code, label in labels.items() if says("no_answer", label)]
+    undecided = [code for code, label in labels.items() if says("undecided", label)]
     scale = [int(code) for code in labels.keys() - {*absent, *undecided} if _WHOLE.fullmatch(code)]
     middle = f"{(min(scale) + max(scale)) / 2:g}" if scale else None
     return absent + [code for code in undecided if code != middle]
 
 
-def _says(kind: str, label: str) -> bool:
+def says(kind: str, label: str) -> bool:
     """The first phrase decides: "Refused / other" is no answer, and "Never / N/A" is one."""
     label = unicodedata.normalize("NFKC", label).casefold()
     phrases = [*_BETWEEN_PHRASES.split(_ASIDE.sub("", label)), *_BETWEEN_PHRASES.split(label)]
@@ -62,8 +60,7 @@ def _says(kind: str, label: str) -> bool:
 
 @cache
 def _wordings(kind: str) -> frozenset[str]:
-    listed = tomllib.loads(files("ggm.data").joinpath("no_answers.toml").read_text("utf-8"))
-    return frozenset(map(_letters, listed[kind]))
+    return frozenset(map(_letters, word_lists("no_answers")[kind]))
 
 
 def _letters(phrase: str) -> str:

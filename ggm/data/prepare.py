@@ -17,6 +17,7 @@ from ggm.data.read import read_sheet
 from ggm.data.read.sheet import distinct_names
 from ggm.data.request import Request, spelt_as_text
 from ggm.data.rows import table_of_rows
+from ggm.data.steps import make_plain, refuse_steps, with_reasons
 from ggm.data.table import Table
 
 _NETWORK = Needs()
@@ -37,8 +38,10 @@ def prepare_table(data: Any, settings: Settings, command: str, needs: Needs = _N
     roles = choose_columns(finder, settings, needs)
     with stage("Checking the data"):
         if matrix is None:
-            table = table_of_rows(sheet, finder, roles, settings, needs)
+            sheet, roles = make_plain(sheet, finder, roles, settings)
+            table = with_reasons(table_of_rows(sheet, finder, roles, settings, needs), sheet)
         else:
+            refuse_steps(settings)
             table = table_of_matrix(matrix, finder, roles, settings)
     used = set(table.variables)
     labels = {**sheet.labels, **grouping.labels}

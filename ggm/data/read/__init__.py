@@ -23,6 +23,7 @@ _READERS: dict[bytes, Callable[[Stream, Settings], Sheet]] = {
     rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01": partial(read_labelled, "Stata", "read_dta"),
     rb"\x00{12}\xc2\xea\x81\x60": partial(read_labelled, "SAS", "read_sas7bdat"),
     rb"HEADER RECORD\*{7}": partial(read_labelled, "SAS", "read_xport"),
+    rb"(?s).{40}ASCII SPSS PORT FILE": partial(read_labelled, "SPSS", "read_por"),
     rb"": read_text,
 }
 
@@ -32,7 +33,7 @@ def read_sheet(data: Any, settings: Settings) -> Sheet:
     if not isinstance(data, str | os.PathLike) and not hasattr(type(data), "read"):
         return read_object(data)
     with stage("Reading"), open_stream(data) as stream:
-        start = stream.head(32)
+        start = stream.head(64)
         read = next(read for magic, read in _READERS.items() if re.match(magic, start))
         if settings.sheet is not None and read is not read_workbook:
             raise InputError("`--sheet` is for Excel workbooks, and this is not one. Leave it out.")

@@ -3,13 +3,14 @@
 import re
 import zipfile
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from ggm.core.errors import InputError
 from ggm.core.notes import Note
 from ggm.core.settings import Settings
 from ggm.core.wording import name_list, suggestion
-from ggm.data.cells import decimal_mark, is_number
+from ggm.data.cells import cells_of_numbers, decimal_mark, is_number
 from ggm.data.limits import check_shape
 from ggm.data.read.grid import collect_rows, make_sheet
 from ggm.data.read.layout import CELLS_SEEN, find_layout
@@ -34,9 +35,10 @@ def read_workbook(stream: Stream, settings: Settings) -> Sheet:
             name = _find_sheet(settings.sheet, names)
         cells = _cells(book, name)
     # Numbers that were typed as text set the decimal mark, and true numbers are spelt to match.
-    top = [cell for row in cells[:_ROWS_SEEN] for cell in row[:CELLS_SEEN]]
-    decimal = settings.decimal or decimal_mark(c.strip() for c in top if isinstance(c, str))
-    if decimal is None and any(isinstance(cell, float) and cell % 1 for cell in top):
+    top = [row[:CELLS_SEEN] for row in cells[:_ROWS_SEEN]]
+    typed = [[cell.strip() if isinstance(cell, str) else "" for cell in row] for row in top[1:]]
+    decimal = settings.decimal or decimal_mark(cells_of_numbers(typed))
+    if decimal is None and any(isinstance(cell, float) and cell % 1 for cell in chain(*top)):
         decimal = "."
     rows = [[_text(cell, decimal or ".") for cell in row] for row in cells]
     del cells

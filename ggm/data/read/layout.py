@@ -1,19 +1,22 @@
 """Where the header and the data are among the first rows of a file."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, compress, pairwise, zip_longest
 from statistics import median
 
 from ggm.core.errors import InputError
-from ggm.data.cells import NO_VALUE, is_number, numbers_among
+from ggm.data.cells import NO_VALUE, is_number, labelled_number, numbers_among
 from ggm.data.read.sheet import numbered_names
 
 Row = Sequence[str]
 # The kind of a row shows in its first cells, however wide the table is.
 CELLS_SEEN = 100
 _FEWEST_BELOW = 10
+# What SurveyMonkey writes under a question that has no items.
+_NO_ITEM = {"Response", "Open-Ended Response"}
 _PLAIN = re.compile(r"-?[0-9]+([.,][0-9]+)?")
 
 
@@ -25,6 +28,8 @@ class Layout:
     header_row: int | None
     first_row: int
     labels: Row = ()
+    # Whether the row above `header_row` is part of the names.
+    stacked: bool = False
 
 
 def filled_length(row: Row) -> int:
@@ -45,6 +50,8 @@ def find_layout(rows: Sequence[Row]) -> Layout:
     if not any(map(any, cells)):
         raise InputError("The file is empty. Give a table with one column for each variable.")
     numbers = numbers_among(chain(*cells))
+    if stacked := _two_header_rows(rows, cells, numbers):
+        return stacked
     numeric = _numeric_columns(cells, numbers)
     is_numeric = [position in numeric for position in range(CELLS_SEEN)]
     kinds = [_kind(set(compress(row, is_numeric)) - NO_VALUE, numbers) for row in cells]
@@ -60,7 +67,7 @@ def find_layout(rows: Sequence[Row]) -> Layout:
     if header is not None:
         first = header + 1
         # Units or questions may stand under the names.
-        while kinds[first] == "words" and len(numeric) > 1:
+        while kinds[first] == "words" and len(numeric) > 1 and not _are_answers(cells, first):
             first += 1
         return _with_header(rows, header, first)
     # A header may lack the cell above an index.
@@ -70,6 +77,44 @@ def find_layout(rows: Sequence[Row]) -> Layout:
     first = max((index + 1 for index in range(start) if kinds[index] == "words"), default=0)
     first = next(index for index in range(first, start + 1) if sizes[index])
     return Layout(numbered_names(max(filled_length(rows[i]) for i in data)), None, first)
+
+
+def _two_header_rows(rows: Sequence[Row], cells: Sequence[Row], numbers: set[str]) -> Layout | None:
+    """A question that spans several columns, with their items in the next row."""
+    top = next(index for index, row in enumerate(cells) if any(row))
+    if len(rows) < top + 3 or not numbers.isdisjoint([*cells[top], *cells[top + 1]]):
+        return None
+    for item, *below in zip_longest(*cells[top + 1 :], fillvalue=""):
+        # Under a checkbox, every cell repeats the item.
+        if item and item in below and len(set(below) - {""}) > 1:
+            return None
+    width = max(map(filled_length, rows[top : top + 2]))
+    upper, lower = (
+        [*map(str.strip, row[:width]), *[""] * (width - len(row))] for row in rows[top : top + 2]
+    )
+    questions = upper[:1]
+    for cell in upper[1:]:
+        questions.append(cell or questions[-1])
+    spans, repeats = Counter(questions), Counter(item for item in lower if item)
+    shared = [item for q, item in zip(questions, lower, strict=True) if q and spans[q] > 1]
+    # Otherwise the upper row is a title, or the lower one has units.
+    needs_both = len(repeats) < width and len(set(shared)) > 1 and all(shared)
+    if not (needs_both or _NO_ITEM & repeats.keys()) or sum(map(bool, upper)) < 2:
+        return None
+    names = []
+    for question, item in zip(questions, lower, strict=True):
+        if question and spans[question] == 1:
+            names.append(question)
+        else:
+            names.append(item if repeats[item] == 1 else " - ".join(filter(None, [question, item])))
+    return Layout(tuple(names), top + 1, top + 2, stacked=True)
+
+
+def _are_answers(cells: Sequence[Row], index: int) -> bool:
+    """Whether a row of words is data among numbers, as the ends of a scale can be."""
+    words = set(cells[index]) - NO_VALUE
+    recurring = words.intersection(chain(*cells[index + 1 :]))
+    return 2 * len(recurring) > len(words) or all(map(labelled_number, words))
 
 
 def _numeric_columns(cells: Sequence[Row], numbers: set[str]) -> set[int]:

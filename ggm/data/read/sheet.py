@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
 from ggm.core.notes import Note
+from ggm.core.wording import Phrase
 from ggm.data.table import Source
 
 UNNAMED = "Unnamed: "
@@ -29,6 +30,8 @@ class Sheet:
     decimal: str | None = None
     # Rows, counted from 1, that had fewer cells than the header.
     short_rows: tuple[int, ...] = ()
+    # Columns that are no variables, by their distinct names, and why.
+    unused: Mapping[str, Phrase] = field(default_factory=dict)
     source: Source = field(default=Source("data"))
     notes: tuple[Note, ...] = ()
 
@@ -39,6 +42,15 @@ class Sheet:
 
     def column(self, position: int) -> pd.Series:
         return self.frame.iloc[:, position]
+
+    def with_columns(self, columns: Mapping[int, Any], *notes: Note) -> "Sheet":
+        """The sheet with other values at some positions, and with `notes` that say so."""
+        if not columns and not notes:
+            return self
+        frame = self.frame.copy(deep=False)
+        for position, values in columns.items():
+            frame.isetitem(position, getattr(values, "array", values))
+        return replace(self, frame=frame, notes=self.notes + notes)
 
 
 def numbered_names(size: int) -> tuple[str, ...]:

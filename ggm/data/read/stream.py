@@ -75,6 +75,11 @@ def refusing_damage(kind: str) -> Iterator[None]:
         raise
     except BaseException as error:  # A panic in a Rust library is not an Exception.
         reason = " ".join(str(error).split())[:200] or type(error).__name__
+        if isinstance(error, UnicodeError) or "encoding" in reason:
+            raise InputError(
+                f"This {kind} file holds text that is not in the encoding it states ({reason}). "
+                "Name the right one with `--encoding`, such as cp1252 or gbk."
+            ) from error
         raise InputError(
             f"This {kind} file cannot be read ({reason}). It may be damaged, cut short or "
             "protected by a password. Save it again, or save it as CSV."

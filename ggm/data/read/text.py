@@ -15,7 +15,7 @@ import charset_normalizer
 from ggm.core.errors import InputError
 from ggm.core.notes import Note
 from ggm.core.settings import Settings
-from ggm.data.cells import decimal_mark, is_number, numbers_among
+from ggm.data.cells import cells_of_numbers, decimal_mark, is_number, numbers_among
 from ggm.data.limits import check_shape
 from ggm.data.read.bulk import Body, read_in_bulk
 from ggm.data.read.grid import LONGEST_FOOTER, collect_rows, find_footer, fitted, make_sheet
@@ -71,7 +71,7 @@ def _read_utf8(stream: Stream, settings: Settings) -> Sheet:
     check_shape(stream.size * len(written) / _bytes(written), len(layout.header))
     skipped = numbered[layout.first_row - 1][1] if layout.first_row else 0
     examples = rows[layout.first_row :]
-    decimal = settings.decimal or decimal_mark(chain(*first_cells(examples[:50])))
+    decimal = settings.decimal or decimal_mark(cells_of_numbers(first_cells(examples[:50])))
 
     start = _bytes(written[:skipped])
     footer, end = _footer(stream, start, separator, layout)

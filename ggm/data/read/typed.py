@@ -61,6 +61,8 @@ def read_labelled(kind: str, function: str, stream: Stream, settings: Settings) 
 
     read = getattr(pyreadstat, function)
     options = {"encoding": settings.encoding} if settings.encoding else {}
+    if options and function == "read_por":
+        raise InputError("A portable file names its own characters. Leave `--encoding` out.")
     with refusing_damage(kind):
         stream.file.seek(0)
         _, about = read(stream.file, metadataonly=True, **options)
