@@ -70,6 +70,9 @@ CELLS = (
     Cell("skewed", _skewed),
     Cell("40 clusters of 8", simulate.clustered(8), 320, strength=0.6, members=8),
     Cell("15 clusters of 12", simulate.clustered(12), 180, (5, 4, 2), 0.8, members=12),
+    Cell(
+        "AR(1) rows, 0.5, unfiltered", simulate.autoregressive(0.5), 250, options={"time": "none"}
+    ),
     Cell("AR(1) rows, 0.5", simulate.autoregressive(0.5), 250),
     Cell("AR(1) rows, 0.9", simulate.autoregressive(0.9), 250, strength=0.85),
     Cell("Spearman on multivariate t", _T5, options={"correlation": "spearman"}),

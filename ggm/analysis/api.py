@@ -77,6 +77,8 @@ def fit_network(data: Any, **options: Any) -> GaussianAnalysis:
     table = read_table("network", data, settings)
     with suggesting_remedies(table, settings, try_network):
         result = GaussianAnalysis.of(table, GaussianModel(settings).fit(table))
+    if result.fitted.table.subject:
+        result = result.with_between(table, settings)
     if table.x:
         result = result.with_link(settings)
     return (

@@ -1,6 +1,6 @@
 """The labelled result of a canonical correlation analysis."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -11,7 +11,7 @@ from ggm.analysis.result import Result
 from ggm.core.arrays import Floats
 from ggm.core.notes import Note
 from ggm.core.settings import Settings
-from ggm.core.wording import count, name_list
+from ggm.core.wording import Phrase, count, name_list
 from ggm.data.table import Table
 from ggm.models.canonical.blocks import Blocks, Weights, unit_columns
 from ggm.models.canonical.checks import overfitting_notes
@@ -39,6 +39,7 @@ class CCAResult(Result):
 
     table: Table
     solution: Solution
+    steps: tuple[Phrase, ...] = ()
 
     @property
     def x(self) -> list[str]:
@@ -200,6 +201,7 @@ class CCAResult(Result):
         return "\n".join(
             [
                 heading + ".",
+                *map(str, self.steps),
                 *self.component_lines(),
                 self.test_description,
                 f"Largest x loadings on CC1: {_largest(self.x_loadings['CC1'])}",
@@ -294,8 +296,9 @@ def _mean_square(loadings: pd.DataFrame) -> Floats:
 
 def fit_blocks(table: Table, settings: Settings) -> CCAResult:
     """Relate the table's blocks `x` and `y`, with `given` removed from both."""
-    problem = pose(table, settings)
-    return fit_problem(table, problem, table.notes + problem.blocks.correlation.notes)
+    problem, plain = pose(table, settings)
+    result = fit_problem(table, problem, table.notes + plain.notes + plain.correlation.notes)
+    return replace(result, steps=plain.steps)
 
 
 def fit_problem(table: Table, problem: Problem, notes: tuple[Note, ...] = ()) -> CCAResult:

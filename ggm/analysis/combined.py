@@ -11,21 +11,35 @@ from ggm.analysis.bootstrap import BootstrapResult
 from ggm.analysis.cca import CCAResult
 from ggm.analysis.link import BlockLink, link_blocks
 from ggm.analysis.network import NetworkResult
+from ggm.core.network import Pairs
+from ggm.core.notes import Note
 from ggm.core.settings import Settings
 from ggm.core.wording import count, spelt
+from ggm.data.table import Table
 from ggm.estimate.precision import partial_correlations
-from ggm.models.gaussian import GaussianNetwork
+from ggm.models.base import Fit
+from ggm.models.between import BETWEEN, fit_between
+from ggm.models.gaussian import MAIN, GaussianNetwork
 
 _SQUARE_TABLES = ("correlation", "precision", "partial_correlations")
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class NetworkAnalysis(NetworkResult):
-    """`cca` and `link` are there when two blocks were named, and `stability` after a bootstrap."""
+    """`cca` and `link` are there when two blocks were named, `stability` after a bootstrap, and
+    `between` beside a network within subjects."""
 
     cca: CCAResult | None = None
     link: BlockLink | None = None
     stability: BootstrapResult | None = None
+    between: "NetworkAnalysis | None" = None
+
+    @classmethod
+    def of(cls, table: Table, fitted: Fit, name: str = MAIN) -> Self:
+        result, nodes = super().of(table, fitted, name), fitted.networks[name].nodes
+        if table.variables == nodes:
+            return result
+        return replace(result, table=table.without([n for n in table.variables if n not in nodes]))
 
     @property
     def penalty(self) -> float | None:
@@ -41,14 +55,19 @@ class NetworkAnalysis(NetworkResult):
         return replace(self, stability=stability).noting(*stability.notes)
 
     def summary(self) -> str:
-        parts = (self.cca, self.link, self.stability)
+        parts = (self.between, self.cca, self.link, self.stability)
         return "\n\n".join([super().summary(), *(part.summary() for part in parts if part)])
 
     def contents(self) -> dict[str, Any]:
         return super().contents() | self._parts()
 
     def _parts(self) -> dict[str, Any]:
-        parts = {"cca": self.cca, "link": self.link, "bootstrap": self.stability}
+        parts = {
+            "between": self.between,
+            "cca": self.cca,
+            "link": self.link,
+            "bootstrap": self.stability,
+        }
         found = {"penalty_path": self.penalty_path, **parts}
         return {name: part for name, part in found.items() if part is not None}
 
@@ -78,18 +97,28 @@ class GaussianAnalysis(NetworkAnalysis):
 
     @cached_property
     def correlation(self) -> pd.DataFrame:
-        return self._square(self.fit.correlation.matrix.copy())
+        return self._square(np.array(self.fit.marginal))
 
     @cached_property
     def precision(self) -> pd.DataFrame:
         """The estimator's precision matrix, in the data's units."""
         scale = self.fit.correlation.scale
-        return self._square(self.fit.precision.matrix / np.outer(scale, scale))
+        return self._square(
+            self.fit.on_all_nodes(self.fit.precision.matrix / np.outer(scale, scale))
+        )
 
     @cached_property
     def partial_correlations(self) -> pd.DataFrame:
         """The partial correlations that `precision` implies, with no threshold."""
-        return self._square(partial_correlations(self.fit.precision.matrix))
+        own, network = partial_correlations(self.fit.precision.matrix), self.fit
+        rest = network.pairs.to_matrix(network.estimate, 1.0) if network.unsigned else np.nan
+        return self._square(network.on_all_nodes(own, rest))
+
+    def with_between(self, table: Table, requested: Settings) -> Self:
+        found = fit_between(table, requested)
+        if isinstance(found, Note):
+            return self.noting(found)
+        return replace(self, between=GaussianAnalysis.of(replace(table, notes=()), found, BETWEEN))
 
     def with_link(self, requested: Settings) -> Self:
         cca, link = link_blocks(self, requested)
@@ -99,12 +128,9 @@ class GaussianAnalysis(NetworkAnalysis):
 
     def _findings(self) -> list[str]:
         # What a sparse estimator chose, which the tested edges do not show.
-        selected = (int(np.count_nonzero(self.fit.precision.matrix)) - len(self.variables)) // 2
-        if (
-            selected == len(self.fit.pairs)
-            or self.settings.method == "inverse"
-            or not self.fit.tests
-        ):
+        size = len(self.fit.precision.matrix)
+        selected = (int(np.count_nonzero(self.fit.precision.matrix)) - size) // 2
+        if selected == len(Pairs(size)) or self.settings.method == "inverse" or not self.fit.tests:
             return super()._findings()
         own = f"The estimator itself selects {count(selected, 'pair')}: see `--keep selected`."
         return [*super()._findings(), spelt(own)]

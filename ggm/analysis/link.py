@@ -59,10 +59,11 @@ class BlockLink(Result):
 def link_blocks(result: NetworkResult, requested: Settings) -> tuple[CCAResult, BlockLink]:
     """The CCA of the table's blocks alone, and their link given every other node."""
     settings = replace(requested, method="classical", penalty="cv", missing=result.settings.missing)
-    table = result.table
+    correlation = main_network(result.fitted).plain.of_nodes
+    table = correlation.table
     x, y = table.positions(table.x), table.positions(table.y)
     rest = sorted(set(range(len(table.variables))) - {*x, *y})
-    blocks = Blocks(main_network(result.fitted).correlation, x, y, rest)
+    blocks = Blocks(correlation, x, y, rest)
     cca = controlled = _alone(result, replace(blocks, given=[]), settings)
     if rest:
         controlled = _given_the_rest(result, blocks, settings)
@@ -78,8 +79,8 @@ def link_blocks(result: NetworkResult, requested: Settings) -> tuple[CCAResult, 
 
 def _alone(result: NetworkResult, blocks: Blocks, settings: Settings) -> CCAResult:
     """What `fit_cca` gives on the network's rows, or the nearest thing that they support."""
-    rows = blocks.correlation.table
-    table, link = replace(rows.select(rows.x + rows.y), notes=()), Phrase("link/alone")
+    rows = result.fitted.table
+    table, link = replace(rows.select(rows.x + rows.y + rows.given), notes=()), Phrase("link/alone")
     with suppress(InputError):
         return fit_blocks(table, settings)
     with suppress(InputError):
@@ -104,7 +105,13 @@ def _given_the_rest(result: NetworkResult, blocks: Blocks, settings: Settings) -
 
 def _implied(result: NetworkResult, blocks: Blocks, settings: Settings) -> CCAResult:
     """The CCA of the network's own regularised estimate, which exists however few the rows."""
-    covariance = np.linalg.inv(main_network(result.fitted).precision.matrix)
+    network = main_network(result.fitted)
+    if network.unsigned:
+        raise InputError(
+            "The rows are too few to link blocks in a network with unordered categories. Make "
+            "those covariates with `--given`."
+        )
+    covariance = np.linalg.inv(network.precision.matrix)
     spread = np.sqrt(covariance.diagonal())
     correlation = Correlation(
         matrix=covariance / np.outer(spread, spread),

@@ -133,7 +133,9 @@ class NetworkResult(Result, Resamplable):
             f"Network of {len(self.variables):,} variables from {count(self.n_samples, 'row')}, "
             f"estimated by {self.network.method}."
         )
-        return "\n".join([heading, *self._findings(), *self._strongest()])
+        return "\n".join(
+            [heading, *map(str, self.network.steps), *self._findings(), *self._strongest()]
+        )
 
     def contents(self) -> dict[str, Any]:
         names = ("variables", "test_description", "status_counts", "detectable", "edges", "nodes")

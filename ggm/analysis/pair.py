@@ -16,7 +16,9 @@ from ggm.core.wording import Phrase, count, name_list
 from ggm.data.table import Table
 from ggm.estimate.correlation.base import Correlation
 from ggm.inference.edges import would_pass
-from ggm.models.gaussian import GaussianModel, main_network
+from ggm.models.canonical.blocks import Blocks
+from ggm.models.canonical.ridge import ridge_weights
+from ggm.models.gaussian import GaussianModel, GaussianNetwork, main_network
 from ggm.network.control_path import ControlPaths, control_paths
 from ggm.network.path_wording import describe_paths
 
@@ -38,6 +40,7 @@ class PairResult(Result):
     table: Table
     correlation: Correlation
     papers: tuple[str, ...]
+    steps: tuple[Phrase, ...]
     x: str
     y: str
     given: list[str]
@@ -54,9 +57,13 @@ class PairResult(Result):
     @property
     def standardised_rows(self) -> tuple[Floats, Floats] | None:
         """x and y in each row, as they are and with the controls removed. None for a matrix."""
-        scores, matrix = self.correlation.scores, self.correlation.matrix
-        if scores is None:
+        if self.correlation.scores is None:
             return None
+        weights = _pair_weights(self.correlation, self.x, self.y)
+        scores, matrix = (
+            self.correlation.scores @ weights,
+            weights.T @ self.correlation.matrix @ weights,
+        )
         fitted = scores[:, 2:] @ np.linalg.solve(matrix[2:, 2:], matrix[2:, :2])
         return scores[:, :2].T, (scores[:, :2] - fitted).T
 
@@ -71,7 +78,9 @@ class PairResult(Result):
             f"  semi-partial  {self.semi_partial:+.3f}  (controls removed from '{self.y}' only)",
             self.sentence,
         ]
-        return "\n".join([*lines, *self._path_lines(), self.test_description])
+        return "\n".join(
+            [*lines, *self._path_lines(), *map(str, self.steps), self.test_description]
+        )
 
     def contents(self) -> dict[str, Any]:
         numbers = {name: getattr(self, name) for name in _NUMBERS}
@@ -101,23 +110,27 @@ class PairResult(Result):
 def fit_pair(table: Table, settings: Settings) -> PairResult:
     """Estimate and test the table's pair, as one edge of the network of it and its controls."""
     (x,), (y,) = table.x, table.y
-    names = (x, y, *table.given)
+    names: tuple[str, ...] = (x, y, *table.given)
     if table.n_rows <= len(names):
         raise InputError(
             f"A pair with {count(len(table.given), 'control')} needs more than {len(names):,} "
             f"rows, and there are {table.n_rows:,.0f}. Name fewer controls with `--given`."
         )
-    used = table.select(names)
+    used = replace(table.select(names), given=())
     fit = GaussianModel(replace(settings, method="inverse", correction="none")).fit(used)
     network, first = main_network(fit), np.array([0])
-    tests, matrix = network.tests, network.correlation.matrix
+    if network.nodes[:2] != (x, y):
+        raise InputError(
+            f"'{x}' and '{y}' do not both vary within subjects. Use `--subject none`, or give one "
+            "row for each subject."
+        )
+    tests, matrix, names = network.tests, *_with_each_control(network)
     assert tests is not None
     with stage("Adding controls one at a time"):
-        paths = control_paths(matrix, first, first + 1, most_steps=len(table.given))
+        paths = control_paths(matrix, first, first + 1, most_steps=len(names) - 2)
     present = tests.p_value[:1] <= settings.level
     was_present = would_pass(tests, first, paths.marginal) if table.given else present
-    # The share of x's variance that the controls leave is 1 / (K_xx (1 - r²)).
-    x_left = 1 / (network.precision.matrix[0, 0] * (1 - tests.estimate[0] ** 2))
+    x_left = 1 - matrix[0, 2:] @ np.linalg.solve(matrix[2:, 2:], matrix[2:, 0])
     description = Phrase(tests.description.code, **dict(tests.description.facts) | _THE_PAIR)
     return PairResult(
         n_samples=network.n_samples,
@@ -125,11 +138,12 @@ def fit_pair(table: Table, settings: Settings) -> PairResult:
         notes=notes_on(used, network),
         source=table.source,
         table=table,
-        correlation=network.correlation,
+        correlation=network.plain.correlation,
+        steps=network.steps,
         papers=tests.papers,
         x=x,
         y=y,
-        given=list(table.given),
+        given=list(network.nodes[2:]),
         estimate=float(tests.estimate[0]),
         marginal=float(matrix[0, 1]),
         semi_partial=float(tests.estimate[0] * np.sqrt(x_left)),
@@ -140,6 +154,33 @@ def fit_pair(table: Table, settings: Settings) -> PairResult:
         sentence=describe_paths(paths, names, tests.estimate[:1], present, was_present)[0],
         test_description=str(description),
     )
+
+
+def _with_each_control(network: GaussianNetwork) -> tuple[Floats, tuple[str, ...]]:
+    """The correlations of the pair and of each column that is controlled, with their names."""
+    correlation = network.plain.correlation
+    if not network.unsigned:
+        return correlation.matrix, network.nodes
+    weights = _pair_weights(correlation, *network.nodes[:2])
+    controls = correlation.table.columns_of(network.nodes[2:])
+    return weights.T @ correlation.matrix @ weights, (*network.nodes[:2], *controls)
+
+
+def _pair_weights(correlation: Correlation, x: str, y: str) -> Floats:
+    """Weights that keep every control, and turn a category in the pair into its canonical score."""
+    table, matrix = correlation.table, correlation.matrix
+    first, second = (table.positions(table.columns_of([name])) for name in (x, y))
+    size = len(first) + len(second)
+    weights = np.eye(len(matrix))[:, size - 2 :]
+    if size > 2:
+        blocks = Blocks(correlation, first, second, list(range(size, len(matrix))))
+        scoring = blocks.on_all_variables(
+            blocks.sample, ridge_weights(blocks.sample, np.zeros(1), 1)[0]
+        )
+        ends = np.hstack([scoring.x, scoring.y])
+        ends[size:] = 0.0
+        weights[:, :2] = ends / np.sqrt(np.diagonal(ends.T @ matrix @ ends))
+    return weights
 
 
 def _path_table(paths: ControlPaths, names: tuple[str, ...]) -> pd.DataFrame:

@@ -71,8 +71,9 @@ class Network:
     """`estimate` and `kept` have one entry for each of `pairs`. Without `tests`, edges are those
     that the estimator selected.
 
-    `method` follows "estimated by", and rests on `papers`. `marginal` holds the nodes' plain
-    correlations, where the model has such. A model may add to the methods below.
+    `method` follows "estimated by", and rests on `papers`; `steps` say what else was done.
+    `marginal` holds the nodes' plain correlations, where the model has such. A model may add to the
+    methods below.
     """
 
     nodes: tuple[str, ...]
@@ -86,6 +87,7 @@ class Network:
     settings: Settings
     method: str
     papers: tuple[str, ...] = ()
+    steps: tuple[Phrase, ...] = ()
     marginal: Floats | None = None
     groups: Mapping[str, str] = field(default_factory=dict)
     labels: Mapping[str, str] = field(default_factory=dict)

@@ -83,6 +83,8 @@ class Table:
     ordinal: Flags
     matrix: Floats | None = None
     categories: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    # For a category that has been replaced by columns of 0 and 1, their names.
+    indicators: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     labels: Mapping[str, str] = field(default_factory=dict)
     groups: Mapping[str, str] = field(default_factory=dict)
     x: tuple[str, ...] = ()
@@ -98,6 +100,8 @@ class Table:
     sorted_by: str | None = None
     # Left-out columns whose values repeat, such as a subject code: they may mark clusters.
     possible_clusters: tuple[Key, ...] = ()
+    # The rows that do not directly follow the one above them, once some have been taken.
+    breaks: Flags | None = None
     # Each row's place in the user's data, counting from 1.
     row_numbers: Integers | None = None
     # The codes that were read as blanks, which new rows are read with too.
@@ -112,6 +116,11 @@ class Table:
         covariates = set(self.given)
         return tuple(name for name in self.variables if name not in covariates)
 
+    @property
+    def relative_weights(self) -> Floats | None:
+        """The sampling weights, with a mean of 1."""
+        return self.weights.values / self.weights.values.mean() if self.weights else None
+
     def rows(self, purpose: str) -> Floats:
         """The values, or a refusal saying that `purpose` cannot work from a matrix."""
         if self.values is None:
@@ -120,6 +129,10 @@ class Table:
                 "matrix. Give the table that the matrix was computed from."
             )
         return self.values
+
+    def columns_of(self, names: Sequence[str]) -> tuple[str, ...]:
+        """`names`, with each replaced category as its indicators."""
+        return tuple(part for name in names for part in self.indicators.get(name, [name]))
 
     def positions(self, names: Sequence[str]) -> list[int]:
         position = {name: index for index, name in enumerate(self.variables)}
@@ -130,8 +143,11 @@ class Table:
         rows = np.flatnonzero(rows) if rows.dtype == bool else rows
         values = self.rows("Resampling")
         values = values.take(rows, axis=0) if values.flags.c_contiguous else values[rows]
+        breaks = np.ones(len(rows), dtype=bool)
+        breaks[1:] = rows[1:] != rows[:-1] + 1
         return replace(
             self,
+            breaks=breaks if self.breaks is None else breaks | self.breaks[rows],
             values=values,
             n_rows=len(values),
             row_numbers=None if self.row_numbers is None else self.row_numbers[rows],

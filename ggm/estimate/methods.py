@@ -18,7 +18,7 @@ ESTIMATORS = {
 
 def rows_are_ample(correlation: Correlation) -> bool:
     """Whether controlling for every variable leaves at least a third of the rows' information."""
-    return correlation.n_samples >= 1.5 * len(correlation.matrix)
+    return correlation.n_samples - correlation.lost_df >= 1.5 * len(correlation.matrix)
 
 
 def resolve_method(correlation: Correlation, settings: Settings) -> Settings:

@@ -34,7 +34,7 @@ class Precision:
 
 def fit_inverse(correlation: Correlation, settings: Settings) -> Precision:
     """The maximum-likelihood estimate with no penalty."""
-    n_samples, n_variables = correlation.n_samples, len(correlation.matrix)
+    n_samples, n_variables = correlation.n_samples, len(correlation.matrix) + correlation.lost_df
     if n_samples <= n_variables:
         raise InputError(
             f"Inversion needs more rows than variables, and there are {count(n_samples, 'row')} "

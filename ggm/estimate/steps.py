@@ -14,10 +14,36 @@ NO_VARIANCE = 1e-11
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """`values` (NaN for a blank) after steps that have cost `lost_df` degrees of freedom."""
+    """`values` (NaN for a blank) after steps that have cost `lost_df` degrees of freedom.
+
+    `controls` are columns that no margin is fitted to: indicators of categories, and a trend.
+    `weights` are sampling weights.
+    """
 
     values: Floats
     lost_df: int = 0
+    controls: Floats | None = None
+    weights: Floats | None = None
+
+    @property
+    def design(self) -> Floats:
+        return self.values[:, :0] if self.controls is None else self.controls
+
+    def map(self, change: Callable[[Floats], Floats]) -> "Rows":
+        """Change the values and the controls alike."""
+        controls = None if self.controls is None else change(self.controls)
+        return replace(self, values=change(self.values), controls=controls)
+
+    def residuals(self) -> Floats:
+        """The values given the controls, roughly where there are blanks: for judging their
+        shape."""
+        if self.controls is None:
+            return self.values
+        values, controls = (
+            part - np.nanmean(part, axis=0) for part in (self.values, self.controls)
+        )
+        left = residualise(Rows(np.nan_to_num(values)), np.nan_to_num(controls))[0].values
+        return np.where(np.isnan(values), np.nan, left)
 
 
 Step = Callable[[Rows], Rows]
@@ -45,6 +71,8 @@ def uniform_scores(rows: Rows) -> Rows:
     for column, ranked in zip(rows.values.T, scores, strict=True):
         present = ~np.isnan(column)
         _, level, counts = np.unique(column[present], return_inverse=True, return_counts=True)
+        if rows.weights is not None:
+            counts = np.bincount(level, rows.weights[present] / rows.weights[present].mean())
         ranks = np.cumsum(counts) - (counts - 1) / 2
         ranked[present] = ranks[level] / (len(level) + 1)
     return replace(rows, values=scores.T)

@@ -24,17 +24,21 @@ _LEAST_VARIANCE = 0.01
 
 @dataclass(frozen=True)
 class Dependence:
-    """Rows are clustered by the table's key named `cluster`, or follow each other if `serial`."""
+    """Rows are clustered by the table's key named `cluster`, or follow each other if `serial`.
+
+    Resampling keeps at least `shortest_run` such rows together.
+    """
 
     cluster: str | None = None
     serial: bool = False
+    shortest_run: int = 0
 
     def __bool__(self) -> bool:
         return bool(self.cluster or self.serial)
 
     def clusters(self, table: Table) -> Integers | None:
         """Each row's cluster, from 0, if there are clusters."""
-        keys = (table.cluster, *table.possible_clusters)
+        keys = (table.cluster, table.subject, *table.possible_clusters)
         return next((key.clusters() for key in keys if key and key.name == self.cluster), None)
 
     def inflation(self, scores: Floats, table: Table) -> float:

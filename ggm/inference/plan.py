@@ -27,6 +27,7 @@ from ggm.inference.dependence import (
 )
 from ggm.inference.normality import FEWEST_ROWS_TO_INSPECT, inspect_shape
 from ggm.inference.runs import without_runs
+from ggm.inference.subjects import levels_notes, subjects_differ
 from ggm.inference.variance.blank_bias import selective_blanks
 from ggm.inference.variance.normal import Variance
 from ggm.inference.variance.sandwich import Sandwich
@@ -34,6 +35,8 @@ from ggm.inference.variance.scarcity import check_scarcity
 
 _FEWEST_ROWS_FOR_SELECTION = 8
 _SERIOUS_INFLATION = 1.25
+# In shorter series, removing each subject's mean looks like dependence. Subjects count as clusters.
+_SHORTEST_SERIES = 12
 _ROWS_FOR_ADVICE = 5000
 
 
@@ -75,7 +78,8 @@ class Plan:
 
     def resolving(self, settings: Settings) -> Settings:
         """`settings` with the test and the cluster column that lead to this plan again."""
-        found = None if self.dependence.cluster == COPIES else self.dependence.cluster
+        found = self.dependence.cluster
+        found = None if found in (COPIES, settings.subject) else found
         test = "robust" if self.robust else "t"
         return replace(settings, test=test, cluster=found or settings.cluster)
 
@@ -113,7 +117,7 @@ def choose_test(correlation: Correlation, settings: Settings) -> Plan:
     if not plan.sandwich:
         plan = _allow_for_shape(plan, correlation, settings)
     if plan.dependence.cluster is None:
-        plan = _allow_for_order(plan, correlation, scores)
+        plan = _allow_for_order(plan, correlation)
     if settings.test == "robust" and not plan.robust:
         plan = plan.by_sandwich(Phrase("of/non_normal"))
     return plan
@@ -126,7 +130,7 @@ def _textbook(correlation: Correlation) -> Plan:
             "The t test takes rows to be independent, so it cannot honour `--cluster`. "
             "Leave out `--test t`."
         )
-    if n_samples <= len(table.variables):
+    if n_samples - correlation.lost_df <= len(table.variables):
         raise InputError(
             f"The t test needs more rows than variables, and there are {count(n_samples, 'row')} "
             f"for {len(table.variables):,} variables. Leave out `--test t`."
@@ -184,7 +188,13 @@ def _allow_for_clusters(plan: Plan, correlation: Correlation, scores: Floats) ->
                 f"needs at least {FEWEST_CLUSTERS}. Analyse them separately, or compare them as "
                 "groups, with `--by`."
             )
+        if not table.subject:
+            plan = plan.noting(
+                *levels_notes(correlation, table.cluster.clusters(), table.cluster.name)
+            )
         return _clustered(plan, table.cluster.name, n_clusters)
+    if table.subject and subjects_differ(correlation, subjects := table.subject.clusters()):
+        return _clustered(plan, table.subject.name, subjects.max() + 1)
     found = []
     for key in table.possible_clusters:
         rows = key.codes >= 0
@@ -204,19 +214,32 @@ def _allow_for_clusters(plan: Plan, correlation: Correlation, scores: Floats) ->
     return plan
 
 
+def found_clusters(correlation: Correlation) -> bool:
+    """Whether a left-out label accounts for rows being alike."""
+    unnamed = replace(correlation, table=replace(correlation.table, subject=None))
+    return bool(_allow_for_clusters(Plan(), unnamed, scores_of(correlation)).dependence)
+
+
 def _clustered(plan: Plan, name: str, n_clusters: int) -> Plan:
     reason = Phrase("of/clusters", name=name, clusters=n_clusters)
     return plan.by_sandwich(reason, dependence=Dependence(cluster=name))
 
 
-def _allow_for_order(plan: Plan, correlation: Correlation, scores: Floats) -> Plan:
+def series_columns(correlation: Correlation) -> tuple[Flags, Floats, int]:
+    """The columns that follow their past; the scores less the means of any runs; and the runs."""
+    scores, n_runs, table = scores_of(correlation), 1, correlation.table
+    if table.subject and table.n_rows < _SHORTEST_SERIES * (table.subject.clusters().max() + 1):
+        return np.zeros(scores.shape[1], dtype=bool), scores, n_runs
     flagged = serial_columns(scores, correlation)
     if flagged.any():
         scores, n_runs = without_runs(scores)
-        if n_runs > 1:
-            flagged = serial_columns(scores, correlation)
-            if not any(note.kind == "pooled_groups" for note in plan.notes):
-                plan = plan.noting(Note("pooled_groups/runs", serious=True, runs=n_runs))
+    return serial_columns(scores, correlation) if n_runs > 1 else flagged, scores, n_runs
+
+
+def _allow_for_order(plan: Plan, correlation: Correlation) -> Plan:
+    flagged, scores, n_runs = series_columns(correlation)
+    if n_runs > 1 and not any(note.kind == "pooled_groups" for note in plan.notes):
+        plan = plan.noting(Note("pooled_groups/runs", serious=True, runs=n_runs))
     if not flagged.any():
         return plan
     strength = np.sort(np.sum(autocorrelations(scores) ** 2, axis=0))

@@ -17,7 +17,7 @@ def without_runs(scores: Floats) -> tuple[Floats, int]:
     far as they describe the series better than its own past does, by BIC.
     """
     n_rows, size = scores.shape
-    best, best_runs, best_cost = scores, 1, _cost(scores)
+    best, best_runs, best_cost = scores, 1, series_cost(scores)
     levelled, runs = scores.copy(), [(*_best_split(scores), 0, n_rows)]
     while len(runs) < FEWEST_CLUSTERS_FOUND - 1 and max(runs)[0] > 0:
         runs.sort()
@@ -25,7 +25,7 @@ def without_runs(scores: Floats) -> tuple[Floats, int]:
         for first, last in ((start, start + split), (start + split, stop)):
             levelled[first:last] -= levelled[first:last].mean(axis=0)
             runs.append((*_best_split(levelled[first:last]), first, last))
-        cost = _cost(levelled) + (len(runs) - 1) * (size + 2) * np.log(n_rows)
+        cost = series_cost(levelled) + (len(runs) - 1) * (size + 2) * np.log(n_rows)
         if cost < best_cost:
             best, best_runs, best_cost = levelled.copy(), len(runs), cost
     return best, best_runs
@@ -41,7 +41,7 @@ def _best_split(centred: Floats) -> tuple[float, int]:
     return float(gains.max()), int(before[gains.argmax()])
 
 
-def _cost(series: Floats) -> float:
+def series_cost(series: Floats) -> float:
     """The BIC of the best autoregression of each column, summed."""
     n_rows = len(series)
     partials = estimated_partials(series, min(_AUTOREGRESSIVE_TERMS, n_rows // 4))

@@ -4,7 +4,7 @@ The bootstrap draws them, a comparison deals them to groups, and CCA holds them 
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar, NamedTuple
 
@@ -177,7 +177,11 @@ def units_for(table: Table, dependence: Dependence, *series: Floats) -> Units:
     n_rows, codes = int(table.n_rows), dependence.clusters(table)
     if codes is not None:
         return Clusters(n_rows, codes, str(dependence.cluster))
-    return Stretches.of(n_rows, *series) if dependence.serial else Units(n_rows)
+    if not dependence.serial:
+        return Units(n_rows)
+    stretches = Stretches.of(n_rows, *series)
+    least = min(dependence.shortest_run, n_rows // _FEWEST_STRETCHES)
+    return replace(stretches, length=max(stretches.length, least))
 
 
 def _block_length(lagged: Floats, n_rows: int) -> int:

@@ -31,6 +31,10 @@ class Model(ABC):
         """The model that resampling refits, given this one's `fit`."""
         return self
 
+    def for_pooling(self, fit: "Fit") -> "Fit":
+        """`fit` with rows that may be mixed with another group's, and the model for such rows."""
+        return fit
+
 
 @dataclass(frozen=True, eq=False)
 class Fit:

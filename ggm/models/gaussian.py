@@ -1,6 +1,6 @@
 """The Gaussian graphical model: partial correlations, each given all other nodes."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,101 +10,163 @@ from ggm.core.errors import InputError
 from ggm.core.network import STATUSES, Network, Pairs
 from ggm.core.progress import stage
 from ggm.core.settings import Settings
+from ggm.core.wording import Phrase
 from ggm.data.table import Table
-from ggm.estimate.correlation import estimate_correlation, resolve_missing
+from ggm.estimate.adjustment import Adjustment
 from ggm.estimate.correlation.base import Correlation, scores_of
 from ggm.estimate.methods import estimate_precision, resolve_method, rows_are_ample
 from ggm.estimate.precision import Precision, partial_correlations
 from ggm.inference.controls.base import AllOthers
+from ggm.inference.dependence import Dependence
 from ggm.inference.edges import assess_edges, few_rows_notes
 from ggm.inference.plan import Plan, choose_test
 from ggm.models.base import Fit, Model
+from ggm.models.categories import with_categories
+from ggm.models.rows import Plain, make_plain
 
 MAIN = "network"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class GaussianNetwork(Network):
-    """A network, with the matrices that it was read from."""
+    """A network, with the rows that it was read from.
 
-    correlation: Correlation
+    `correlation` and `precision` are of the nodes that are numbers, given everything else.
+    """
+
+    plain: Plain
     precision: Precision
+
+    @property
+    def correlation(self) -> Correlation:
+        return self.plain.of_numbers
 
     @property
     def rows_are_ample(self) -> bool:
         return rows_are_ample(self.correlation)
 
     def explained(self) -> Floats:
+        whole = self.plain.of_nodes
         try:
-            return 1 - 1 / self.correlation.inverse.diagonal()
+            inverse = whole.inverse
         except InputError:  # the lasso can fit a singular matrix, which has no such regression
             return super().explained()
+        if not self.unsigned:
+            return 1 - 1 / inverse.diagonal()
+        # For a category, the mean of its squared canonical correlations with the rest.
+        parts = (whole.table.positions(whole.table.columns_of([name])) for name in self.nodes)
+        cells = [np.ix_(part, part) for part in parts]
+        return 1 - np.array(
+            [np.linalg.inv(inverse[at] @ whole.matrix[at]).diagonal().mean() for at in cells]
+        )
+
+    def on_all_nodes(self, matrix: Floats, rest: Floats | float = np.nan) -> Floats:
+        """A `matrix` of the numbers, with the entries of `rest` for the categories."""
+        if not self.unsigned:
+            return matrix
+        whole, at = (
+            np.zeros([len(self.nodes)] * 2) + rest,
+            np.delete(np.arange(len(self.nodes)), self.unsigned),
+        )
+        own = self.correlation.table.positions([self.nodes[node] for node in at])
+        whole[np.ix_(at, at)] = matrix[np.ix_(own, own)]
+        return whole
 
     def regularised(self, positions: Integers) -> Floats | None:
         return None if self.settings.method == "inverse" else self._own_estimate(positions)
 
     def influence(self, positions: Integers) -> Floats:
         u, v = (self._residuals[:, ends] for ends in self.pairs.ends(positions))
-        partial = self._own_estimate(positions)
+        partial = np.nan_to_num(self._own_estimate(positions))
         return (u * v + partial / 2 * (u**2 + v**2)) / (1 - partial**2)
 
     def _own_estimate(self, positions: Integers) -> Floats:
         first, second = self.pairs.ends(positions)
-        matrix, roots = self.precision.matrix, np.sqrt(self.precision.matrix.diagonal())
+        matrix = self.on_all_nodes(self.precision.matrix)
+        roots = np.sqrt(matrix.diagonal())
         return 0.0 - matrix[first, second] / (roots[first] * roots[second])
 
     @cached_property
     def _residuals(self) -> Floats:
-        residuals = scores_of(self.correlation) @ self.precision.matrix
+        whole = self.plain.of_nodes
+        # A category's first indicator stands for it.
+        firsts = whole.table.positions([whole.table.columns_of([name])[0] for name in self.nodes])
+        weights = whole.inverse[:, firsts] if self.unsigned else self.precision.matrix
+        residuals = scores_of(whole) @ weights
         return residuals / residuals.std(axis=0)
 
 
+def gaussian_network(plain: Plain, plan: Plan | None) -> tuple[GaussianNetwork, Plan | None]:
+    """Estimate and test the network of plain rows, by `plan` or else by the one that suits them."""
+    correlation, table = plain.of_numbers, plain.table
+    settings = resolve_method(correlation, plain.settings)
+    with stage("Estimating the network"):
+        precision = estimate_precision(correlation, settings)
+    tests, notes = None, plain.notes + correlation.notes + precision.notes
+    if settings.keep == "selected":
+        estimate = to_pairs(partial_correlations(precision.matrix))
+        kept = estimate != 0
+        if settings.test == "auto":
+            settings = replace(settings, test=None)
+    else:
+        with stage("Testing edges"):
+            plan = plan or choose_test(correlation, settings)
+            tests = assess_edges(correlation, plan, settings)
+        notes += plan.notes + few_rows_notes(correlation)
+        estimate, kept = tests.estimate, tests.status == STATUSES.index("present")
+    network = GaussianNetwork(
+        nodes=correlation.table.variables,
+        pairs=Pairs(len(correlation.matrix)),
+        estimate=estimate,
+        kept=kept,
+        tests=tests,
+        n_samples=correlation.n_samples,
+        settings=settings,
+        method=precision.description,
+        papers=precision.papers,
+        steps=plain.steps + (Phrase("done/given", names=table.given),) * bool(table.given),
+        marginal=correlation.matrix,
+        groups=table.groups,
+        labels=table.labels,
+        notes=notes,
+        plain=plain,
+        precision=precision,
+    )
+    if categories := [name for name in table.nodes if name in correlation.table.indicators]:
+        fields = with_categories(network, plain, plan or _dependence_of(correlation, settings))
+        steps = (*network.steps, Phrase("done/categories", names=categories))
+        network = replace(network, steps=steps, **fields)
+    if settings.min_weight:
+        network.kept[np.abs(network.estimate) < settings.min_weight] = False
+    if tests and plan:
+        settings = plan.resolving(settings)
+        # A category's test is robust where the numbers' need not be, so t would not repeat it.
+        settings = replace(settings, test=plain.settings.test) if categories else settings
+        network = replace(network, settings=settings)
+    return network, plan
+
+
+@dataclass(frozen=True, eq=False)
 class GaussianModel(Model):
-    """The first fit and every refit come through here."""
+    """The first fit and every refit come through here. `together` is what its steps keep whole."""
+
+    adjustment: Adjustment | None = None
+    together: Dependence = field(default_factory=Dependence)
+
+    @property
+    def dependence(self) -> Dependence:
+        found = super().dependence
+        return found if found.cluster or not self.together else self.together
 
     def fit(self, table: Table) -> Fit:
-        settings = resolve_missing(table, self.settings)
-        with stage("Estimating correlations"):
-            correlation = estimate_correlation(table, settings)
-        settings = resolve_method(correlation, settings)
-        with stage("Estimating the network"):
-            precision = estimate_precision(correlation, settings)
-        plan, tests, notes = self.plan, None, correlation.notes + precision.notes
-        if settings.keep == "selected":
-            estimate = to_pairs(partial_correlations(precision.matrix))
-            kept = estimate != 0
-            if settings.test == "auto":
-                settings = replace(settings, test=None)
-        else:
-            with stage("Testing edges"):
-                plan = plan or choose_test(correlation, settings)
-                tests = assess_edges(correlation, plan, settings)
-            settings, notes = (
-                plan.resolving(settings),
-                notes + plan.notes + few_rows_notes(correlation),
-            )
-            estimate, kept = tests.estimate, tests.status == STATUSES.index("present")
-        if settings.min_weight:
-            kept &= np.abs(estimate) >= settings.min_weight
-        network = GaussianNetwork(
-            nodes=table.variables,
-            pairs=Pairs(len(table.variables)),
-            estimate=estimate,
-            kept=kept,
-            tests=tests,
-            n_samples=correlation.n_samples,
-            settings=settings,
-            method=precision.description,
-            papers=precision.papers,
-            marginal=correlation.matrix,
-            groups=table.groups,
-            labels=table.labels,
-            notes=notes,
-            correlation=correlation,
-            precision=precision,
-        )
-        model = GaussianModel(settings, plan)
-        return Fit(model, correlation.table, {MAIN: network}, correlation.scores)
+        return self.of(make_plain(table, self.settings, self.adjustment), self.plan)
+
+    @classmethod
+    def of(cls, plain: Plain, plan: Plan | None) -> Fit:
+        """The fit of rows that are already plain."""
+        network, plan = gaussian_network(plain, plan)
+        model = cls(network.settings, plan, plain.adjustment, plain.drawn_together)
+        return Fit(model, plain.table, {MAIN: network}, plain.of_numbers.scores)
 
     def for_draws(self, fit: Fit, *, repeats_rows: bool) -> Model:
         network, settings = main_network(fit), self.settings
@@ -116,7 +178,24 @@ class GaussianModel(Model):
         elif repeats_rows and settings.penalty == "cv" and network.precision.penalty is not None:
             # Copies of a row would land in different folds and reward overfitting.
             settings = replace(settings, penalty=network.precision.penalty)
-        return GaussianModel(settings, plan)
+        return replace(self, settings=settings, plan=plan)
+
+    def for_pooling(self, fit: Fit) -> Fit:
+        plain = main_network(fit).plain
+        table, whole = plain.table, plain.of_nodes
+        if not (plain.steps or table.given or table.categories or table.time):
+            return fit
+        # Each group has its own slopes, means and trend, so the rows go in without them.
+        table = replace(table.without(table.given), subject=None, time=None, weights=None)
+        values, categories = table.rows("Comparing groups").copy(), {}
+        for column, name in zip(values.T, table.variables, strict=True):
+            if name in whole.table.indicators:
+                categories[name] = table.categories[name]
+            else:
+                column += scores_of(whole)[:, whole.table.variables.index(name)] - column
+        table = replace(table, values=values, categories=categories)
+        settings = replace(self.settings, correlation="pearson")
+        return Fit(GaussianModel(settings, self.plan, Adjustment()), table, fit.networks, values)
 
 
 def main_network(fit: Fit) -> GaussianNetwork:
@@ -127,10 +206,9 @@ def main_network(fit: Fit) -> GaussianNetwork:
 
 def try_network(table: Table, settings: Settings) -> None:
     """Go through every step at which a network can be refused, and fit nothing."""
-    settings = resolve_missing(table, settings)
-    correlation = estimate_correlation(table, settings)
+    plain = make_plain(table, settings)
     if settings.keep == "tested":
-        choose_test(correlation, resolve_method(correlation, settings))
+        choose_test(plain.of_numbers, resolve_method(plain.of_numbers, plain.settings))
 
 
 def _dependence_of(correlation: Correlation, settings: Settings) -> Plan:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from ggm.core.arrays import Integers
 from ggm.core.errors import InputError
 from ggm.core.network import Network
 from ggm.core.settings import Settings
-from ggm.core.wording import Phrase, count, name_list, suggestion
+from ggm.core.wording import Phrase, count, name_list, option, suggestion
 from ggm.data.table import Key, Table
 from ggm.estimate.correlation import estimate_correlation, resolve_missing
 from ggm.estimate.correlation.base import Correlation, scores_of
@@ -21,6 +22,7 @@ from ggm.inference.variance.normal import Variance
 from ggm.inference.variance.sandwich import Sandwich
 from ggm.models.base import Fit
 from ggm.models.gaussian import MAIN, GaussianModel
+from ggm.models.rows import make_plain
 
 MOST_GROUPS = 10
 _FEWEST_ROWS = 10
@@ -96,12 +98,19 @@ def fit_groups(
     tables = {name: replace(table.take(part), notes=()) for name, part in rows.items()}
     treatments = {resolve_missing(part, settings).missing for part in tables.values()}
     settings = replace(settings, missing="em" if "em" in treatments else treatments.pop())
-    correlations = {}
+    plains = {}
     for name, part in tables.items():
         with _blaming(name, table):
             if part.n_rows < _FEWEST_ROWS:
                 raise InputError(f"It has {count(part.n_rows, 'row')}, and needs {_FEWEST_ROWS}.")
-            correlations[name] = estimate_correlation(part, settings)
+            plains[name] = make_plain(part, settings)
+    nodes = [set(plain.table.nodes) for plain in plains.values()]
+    if odd := set.union(*nodes) - set.intersection(*nodes):
+        raise InputError(
+            f"{name_list(sorted(odd))} vary within subjects in some groups only. Leave them out "
+            f"with {option('exclude', sorted(odd))}."
+        )
+    correlations = {name: plain.of_numbers for name, plain in plains.items()}
     settings = resolve_method(min(correlations.values(), key=lambda c: c.n_samples), settings)
     used = {name: _rows_used(table, rows[name], correlations[name]) for name in rows}
     plans = _plan_across(table, list(used.values()), list(correlations.values()), settings)
@@ -110,12 +119,15 @@ def fit_groups(
             plans.append(choose_test(correlation, settings))
     plan = _strictest(plans)
     groups, quiet = [], replace(plan, notes=())
-    for name, part in tables.items():
+    for name, plain in plains.items():
+        own = replace(plain.settings, method=settings.method)
         with _blaming(name, table):
-            fit = tested = GaussianModel(settings, quiet).fit(part)
+            fit = tested = GaussianModel.of(replace(plain, settings=own), quiet)
             if settings.keep != "tested":
-                tested = GaussianModel(replace(settings, keep="tested"), quiet).fit(part)
-        groups.append(Group(name, part, used[name], fit, tested.networks[MAIN]))
+                tested = GaussianModel.of(
+                    replace(plain, settings=replace(own, keep="tested")), quiet
+                )
+        groups.append(Group(name, tables[name], used[name], fit, tested.networks[MAIN]))
     return groups, plan
 
 
@@ -132,7 +144,12 @@ def _plan_across(
     together = np.concatenate(rows)
     order = np.argsort(together)
     scores = np.concatenate([scores_of(correlation) for correlation in correlations])[order]
-    pooled = replace(table.take(together[order]), values=scores, by=None)
+    pooled = table.take(together[order]).select(table.variables[:1])
+    names = correlations[0].table.variables
+    unmarked: dict[str, Any] = {"by": None, "weights": None, "categories": {}}
+    pooled = replace(
+        pooled, variables=names, values=scores, ordinal=np.zeros(len(names), bool), **unmarked
+    )
     plain = replace(settings, correlation="pearson", missing="listwise")
     plan = choose_test(estimate_correlation(pooled, plain), plain)
     notes = tuple(note for note in plan.notes if note.serious)

@@ -86,11 +86,12 @@ class _Pool:
                     f"Group '{group.name}' has only {units}, and needs {FEWEST_UNITS}. Use "
                     "`--permutations 0` for the tests of single edges alone."
                 )
-        fit, other = pairing.first.fit, pairing.second.fit
+        fits = [group.fit.model.for_pooling(group.fit) for group in (pairing.first, pairing.second)]
+        fit = fits[0]
         order = np.argsort(np.concatenate([pairing.first.rows, pairing.second.rows]))
         base = Refitter.of(fit.table, fit.model.for_draws(fit, repeats_rows=False), MAIN)
-        pooled = pooled_values([fit, other])
-        tables = (replace(base.table, values=v[order], n_rows=len(v)) for v in pooled)
+        pooled = pooled_values(fits)
+        tables = (replace(base.table, values=v[order], n_rows=len(v), breaks=None) for v in pooled)
         return cls([replace(base, table=table) for table in tables], pairing.relabelling)
 
     def draw(self, generator: np.random.Generator) -> tuple[float, float] | Failure:

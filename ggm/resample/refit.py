@@ -20,7 +20,7 @@ _SERIOUS_FAILURES = 0.05
 # These options have done their work by now, and may hold anything from a table to an iterator.
 _SPENT_OPTIONS = (
     *("columns", "exclude", "groups", "x", "y", "between"),
-    *("ordinal", "na_values", "real_values"),
+    *("ordinal", "na_values", "real_values", "given", "samples", "nominal"),
 )
 
 
@@ -64,7 +64,10 @@ class Refitter:
     def fit(self, drawn: Drawn) -> Network | Failure:
         table, cluster = self.table.take(drawn.rows), self.model.dependence.cluster
         if cluster and drawn.clusters is not None:
-            table = replace(table, cluster=Key(cluster, drawn.clusters, levels=()))
+            key = Key(cluster, drawn.clusters, levels=())
+            # A subject that is drawn twice counts as two.
+            is_subject = table.subject and table.subject.name == cluster
+            table = replace(table, cluster=key, subject=key if is_subject else table.subject)
         try:
             with reporting_to(), np.errstate(all="ignore"):
                 network = self.model.fit(table).networks[self.name]

@@ -88,7 +88,7 @@ class Pairing:
     @classmethod
     def of(cls, first: Group, second: Group, table: Table) -> "Pairing":
         rows = np.union1d(first.rows, second.rows)
-        dependence = first.fit.model.dependence
+        dependence = first.fit.model.dependence or second.fit.model.dependence
         units = units_for(table.take(rows), dependence, first.fit.rows, second.fit.rows)
         relabelling = Relabelling.of(units.codes, np.isin(rows, first.rows))
         if dependence.cluster and relabelling.matches.size:

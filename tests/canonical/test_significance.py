@@ -17,7 +17,7 @@ BY_NAME = {cell.name: cell for cell in CELLS}
         "multivariate t, 5 df",
         "multivariate t, 5 df, many controls",
         "15 clusters of 12",
-        "AR(1) rows, 0.5",
+        "AR(1) rows, 0.5, unfiltered",
     ],
 )
 def test_tests_hold_where_wilks_fails(name):
@@ -71,7 +71,7 @@ def test_permutations_follow_the_seed_and_never_give_zero(linked):
 def test_serial_rows_are_not_permuted():
     frame, options = draw_frame(BY_NAME["AR(1) rows, 0.9"], 0.0, np.random.default_rng(0))
     with pytest.raises(ggm.InputError, match="Leave out permutations="):
-        ggm.fit_cca(frame, **options, permutations=99)
+        ggm.fit_cca(frame, **options, permutations=99, time="none")
 
 
 @pytest.mark.parametrize("name", ["15 clusters of 12", "AR(1) rows, 0.9", "20% blank, EM"])

@@ -163,7 +163,9 @@ def test_clusters_are_resampled_whole(chain_rows, keep):
 
 def test_dependent_rows_are_resampled_in_blocks(chain_rows):
     frame = chain_rows(1000, rows=simulate.autoregressive(0.8))
-    blocks, rows = (ggm.fit_network(frame, test=test).bootstrap(60) for test in ("auto", "t"))
+    blocks, rows = (
+        ggm.fit_network(frame, test=test, time="none").bootstrap(60) for test in ("auto", "t")
+    )
     assert "blocks" in blocks.resampled
     assert width(blocks.edges) > 1.7 * width(rows.edges)
 

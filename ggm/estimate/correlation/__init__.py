@@ -5,13 +5,14 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ggm.core.arrays import Floats
+from ggm.core.arrays import Flags, Floats
 from ggm.core.errors import BlanksError, InputError
 from ggm.core.settings import Settings
 from ggm.core.wording import Phrase, name_list, option
 from ggm.data.blanks import blanks_refusal
 from ggm.data.table import Table
 from ggm.estimate.correlation.base import Correlation, complete_correlation, incomplete_rows
+from ggm.estimate.correlation.controlled import partial_out
 from ggm.estimate.correlation.em import em_correlation
 from ggm.estimate.correlation.mixed import latent_correlation
 from ggm.estimate.correlation.pairwise import pairwise_correlation
@@ -42,12 +43,16 @@ class Kind:
     """A kind of correlation: `steps` on the rows, then one of `treatments` of their blanks.
 
     `title` follows "using" in a methods section. With a `departure`, the t test is not exact.
+    `later_steps` come after a model's own. Unless it is `of_rows`, it reads the values' levels, and
+    so can follow no such step.
     """
 
     title: str
     steps: tuple[Step, ...] = ()
     treatments: Mapping[str, Treatment] = field(default_factory=lambda: _PRODUCTS)
     departure: Phrase | None = None
+    later_steps: tuple[Step, ...] = ()
+    of_rows: bool = True
 
 
 KINDS = {
@@ -62,6 +67,7 @@ KINDS = {
         "correlations for any others",
         treatments={"listwise": latent_correlation, "pairwise": latent_correlation},
         departure=Phrase("of/polychorics"),
+        of_rows=False,
     ),
 }
 
@@ -75,35 +81,83 @@ def resolve_missing(table: Table, settings: Settings) -> Settings:
     return replace(settings, missing="listwise" if lost <= _MOST_ROWS_LOST else keeping_rows)
 
 
+def usable_rows(table: Table, settings: Settings) -> Table:
+    """The rows that the resolved treatment of blanks keeps."""
+    if table.values is None:
+        return table
+    incomplete = incomplete_rows(table.values)
+    used = table.take(~incomplete) if settings.missing == "listwise" and incomplete.any() else table
+    if used.n_rows < _FEWEST_ROWS:
+        finding = f"An analysis needs at least {_FEWEST_ROWS} complete rows"
+        if used is table:
+            raise InputError(f"{finding}, and there are {table.n_rows}. Collect more rows.")
+        raise blanks_refusal(table, f"{finding}, or a treatment of its missing values.")
+    return used
+
+
 def estimate_correlation(
     table: Table, settings: Settings, steps: Sequence[Step] = ()
 ) -> Correlation:
     """The correlation matrix that resolved `settings` ask for, after a model's own `steps`."""
     if table.matrix is not None:
         return _given_matrix(table, table.matrix, settings)
-    kind, incomplete = KINDS[settings.correlation], incomplete_rows(table.rows("A correlation"))
-    missing = settings.missing if incomplete.any() else "listwise"
-    used = table.take(~incomplete) if missing == "listwise" and incomplete.any() else table
-    if used.n_rows < _FEWEST_ROWS:
-        finding = f"An analysis needs at least {_FEWEST_ROWS} complete rows"
-        if used is table:
-            raise InputError(f"{finding}, and there are {table.n_rows}. Collect more rows.")
-        raise blanks_refusal(table, f"{finding}, or a treatment of its missing values.")
-    if missing not in kind.treatments:
-        raise InputError(
-            f"{option('correlation', [settings.correlation])} cannot be estimated by EM. Use "
-            "`--missing pairwise`, or `--correlation npn` with `--missing em`."
-        )
-    rows = Rows(used.rows("A correlation"))
-    for step in (*kind.steps, *steps):
+    kind, table = KINDS[settings.correlation], usable_rows(table, settings)
+    missing = settings.missing if incomplete_rows(table.rows("A correlation")).any() else "listwise"
+    _refuse_unfit(table, kind, missing, settings)
+    coded = table.columns_of(list(table.categories))
+    is_coded = np.isin(table.variables, coded) if coded else None
+    values, weights = table.rows("A correlation"), table.relative_weights
+    rows = Rows(values, weights=weights)
+    if is_coded is not None:
+        rows = replace(rows, values=values[:, ~is_coded], controls=values[:, is_coded])
+    for step in (*kind.steps, *steps, *kind.later_steps):
         rows = step(rows)
-    correlation = kind.treatments[missing](used, rows.values)
-    return replace(
+    joint, values = _side_by_side(table, rows, is_coded)
+    correlation = kind.treatments[missing](joint, values)
+    departures = (
+        kind.departure,
+        *correlation.departures,
+        Phrase("of/weights") if table.weights else None,
+    )
+    correlation = replace(
         correlation,
         lost_df=rows.lost_df,
-        scale=np.ones(len(table.variables)) if kind.steps else correlation.scale,
-        departures=(*filter(None, [kind.departure]), *correlation.departures),
+        scale=np.ones(len(joint.variables)) if kind.steps else correlation.scale,
+        departures=tuple(filter(None, departures)),
     )
+    return partial_out(correlation, range(len(table.variables), len(joint.variables)))
+
+
+def _side_by_side(table: Table, rows: Rows, is_coded: Flags | None) -> tuple[Table, Floats]:
+    """The table's columns in their order, and after them any controls that the steps added."""
+    if rows.controls is None:
+        return table, rows.values
+    values, size = np.hstack([rows.values, rows.controls]), len(table.variables)
+    if is_coded is not None:
+        values[:, np.argsort(is_coded, kind="stable")] = values[:, :size].copy()
+    # Time may stand still within subjects, which leaves a trend with nothing.
+    added = size + np.flatnonzero(np.nanstd(values[:, size:], axis=0) > 1e-9)
+    joint = replace(
+        table,
+        variables=(*table.variables, *(f"trend {column - size + 1}" for column in added)),
+        values=np.hstack([table.rows("A trend"), values[:, added]]),
+        ordinal=np.append(table.ordinal, np.zeros(len(added), dtype=bool)),
+    )
+    return joint, values[:, [*range(size), *added]]
+
+
+def _refuse_unfit(table: Table, kind: Kind, missing: str, settings: Settings) -> None:
+    chosen = option("correlation", [settings.correlation])
+    if missing not in kind.treatments:
+        raise InputError(
+            f"{chosen} cannot be estimated by EM. Use `--missing pairwise`, or `--correlation npn` "
+            "with `--missing em`."
+        )
+    if not kind.of_rows and (table.subject or table.weights):
+        role = "sampling weights" if table.weights else "subjects' means"
+        raise InputError(f"{chosen} cannot allow for {role}. Use `--correlation npn`.")
+    if table.weights and missing == "pairwise":
+        raise InputError("Pairwise deletion cannot allow for sampling weights. Use `--missing em`.")
 
 
 def _given_matrix(table: Table, covariance: Floats, settings: Settings) -> Correlation:

@@ -63,7 +63,7 @@ class Correlation:
     of the correlation, with mean 0 and mean square 1, and a blank at its expected value. `scores`
     and `influence` are None for matrix input. `departures` name whatever makes this differ from
     Pearson's correlation of complete rows, for which alone the t test is exact. `lost_df` is what
-    steps on the rows have cost.
+    steps on the rows have cost, and `whole` the matrix before any variable was regressed out.
     """
 
     matrix: Floats
@@ -74,6 +74,7 @@ class Correlation:
     influence: Influence | None = None
     departures: tuple[Phrase, ...] = ()
     lost_df: int = 0
+    whole: "Correlation | None" = None
     notes: tuple[Note, ...] = ()
 
     @cached_property
@@ -88,9 +89,16 @@ class Correlation:
 
 
 def complete_correlation(table: Table, values: Floats) -> Correlation:
-    """Pearson's correlation of `values` without blanks: the table's own, or a transform of them."""
+    """Pearson's correlation of `values` without blanks: the table's own, or a transform of them.
+
+    With sampling weights, each row's scores carry the root of its weight.
+    """
     scores, spread = standardise(values, table.variables)
     n_samples = len(scores)
+    if (weights := table.relative_weights) is not None:
+        scores = (scores - weights @ scores / n_samples) * np.sqrt(weights)[:, None]
+        stretch = np.sqrt(np.mean(scores**2, axis=0))
+        scores, spread = scores / stretch, spread * stretch
     matrix = scores.T @ scores
     matrix /= n_samples
     np.fill_diagonal(matrix, 1.0)

@@ -23,13 +23,14 @@ def em_correlation(table: Table, values: Floats) -> Correlation:
         )
     scores, spread = standardise(values, table.variables)
     blank = np.isnan(values)
-    em = EM(scores, blank)
+    weights = table.relative_weights
+    em = EM(scores, blank, weights)
     shares = shared_rows(table, scores[em.rows], blank[em.rows])[0] / n_rows
     mean, covariance = em.maximise(table)
     deviation = np.sqrt(covariance.diagonal())
     matrix = covariance / np.outer(deviation, deviation)
     np.fill_diagonal(matrix, 1.0)
-    scores[em.rows] = em.filled[:, :-1]
+    scores[em.rows] = em.filled[:, :-1] / em.filled[:, -1:]
     scores -= mean
     scores *= 1 / deviation
     uncertainty = em.uncertainty[:-1, :-1] / np.outer(deviation, deviation) / n_rows
@@ -38,7 +39,7 @@ def em_correlation(table: Table, values: Floats) -> Correlation:
         n_samples=n_rows,
         scale=spread * deviation,
         table=table,
-        scores=scores,
+        scores=scores if weights is None else scores * np.sqrt(weights)[:, None],
         influence=likelihood_influence(matrix, scores, blank, shares, uncertainty, table),
         departures=(Phrase("of/em"),),
     )

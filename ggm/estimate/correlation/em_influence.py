@@ -61,6 +61,11 @@ class _Likelihood(Influence):
     def precision(self) -> Floats:
         return np.linalg.inv(self.matrix)
 
+    @cached_property
+    def weights(self) -> Floats:
+        given = self.table.relative_weights
+        return np.ones(len(self.scores)) if given is None else given
+
     def information(self) -> Floats:
         return self.shares
 
@@ -84,6 +89,8 @@ class _AverageRow(_Likelihood):
     @cached_property
     def _rows(self) -> Floats:
         rows = self.scores @ np.linalg.solve(self.matrix - self.uncertainty, self.matrix)
+        if self.table.weights:
+            rows *= np.sqrt(self.weights)[:, None]
         if not self.strained:
             return rows
         residuals = rows @ self.precision
@@ -96,8 +103,10 @@ class _AverageRow(_Likelihood):
         # Signs go by each row's distance, so that the order of the rows changes nothing.
         nudges, order = np.empty(n_rows), np.argsort(squared_distances(self.scores, self.precision))
         nudges[order] = np.random.default_rng(0).choice([-1e-4, 1e-4], n_rows) * np.sqrt(n_rows)
-        nudges -= nudges.mean()
-        _, moved = EM(self.scores, self.blank, 1 + nudges).maximise(self.table, self.matrix)
+        nudges -= self.weights @ nudges / n_rows
+        _, moved = EM(self.scores, self.blank, self.weights * (1 + nudges)).maximise(
+            self.table, self.matrix
+        )
         moves = (
             self.precision @ (moved - self.matrix) @ self.precision,
             (residuals.T * nudges) @ residuals / n_rows,
@@ -132,7 +141,7 @@ class _FullInformation(_Likelihood):
     def contributions(self, rows: Integers) -> Floats:
         residuals, products, precisions = self._pieces(rows)
         moves = np.hstack([products - precisions, residuals]) @ self._inverse_information
-        return self.matrix + moves[:, self._cell]
+        return self.matrix + (self.weights[rows, None] * moves)[:, self._cell]
 
     @cached_property
     def _triangle(self) -> tuple[Integers, ...]:
@@ -165,7 +174,7 @@ class _FullInformation(_Likelihood):
         for rows in row_blocks(n_rows, size * size // 32):
             residuals, products, precisions = self._pieces(rows)
             terms = np.hstack([products - precisions / 2, residuals, np.ones((len(rows), 1))])
-            sums += precisions.T @ terms / n_rows
+            sums += precisions.T @ (self.weights[rows, None] * terms) / n_rows
         fourth, third, mean_precision = np.split(sums, [len(first), -1], axis=1)
         fourth = fourth + fourth.T
         with_covariances = (

@@ -98,13 +98,16 @@ class Sandwich(Variance):
         degrees = PairDegrees(controls, dependence, correlation.table.n_rows, lost_df)
         bias = squared_bias(correlation) if self.biased else None
         most_df, done = np.inf if clusters is None else clusters.max(), 0
+        # A subject's total already shows what removing its mean has cost.
+        subject = correlation.table.subject if clusters is not None else None
+        kept = 1 - subject.clusters().max() / correlation.table.n_rows if subject else 1.0
         for moments in influence_moments(controls, clusters):
             for part in pair_blocks(len(moments.mm)):
                 block = slice(done + part.start, done + part.stop)
                 row_df, estimate = degrees.at(block), controls.estimate[block]
                 df = row_df if worth is None else row_df * worth[block]
                 residuals = controls.residual_correlation[block]
-                variance = moments.score_variance(part, estimate, residuals) / row_df
+                variance = moments.score_variance(part, estimate, residuals) * (kept / row_df)
                 variance[0] += 0.0 if bias is None else bias[block]
                 dominance = None if moments.dominance is None else moments.dominance[part]
                 yield (

@@ -70,7 +70,8 @@ def check_scarcity(correlation: Correlation, clusters: Integers | None) -> tuple
     """Refuse what too few rows or clusters have, and note what weakens every test."""
     notes = []
     for coverage in _coverages(correlation, clusters):
-        names = tuple(correlation.table.variables[column] for column in coverage.scarcest())
+        variables = (correlation.whole or correlation).table.variables
+        names = tuple(variables[column] for column in coverage.scarcest())
         fewest, leverage = coverage.share.min(), coverage.leverage().max()
         units = count(len(coverage.present), coverage.noun)
         finding = Phrase("of/scarce", fewest=fewest, units=units, names=names)
@@ -83,6 +84,7 @@ def check_scarcity(correlation: Correlation, clusters: Integers | None) -> tuple
 
 def _coverages(correlation: Correlation, clusters: Integers | None) -> Iterator[_Coverage]:
     """That of the rows and that of the clusters, unless most rows have every pair."""
+    correlation = correlation.whole or correlation
     present, scores = ~np.isnan(correlation.table.rows("A robust test")), correlation.scores
     (n_rows, size), counts = present.shape, np.count_nonzero(present, axis=0)
     if _HARMLESS_FACTOR * (2 * counts.min() - n_rows) >= n_rows or scores is None:

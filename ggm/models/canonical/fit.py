@@ -8,29 +8,28 @@ from ggm.core.progress import stage
 from ggm.core.settings import Settings
 from ggm.core.wording import Phrase
 from ggm.data.table import Table
-from ggm.estimate.correlation import estimate_correlation, resolve_missing
 from ggm.estimate.methods import rows_are_ample
 from ggm.inference.plan import Plan, choose_test
 from ggm.models.canonical.blocks import Blocks
 from ggm.models.canonical.checks import check_permutations, check_problem
 from ggm.models.canonical.problem import Problem, Solution
 from ggm.models.canonical.validation import best_penalty, penalty_merits
+from ggm.models.rows import Plain, make_plain
 
 _NUDGE = 1e-8
 _FEWEST_ROWS_TO_INSPECT = 50
 
 
-def pose(table: Table, settings: Settings) -> Problem:
+def pose(table: Table, settings: Settings) -> tuple[Problem, Plain]:
     """The relation of the table's blocks `x` and `y`, with `given` removed from both."""
-    settings = resolve_missing(table, settings)
-    with stage("Estimating correlations"):
-        correlation = estimate_correlation(table, settings)
-    blocks = Blocks(correlation, *map(table.positions, (table.x, table.y, table.given)))
-    return with_plan(Problem(blocks, settings))
+    plain = make_plain(table, settings)
+    wide = plain.correlation.table
+    blocks = Blocks(plain.correlation, *map(wide.positions, (wide.x, wide.y, wide.given)))
+    return with_plan(Problem(blocks, plain.settings)), plain
 
 
 def with_plan(problem: Problem, plan: Plan | None = None) -> Problem:
-    """Check `model`, and settle what its tests allow for unless a `plan` says so."""
+    """Check `problem`, and settle what its tests allow for unless a `plan` says so."""
     check_problem(problem)
     plan = plan or _choose_plan(problem)
     if (

@@ -42,7 +42,7 @@ class Agreement:
 
 def robust_tests(variates: Variates) -> dict[str, Floats]:
     """For each component, the test that it and all later ones are absent."""
-    chi_square, df = np.array([_chi_square(part) for part in agreements(variates)][::-1]).T
+    chi_square, df = np.array([moment_chi_square(part) for part in agreements(variates)][::-1]).T
     return {"chi_square": chi_square, "df": df, "p_value": special.chdtrc(df, chi_square)}
 
 
@@ -69,7 +69,7 @@ def agreements(variates: Variates) -> Iterator[Agreement]:
         yield Agreement(total - chance, terms, chance, (n_x - k) * (n_y - k))
 
 
-def _chi_square(agreement: Agreement) -> tuple[float, float]:
+def moment_chi_square(agreement: Agreement) -> tuple[float, float]:
     """The statistic and degrees of freedom of the chi-square with the same three moments."""
     terms, squares = agreement.terms, agreement.terms**2
     variance = 2 * squares.sum()

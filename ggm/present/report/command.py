@@ -15,7 +15,7 @@ from ggm.present.text import printable
 # These change how fast a result comes, not what it is.
 _WORKERS = ("jobs", "scheduler")
 # These are settled, or can be changed, after the table is read.
-_SETTLED = ("method", "missing", "permutations", "bootstrap", "seed")
+_SETTLED = ("method", "missing", "subject", "time", "permutations", "bootstrap", "seed")
 
 
 @dataclass(frozen=True)

@@ -61,6 +61,7 @@ def network_sentences(result: NetworkAnalysis) -> list[str]:
     sentences = [
         *data_sentences(result, result.table),
         model_sentence(result),
+        *map(str, result.network.steps),
         *edge_sentences(result),
     ]
     if result.network.kept.any():
@@ -82,6 +83,7 @@ def cca_sentences(cca: CCAResult) -> list[str]:
         f"canonical correlation analysis{penalty}{chosen}{controls}."
     )
     return [
+        *map(str, cca.steps),
         cited(fitted, cca.solution.problem.method.paper),
         cited(cca.test_description, "Winkler et al., 2020" if cca.settings.permutations else None),
     ]

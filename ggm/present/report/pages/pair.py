@@ -41,6 +41,7 @@ def page(pair: PairResult, options: Options) -> Page:
             *data_sentences(pair, pair.table),
             f"The partial correlation of {pair.x} and {pair.y} was estimated given "
             f"{count(len(pair.given), 'control')}.",
+            *map(str, pair.steps),
             cited(pair.test_description, *pair.papers),
         ],
         guide=[_SEMI_PARTIAL, guide.NOT_CAUSES, guide.LINEAR, guide.GAUSSIAN],

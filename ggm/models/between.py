@@ -1,0 +1,157 @@
+"""The network between subjects: that of their means, less the noise that a mean of few rows has."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ggm.core.arrays import Floats, Integers
+from ggm.core.errors import InputError
+from ggm.core.notes import Note
+from ggm.core.settings import Settings
+from ggm.core.wording import Phrase
+from ggm.data.table import Table
+from ggm.estimate.adjustment import Adjustment, subject_means
+from ggm.estimate.correlation.base import (
+    Correlation,
+    Influence,
+    Products,
+    incomplete_rows,
+    scores_of,
+)
+from ggm.estimate.indicators import with_indicators
+from ggm.inference.dependence import Dependence
+from ggm.models.base import Fit, Model
+from ggm.models.gaussian import gaussian_network
+from ggm.models.rows import make_plain
+
+BETWEEN = "between"
+_FEWEST_SUBJECTS = 10
+# Noise may move a pair by this many standard errors before it is taken out. Set by the calibration
+# cells "between".
+_HARMLESS_BIAS = 0.7
+
+
+@dataclass(frozen=True, eq=False)
+class _LessNoise(Influence):
+    """Each subject's products of means, less those of an estimate of their errors."""
+
+    means: Floats
+    errors: Floats
+
+    def contributions(self, rows: Integers) -> Floats:
+        return Products(self.means).contributions(rows) - Products(self.errors).contributions(rows)
+
+
+@dataclass(frozen=True, eq=False)
+class BetweenModel(Model):
+    """With `less_noise`, means are read through the covariance of early with late rows."""
+
+    subject: str = ""
+    less_noise: bool | None = None
+
+    @property
+    def dependence(self) -> Dependence:
+        return Dependence(cluster=self.subject)
+
+    def fit(self, table: Table) -> Fit:
+        means, errors = _means(table)
+        settings, less_noise = self.settings, self.less_noise
+        if less_noise is None:
+            noise = np.mean(errors**2, axis=0) / np.maximum(
+                np.nanvar(means.rows(""), axis=0), 1e-300
+            )
+            less_noise = bool(np.sort(noise)[-2] * np.sqrt(means.n_rows) > _HARMLESS_BIAS)
+        if less_noise:
+            complete = ~incomplete_rows(means.rows(""))
+            settings = replace(settings, correlation="pearson", missing="listwise")
+            means, errors = means.take(complete), errors[complete]
+        plain = make_plain(means, settings, Adjustment() if self.plan else None)
+        if less_noise:
+            errors = with_indicators(replace(means, values=errors + means.rows(""))).rows("")
+            errors = errors - plain.correlation.table.rows("")
+            plain = replace(plain, correlation=_without_noise(plain.correlation, errors))
+        network, plan = gaussian_network(plain, self.plan)
+        done = Phrase(
+            "done/between_less_noise" if less_noise else "done/between", subject=self.subject
+        )
+        model = replace(self, settings=network.settings, plan=plan, less_noise=less_noise)
+        network = replace(network, steps=(done, *network.steps))
+        return Fit(model, table, {BETWEEN: network}, plain.correlation.scores)
+
+
+def fit_between(table: Table, requested: Settings) -> Fit | Note:
+    """The fit, or a note on why there is none."""
+    assert table.subject is not None
+    if (n_subjects := table.subject.clusters().max() + 1) < _FEWEST_SUBJECTS:
+        return Note("no_between/few", subjects=n_subjects, least=_FEWEST_SUBJECTS)
+    settings = replace(requested, subject="none", time="none", cluster=None, ordinal=None)
+    if settings.correlation == "polychoric":
+        settings = replace(settings, correlation="pearson")  # means have no levels
+    try:
+        return BetweenModel(settings, subject=table.subject.name).fit(table)
+    except InputError as refusal:
+        return Note("no_between/refused", cause=refusal.args[0])
+
+
+def _means(table: Table) -> tuple[Table, Floats]:
+    """One row for each subject, and an error of each mean: the gap between its halves, scaled.
+
+    A category that changes within subjects has no mean, and is left out.
+    """
+    assert table.subject is not None
+    subjects, values = table.subject.clusters(), table.rows("Repeated measures")
+    order, sizes = np.argsort(subjects, kind="stable"), np.bincount(subjects)
+    place = np.empty(len(subjects))
+    place[order] = np.arange(len(subjects)) - np.repeat(sizes.cumsum() - sizes, sizes)
+    late = (place >= sizes[subjects] // 2)[:, None]
+    means = subject_means(values, subjects)
+    halves = [subject_means(np.where(side, values, np.nan), subjects) for side in (~late, late)]
+    share = np.bincount(subjects, late[:, 0])[:, None] / sizes[:, None]
+    errors = np.nan_to_num(halves[0] - halves[1]) * np.sqrt(share * (1 - share))
+    fixed = np.nanmax(np.abs(values - means[subjects]), axis=0) <= 1e-9
+    spread = np.nanmax(means, axis=0) - np.nanmin(means, axis=0)
+    unusable = [
+        name
+        for name, is_fixed, varies in zip(table.variables, fixed, spread > 1e-12, strict=True)
+        if not varies or (len(table.categories.get(name, ())) > 2 and not is_fixed)
+    ]
+    first = order[sizes.cumsum() - sizes]
+    keys: dict[str, Any] = dict.fromkeys(("subject", "time", "cluster", "breaks"))
+    rounded = np.where(
+        fixed, np.where(np.isnan(values[first]), means.round(9), values[first]), means
+    )
+    one_each = replace(
+        table.take(first),
+        values=rounded,
+        ordinal=table.ordinal & fixed,
+        categories={
+            name: levels
+            for name, levels in table.categories.items()
+            if name in np.array(table.variables)[fixed]
+        },
+        possible_clusters=(),
+        **keys,
+    ).without(unusable)
+    return one_each, (errors * ~fixed)[:, table.positions(one_each.variables)]
+
+
+def _without_noise(correlation: Correlation, errors: Floats) -> Correlation:
+    scores, weights = scores_of(correlation), correlation.table.relative_weights
+    errors = errors / correlation.scale * np.sqrt(len(scores) / (len(scores) - 1))
+    errors *= 1.0 if weights is None else np.sqrt(weights)[:, None]
+    matrix = correlation.matrix - errors.T @ errors / len(errors)
+    if np.linalg.eigvalsh(matrix)[0] < 1 / len(errors):
+        raise InputError(
+            "the subjects' means differ too little, beside the noise in them, to show how they are "
+            "related."
+        )
+    spread = np.sqrt(matrix.diagonal())
+    return replace(
+        correlation,
+        matrix=matrix / np.outer(spread, spread),
+        scale=correlation.scale * spread,
+        scores=scores / spread,
+        influence=_LessNoise(scores / spread, errors / spread),
+        departures=(*correlation.departures, Phrase("of/noise")),
+    )

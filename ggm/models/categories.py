@@ -1,0 +1,203 @@
+"""The edges of unordered categories: partial canonical correlations, whatever the coding."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from ggm.core.arrays import Floats, Integers
+from ggm.core.network import STATUSES, Network, Pairs
+from ggm.core.settings import Settings
+from ggm.estimate.correlation.base import Correlation, Influence, scores_of
+from ggm.estimate.methods import rows_are_ample
+from ggm.inference.corrections import adjust
+from ggm.inference.plan import Plan
+from ggm.inference.units import units_for
+from ggm.models.canonical.contributions import pooled
+from ggm.models.canonical.robust import Agreement, moment_chi_square
+from ggm.models.canonical.textbook import wilks_tests
+from ggm.models.canonical.variates import ALMOST_ONE
+from ggm.models.rows import Plain
+
+# Units are pooled into at most this many, as in the robust test of CCA.
+_MOST_POOLS = 128
+# Up to this many columns, every pool's whole contribution is worked out once.
+_MOST_COLUMNS_AT_ONCE = 250
+_ROWS_PER_CONTROL = 5
+
+
+@dataclass(frozen=True, eq=False)
+class BlockTests:
+    """Tests between blocks of a `correlation`'s columns, each given the other columns.
+
+    With `neighbours`, a pair is given only its own columns' neighbours, and those in `always`.
+    """
+
+    correlation: Correlation
+    plan: Plan
+    settings: Settings
+    neighbours: Mapping[int, list[int]] | None = None
+    always: Sequence[int] = ()
+
+    def between(self, first: list[int], second: list[int]) -> tuple[float, ...]:
+        """The largest canonical correlation, its standard error, its interval and its p-value."""
+        matrix = self.correlation.matrix
+        given, precision = self._given(first + second)
+        left, right = (self._whitened(block, given, precision) for block in (first, second))
+        cross = left.T @ matrix @ right
+        sizes = np.minimum(np.linalg.svd(cross, compute_uv=False), ALMOST_ONE)
+        n_free = (
+            self.correlation.n_samples - self.correlation.lost_df - len(given) + sum(cross.shape)
+        )
+        rows = max(n_free * self._worth(first, second), sum(cross.shape) + 2)
+        p_value = float(wilks_tests(sizes, len(first), len(second), rows)["p_value"][0])
+        if self.settings.test != "t" or self.plan.robust:
+            agreement = self._agreement(left, right, cross, n_free)
+            p_value = max(p_value, special.chdtrc(*moment_chi_square(agreement)[::-1]))
+            rows = min(rows, cross.size * self.correlation.table.n_rows**2 / agreement.chance)
+        low, high = _interval(sizes, cross.size, rows, self.settings.level)
+        low = low if p_value <= self.settings.level else 0.0
+        return sizes[0], (1 - sizes[0] ** 2) / np.sqrt(rows), low, high, p_value
+
+    def _given(self, own: list[int]) -> tuple[list[int], Floats]:
+        if self.neighbours is None:
+            return list(range(len(self.correlation.matrix))), self.correlation.inverse
+        near = (other for column in own for other in self.neighbours.get(column, ()))
+        given = sorted({*own, *self.always, *near})
+        return given, np.linalg.pinv(self.correlation.matrix[np.ix_(given, given)], hermitian=True)
+
+    def _whitened(self, block: list[int], given: list[int], precision: Floats) -> Floats:
+        """Weights for uncorrelated residuals of `block`, given all other columns in `given`."""
+        at, weights = (
+            np.searchsorted(given, block),
+            np.zeros((len(self.correlation.matrix), len(block))),
+        )
+        root = np.linalg.cholesky(precision[np.ix_(at, at)])
+        weights[given] = np.linalg.solve(root, precision[at]).T
+        return weights
+
+    def _worth(self, first: list[int], second: list[int]) -> float:
+        worth = self._influence.information()
+        return float(worth[np.ix_(first, second)].min() if isinstance(worth, np.ndarray) else worth)
+
+    def _agreement(self, left: Floats, right: Floats, cross: Floats, n_free: float) -> Agreement:
+        sizes = np.bincount(self._pools)
+        sums: Floats
+        if len(left) <= _MOST_COLUMNS_AT_ONCE:
+            sums = left.T @ self._contributions @ right
+        else:
+            sums = pooled(self._influence, np.arange(sizes.sum()), self._pools, left, right)
+        # What the sums miss of the estimate is shared among the rows.
+        sums = sums + sizes[:, None, None] * (cross - sums.sum(axis=0) / sizes.sum())
+        flat = sums.reshape(len(sizes), -1)
+        terms = flat @ flat.T
+        total = terms.sum()
+        terms *= 1 if self.plan.dependence.cluster else sizes.sum() / n_free
+        chance = terms.trace()
+        np.fill_diagonal(terms, 0.0)
+        return Agreement(total - chance, terms, chance, cross.size)
+
+    @property
+    def _influence(self) -> Influence:
+        assert self.correlation.influence is not None
+        return self.correlation.influence
+
+    @cached_property
+    def _pools(self) -> Integers:
+        table, scores = self.correlation.table, scores_of(self.correlation)
+        return units_for(table, self.plan.dependence, scores).codes % _MOST_POOLS
+
+    @cached_property
+    def _contributions(self) -> Floats:
+        same = np.eye(len(self.correlation.matrix))
+        return pooled(self._influence, np.arange(len(self._pools)), self._pools, same, same)
+
+
+def _interval(sizes: Floats, df: int, rows: float, level: float) -> tuple[float, float]:
+    """From the root of a noncentral chi-square, which is about normal. It holds the estimate."""
+    statistic = rows * np.sum(sizes**2 / (1 - sizes**2))
+    reach = -special.ndtri(level / 2) * np.sqrt(1 + statistic / rows)
+    ends = np.maximum(np.sqrt(statistic) + np.array([-reach, reach]), 0) ** 2 - (df - 1)
+    # The link may be spread over all components, or lie in the first.
+    ends = np.maximum(ends, 0) / [len(sizes), 1]
+    low, high = np.sqrt(ends / (ends + rows))
+    return min(low, sizes[0]), max(high, sizes[0])
+
+
+def with_categories(network: Network, plain: Plain, plan: Plan) -> dict[str, Any]:
+    """The fields of `network`, which is that of the numbers, with the categories put back."""
+    whole, nodes, settings = plain.of_nodes, plain.table.nodes, network.settings
+    pairs, table = Pairs(len(nodes)), plain.of_nodes.table
+    columns = [table.positions(table.columns_of([name])) for name in nodes]
+    unsigned = tuple(at for at, name in enumerate(nodes) if name in table.indicators)
+    sources, targets = pairs.ends(np.arange(len(pairs)))
+    tested = np.flatnonzero(np.isin(sources, unsigned) | np.isin(targets, unsigned))
+    rest = np.delete(np.arange(len(pairs)), tested)
+    always = [column for at in unsigned for column in columns[at]]
+    tests = BlockTests(whole, plan, settings, _neighbours(plain, plan), always)
+    ends = list(zip(sources[tested], targets[tested], strict=True))
+    found = np.array([tests.between(columns[one], columns[two]) for one, two in ends]).T
+
+    def merged(of_numbers: np.ndarray, of_categories: np.ndarray | float) -> Floats:
+        values = np.empty(len(pairs))
+        values[rest], values[tested] = of_numbers[: len(rest)], of_categories
+        return values
+
+    marginal = whole.matrix[np.ix_(*[[part[0] for part in columns]] * 2)]
+    for one, two in ends:
+        marginal[one, two] = marginal[two, one] = _canonical(
+            whole.matrix, columns[one], columns[two]
+        )
+    estimate, p_value = merged(network.estimate, found[0]), found[4]
+    fields = {"nodes": nodes, "pairs": pairs, "unsigned": unsigned, "marginal": marginal}
+    if (own := network.tests) is None:
+        # No estimator selects a category's edges, so they are tested among themselves.
+        kept = merged(network.kept, adjust(p_value, "bh") <= settings.level) > 0
+        return fields | {"estimate": np.where(kept, estimate, 0.0), "kept": kept}
+    p_value = merged(own.p_value, p_value)
+    p_adjusted = adjust(p_value, settings.correction)
+    kept, absent = (
+        p_adjusted <= settings.level,
+        merged(own.status == STATUSES.index("absent"), 0) > 0,
+    )
+    merged_tests = replace(
+        own,
+        estimate=estimate,
+        standard_error=merged(own.standard_error, found[1]),
+        ci_low=merged(own.ci_low, found[2]),
+        ci_high=merged(own.ci_high, found[3]),
+        p_value=p_value,
+        p_adjusted=p_adjusted,
+        status=np.select([kept, absent], [*map(STATUSES.index, ("present", "absent"))]).astype(
+            np.int8
+        ),
+    )
+    return fields | {"estimate": estimate, "kept": kept, "tests": merged_tests}
+
+
+def _neighbours(plain: Plain, plan: Plan) -> dict[int, list[int]] | None:
+    """Each number's strongest controls, if the rows are too few to give a pair all the rest."""
+    numbers, whole = plain.of_numbers, plain.of_nodes
+    if rows_are_ample(numbers):
+        return None
+    weights = plan.controls.of(numbers, plan.dependence, plan.sandwich).weights
+    places, most = (
+        whole.table.positions(numbers.table.variables),
+        int(numbers.n_samples) // _ROWS_PER_CONTROL,
+    )
+    found = {}
+    for at, place in enumerate(places):
+        sizes = np.abs(weights @ np.eye(1, len(places), at)[0])
+        found[place] = [
+            places[other] for other in np.argsort(-sizes)[: min(most, np.count_nonzero(sizes))]
+        ]
+    return found
+
+
+def _canonical(matrix: Floats, first: list[int], second: list[int]) -> float:
+    roots = [np.linalg.cholesky(matrix[np.ix_(block, block)]) for block in (first, second)]
+    cross = np.linalg.solve(roots[1], np.linalg.solve(roots[0], matrix[np.ix_(first, second)]).T)
+    return float(np.linalg.norm(cross, 2))
