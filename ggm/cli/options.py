@@ -41,7 +41,8 @@ def command_line(command: str, *arguments: str) -> Callable[[Callable[..., None]
         def call(**given: Any) -> None:
             values = [given.pop(name) for name in arguments]
             options = {name: _value(given.pop(name)) for name in names}
-            inputs = tuple(filter(None, [*values[:1], options.get("groups"), given["layout"]]))
+            files = (options.get("groups"), options.get("samples"), given["layout"])
+            inputs = tuple(filter(None, [*values[:1], *files]))
             function(*values, Output(**given, inputs=inputs), options)
 
         flags = [_setting_flag(command, name) for name in names]

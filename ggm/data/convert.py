@@ -1,7 +1,7 @@
 """From the chosen columns of a sheet to numbers."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -36,9 +36,13 @@ class Converted:
 
 
 def convert(
-    sheet: Sheet, positions: Mapping[str, int], missing: Declared, decimal: str | None
+    sheet: Sheet,
+    positions: Mapping[str, int],
+    missing: Declared,
+    decimal: str | None,
+    words: Collection[str] = (),
 ) -> Converted:
-    """The columns at `positions` as numbers. Stray text among numbers is refused."""
+    """The columns at `positions` as numbers. Stray text among them is refused, but in `words`."""
     names, dtypes = list(positions), sheet.dtypes
     everything = list(positions.values()) == list(range(len(dtypes)))
     is_ours = sheet.separator is not None
@@ -61,6 +65,8 @@ def convert(
         result.values[slot] = np.nan if numbers is None else numbers
         if numbers is None and column.dtype.kind in "mM":
             result.left_out[name] = "date"
+        elif numbers is None and name in words:
+            result.left_out[name] = "text"
         elif numbers is None:
             texts[slot] = as_text(column)
     if texts:

@@ -1,6 +1,7 @@
 """Columns that sort the rows into sets: groups to compare, and clusters."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,34 @@ from ggm.data.table import Key
 # "None" can be a treatment, so fewer words are blanks here than among numbers.
 _BLANKS = ("", "NA", "N/A", "#N/A", "NaN", "nan", "NULL", "<NA>", ".")
 _MOST_DISTINCT = 0.9
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """The columns of a sheet by name, with what it takes to read them."""
+
+    sheet: Sheet
+    finder: ColumnFinder
+    missing: Declared
+    decimal: str | None
+
+    def column(self, name: str) -> pd.Series:
+        return self.sheet.column(self.finder.position[name])
+
+    def key(self, name: str) -> Key:
+        return make_key(self.sheet, self.finder, name, self.missing)
+
+    def joint_key(self, names: Sequence[str]) -> Key:
+        """One set for each combination of values, as when units are numbered within strata."""
+        keys = [self.key(name) for name in names]
+        if len(keys) == 1:
+            return keys[0]
+        parts = np.array([key.codes for key in keys])
+        known = (parts >= 0).all(axis=0)
+        codes = np.full(parts.shape[1], -1)
+        found, codes[known] = np.unique(parts[:, known].T, axis=0, return_inverse=True)
+        levels = (",".join(k.levels[j] for k, j in zip(keys, row, strict=True)) for row in found)
+        return Key(",".join(names), codes, tuple(levels), named_as_identifier=True)
 
 
 def make_key(sheet: Sheet, finder: ColumnFinder, name: str, missing: Declared) -> Key:

@@ -47,6 +47,10 @@ def is_identifier_name(name: str) -> bool:
     return bool(_IDENTIFIER.fullmatch(name))
 
 
+def may_name_rows(name: str) -> bool:
+    return is_identifier_name(name) or bool(_NUMBERING.fullmatch(name))
+
+
 def kind_of_text(name: str, cells: Sequence[str]) -> str:
     if is_identifier_name(name):
         return "identifier"

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+from ggm.core.errors import InputError
 from ggm.core.notes import Note
 from ggm.core.progress import stage
 from ggm.core.settings import Settings
@@ -16,6 +17,7 @@ from ggm.data.matrix.recognise import find_matrix
 from ggm.data.read import read_sheet
 from ggm.data.read.sheet import distinct_names
 from ggm.data.request import Request, spelt_as_text
+from ggm.data.roles.samples import join_samples
 from ggm.data.rows import table_of_rows
 from ggm.data.steps import make_plain, refuse_steps, with_reasons
 from ggm.data.table import Table
@@ -30,12 +32,20 @@ def prepare_table(data: Any, settings: Settings, command: str, needs: Needs = _N
     """
     sheet = read_sheet(data, settings)
     matrix = find_matrix(sheet, expected=settings.n is not None)
+    beside: tuple[str, ...] = ()
+    if settings.samples is not None:
+        if matrix is not None:
+            raise InputError(
+                "`--samples` describes the rows of the data, and this is a correlation or "
+                "covariance matrix. Give the table that the matrix was computed from."
+            )
+        sheet, beside = join_samples(sheet, settings.samples)
     header = sheet.header if matrix is None else matrix.names
     names = distinct_names(header)
     grouping = read_groups(settings.groups, names)
     finder = ColumnFinder(names, grouping.groups)
     settings = spelt_as_text(settings, finder, command)
-    roles = choose_columns(finder, settings, needs)
+    roles = choose_columns(finder, settings, needs, beside)
     with stage("Checking the data"):
         if matrix is None:
             sheet, roles = make_plain(sheet, finder, roles, settings)
@@ -50,7 +60,7 @@ def prepare_table(data: Any, settings: Settings, command: str, needs: Needs = _N
         table,
         labels={name: label for name, label in labels.items() if name in used and label},
         groups={name: grouping.groups[name] for name in table.variables if name in grouping.groups},
-        source=Request(**vars(source), command=command, settings=settings),
+        source=Request(**vars(source), command=command, settings=settings, columns=table.columns),
         notes=(*sheet.notes, *_renaming_notes(header, names, used), *grouping.notes, *table.notes),
     )
 

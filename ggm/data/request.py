@@ -5,9 +5,10 @@ from typing import Any
 
 from ggm.core.settings import COMMAND_OPTIONS, OPTIONS, Settings
 from ggm.core.wording import option
+from ggm.data.choose import cluster_columns
 from ggm.data.declared import spelt_codes
 from ggm.data.finder import ColumnFinder
-from ggm.data.table import Source
+from ggm.data.table import Column, Source
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -16,6 +17,7 @@ class Request(Source):
 
     command: str
     settings: Settings = field(repr=False, compare=False)
+    columns: tuple[Column, ...] = field(default=(), repr=False, compare=False)
 
 
 def spelt_as_text(settings: Settings, finder: ColumnFinder, command: str) -> Settings:
@@ -30,6 +32,8 @@ def spelt_as_text(settings: Settings, finder: ColumnFinder, command: str) -> Set
             continue
         if kind == "COLS":
             spelt[name] = finder.spelt(value, option(name))
+        elif name == "cluster":
+            spelt[name] = ",".join(cluster_columns(finder, value))
         elif kind == "COLUMN":
             spelt[name] = finder.one(value, option(name))
         elif kind == "CODES":

@@ -1,6 +1,6 @@
 """From a sheet of observations to checked rows of numbers."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +10,7 @@ from ggm.core.arrays import Flags, Floats, Integers
 from ggm.core.errors import InputError
 from ggm.core.notes import Note
 from ggm.core.settings import Settings
-from ggm.core.wording import Phrase, count, row_list, some
+from ggm.core.wording import Phrase, count, option, row_list, some
 from ggm.data.checks import check_columns
 from ggm.data.checks.columns import Columns
 from ggm.data.checks.repeats import copies_key
@@ -18,12 +18,15 @@ from ggm.data.choose import Needs, Roles, declines, require_enough
 from ggm.data.convert import Converted, convert
 from ggm.data.declared import read_declared
 from ggm.data.finder import ColumnFinder
-from ggm.data.keys import make_key, possible_clusters
+from ggm.data.keys import Cells, possible_clusters
 from ggm.data.kinds import left_out_notes, refuse_named, unusable_numbers
 from ggm.data.limits import check_variables
 from ggm.data.no_answers import blank_no_answers
 from ggm.data.read.sheet import Sheet
-from ggm.data.table import Table
+from ggm.data.roles.cast import Cast, follow_options
+from ggm.data.roles.categories import as_category
+from ggm.data.roles.describe import describe_columns
+from ggm.data.table import Key, Table
 from ggm.data.totals import computed_summaries, labelled_summaries
 
 FEWEST_ROWS = 3
@@ -40,58 +43,69 @@ def table_of_rows(
     notes = list(_short_row_notes(sheet))
     missing = read_declared(settings.na_values, finder, "`--na-values`")
     real = read_declared(settings.real_values, finder, "`--real-values`")
-    asked = (*roles.variables, roles.by, roles.cluster)
+    asked = (*roles.variables, *filter(finder.position.__contains__, roles.keys))
     sheet, no_answers = blank_no_answers(sheet, finder, asked, real)
     notes += no_answers
     positions = {name: finder.position[name] for name in roles.variables}
-    converted = convert(sheet, positions, missing, settings.decimal)
+    converted = convert(sheet, positions, missing, settings.decimal, roles.nominal)
     if totals := _summary_rows(sheet, converted.values):
         notes.append(Note("layout/totals", rows=[row + 1 for row in totals]))
         converted.values = np.require(converted.values, requirements="W")
         converted.values[:, totals] = np.nan
 
-    columns, left_out = _usable_columns(converted, roles, settings)
-    roles = roles.keeping(columns.names)
+    cells = Cells(sheet, finder, missing, settings.decimal or sheet.decimal)
+    cast = _cast(cells, roles, converted, totals)
+    follow_options(cast)
+    refuse_named(cast.left_out, roles.named)
+    left_out = list(left_out_notes(cast.left_out))
+    usable = roles.keeping(name for name in roles.variables if name not in cast.left_out)
+    require_enough(usable, settings, " ".join(str(note) for note in left_out))
+    columns, categories = _usable_columns(cast)
     rows = columns.row_numbers - 1
     notes += [
         *left_out,
         *converted.notes,
-        *_blank_row_notes(sheet, np.append(rows, np.array(totals, int))),
+        *cast.notes,
+        *_category_notes(categories, usable),
+        *_blank_row_notes(sheet, np.append(rows, np.flatnonzero(~cast.rows))),
     ]
 
-    by, cluster = (
-        None if name is None else make_key(sheet, finder, name, missing)
-        for name in (roles.by, roles.cluster)
-    )
-    in_use = {*roles.variables, *filter(None, (roles.by, roles.cluster))}
+    by, cluster, subject = (key and key.take(rows) for key in (cast.by, cast.cluster, cast.subject))
+    in_use = {*usable.variables, *roles.keys, *cast.guesses} & finder.position.keys()
     spare = tuple(key.take(rows) for key in possible_clusters(sheet, finder, in_use, missing))
-    by, cluster = by and by.take(rows), cluster and cluster.take(rows)
-    columns = replace(columns, clusters=tuple(key.codes for key in (cluster, *spare) if key))
-    uses_ranks = settings.correlation != "pearson"
-    notes += check_columns(columns, real, roles.free_blocks, uses_ranks)
+    sets = (cluster, subject, *spare, *categories.values())
+    columns = replace(columns, clusters=tuple(key.codes for key in sets if key))
+    amounts = columns.without(categories)
+    if amounts.names:
+        notes += check_columns(amounts, real, roles.free_blocks, settings.correlation != "pearson")
     if any(note.kind == "repeated_rows" for note in notes):
-        spare += (copies_key(columns),)
+        spare += (copies_key(amounts),)
     if declines(finder, settings, "cluster"):
         spare = ()
     ordinal = _ordinal(columns, converted.ordered, finder, settings, needs)
+    ordinal &= [name not in categories for name in columns.names]
     types = dict(
         zip(columns.names, np.where(ordinal, "ordinal", "continuous").tolist(), strict=True)
     )
-    reasons = {name: note.kind for note in left_out for name in note.columns}
+    types |= cast.left_out | dict.fromkeys(categories, "nominal")
     return Table(
-        variables=roles.variables,
+        variables=usable.variables,
         values=columns.values.T,
         n_rows=len(rows),
         ordinal=ordinal,
-        x=roles.x,
-        y=roles.y,
-        given=roles.given,
+        categories={name: key.levels for name, key in categories.items()},
+        x=usable.x,
+        y=usable.y,
+        given=usable.given,
         by=by,
         cluster=cluster,
+        subject=subject,
+        time=cast.time and cast.time.take(rows),
+        weights=cast.weights and cast.weights.take(rows),
         possible_clusters=spare,
         row_numbers=columns.row_numbers,
         missing=missing,
-        columns=roles.describe(finder.names, types, reasons),
+        columns=describe_columns(finder, usable, settings, types, cast.guesses, converted.left_out),
         notes=tuple(notes),
     )
 
@@ -113,29 +127,58 @@ def _row_labels(sheet: Sheet) -> pd.Index | None:
     return pd.Index(sheet.column(0)) if sheet.header and sheet.dtypes[0].kind in "OU" else None
 
 
-def _usable_columns(
-    converted: Converted, roles: Roles, settings: Settings
-) -> tuple[Columns, list[Note]]:
-    """The columns that are measurements, in the rows that have any, and why others are not."""
+def _cast(cells: Cells, roles: Roles, converted: Converted, totals: list[int]) -> Cast:
+    """The candidates for variables, with those left out that are plainly no measurements."""
     names, values = roles.variables, converted.values
     low, high = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
     _refuse_extremes(names, values, np.maximum(-low, high))
-    reasons = unusable_numbers(names, values, low, high, roles.named) | converted.left_out
-    refuse_named(reasons, roles.named)
-    notes = list(left_out_notes(reasons))
-    roles = roles.keeping(name for name in names if name not in reasons)
-    require_enough(roles, settings, " ".join(str(note) for note in notes))
-    usable = np.flatnonzero([name not in reasons for name in names])
-    if reasons:
+    left_out = unusable_numbers(names, values, low, high, roles.named) | converted.left_out
+    rows = np.ones(values.shape[1], dtype=bool)
+    rows[totals] = False
+    return Cast(cells, roles, values, low, high, left_out, rows)
+
+
+def _usable_columns(cast: Cast) -> tuple[Columns, dict[str, Key]]:
+    """The variables in the rows that have any, in their order. A category holds its codes."""
+    usable = np.flatnonzero([name not in cast.left_out for name in cast.roles.variables])
+    names = tuple(cast.roles.variables[slot] for slot in usable)
+    values, low, high = cast.values, cast.low[usable], cast.high[usable]
+    if cast.left_out:
         values = _only(values, usable)
+    for name, key in cast.categories.items():
+        values = np.require(values, requirements="W")
+        values[names.index(name)] = np.where(key.codes < 0, np.nan, 0)
 
     blank = np.isnan(values)
-    rows = np.flatnonzero(~blank.all(axis=0))
+    rows = cast.ordered(np.flatnonzero(~blank.all(axis=0) & cast.rows))
     _require_rows(len(rows))
-    if len(rows) < values.shape[1]:
-        values = values.take(rows, axis=1)
     complete = np.asarray(~blank.any(axis=0))[rows]
-    return Columns(roles.variables, values, low[usable], high[usable], rows + 1, complete), notes
+    if len(rows) < values.shape[1] or (np.diff(rows) < 0).any():
+        values = values.take(rows, axis=1)
+        low, high = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
+    categories = {}
+    for slot in (j for j, name in enumerate(names) if name in cast.categories):
+        name = names[slot]
+        key, notes = as_category(cast.categories[name].take(rows), name not in cast.roles.given)
+        categories[name], cast.notes = key, cast.notes + notes
+        values[slot] = np.where(key.codes < 0, np.nan, key.codes)
+        low[slot], high[slot] = 0, len(key.levels) - 1
+        complete &= key.codes >= 0
+    for slot in np.flatnonzero(~(low < high)).tolist():
+        raise InputError(
+            f"'{names[slot]}' is constant in the rows that are left. Leave it out with "
+            f"{option('exclude', [names[slot]])}."
+        )
+    return Columns(names, values, low, high, rows + 1, complete), categories
+
+
+def _category_notes(categories: Mapping[str, Key], roles: Roles) -> Iterator[Note]:
+    nodes = {name: key.levels for name, key in categories.items() if name not in roles.given}
+    if two := {name: levels[1] for name, levels in nodes.items() if len(levels) == 2}:
+        places = [Phrase("at/level", name=name, level=level) for name, level in two.items()]
+        yield Note("categories/two", two, places=places)
+    if many := [name for name in nodes if name not in two]:
+        yield Note("categories/many", many)
 
 
 def _only(values: Floats, usable: Integers) -> Floats:

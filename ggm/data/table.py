@@ -34,6 +34,8 @@ class Column(NamedTuple):
     role: str
     type: str | None
     reason: Phrase | None = None
+    # The option that takes a guess back.
+    undo: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +49,10 @@ class Key:
 
     def take(self, rows: Integers | Flags) -> "Key":
         return replace(self, codes=self.codes[rows])
+
+    def sizes(self) -> Integers:
+        """How many rows each level has."""
+        return np.bincount(self.codes[self.codes >= 0], minlength=len(self.levels))
 
     def clusters(self) -> Integers:
         """Codes from 0 without gaps. A row with a blank key is a cluster of its own."""

@@ -49,8 +49,12 @@ def public_settings(result: Result) -> dict[str, Any]:
     # The CCA inside a network takes its controls from the network, not from an option.
     if settings["given"] is None and result.command == "cca":
         settings["given"] = getattr(result, "given", None) or None
-    if isinstance(settings["groups"], str | PathLike):
-        settings["groups"] = printable(Path(settings["groups"]).name)
+    for name in ("groups", "samples"):
+        if isinstance(settings[name], str | PathLike):
+            settings[name] = printable(Path(settings[name]).name)
+    if not isinstance(settings["samples"], str | None):
+        # A sample sheet holds rows of data, which no export does.
+        settings["samples"] = "samples.csv"
     wanted = {*COMMAND_OPTIONS[result.command], *(n for n in "xy" if settings[n] is not None)}
     return {name: value for name, value in settings.items() if name in wanted - {"scheduler"}}
 

@@ -285,7 +285,7 @@ def test_columns_that_are_left_out(prepare, refusal, chain):
         }
     assert "trial" in prepare(frame, columns="*,trial").variables
     assert "'dose' is constant" in refusal(frame, columns="a,b,dose")
-    assert "'remark' holds text" in refusal(frame, "cca", x="a", y="remark")
+    assert "'seen' holds dates" in refusal(frame, "cca", x="a", y="seen")
 
 
 def test_ranks_are_not_identifiers(prepare, chain):

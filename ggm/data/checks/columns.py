@@ -1,6 +1,7 @@
 """The variables as the checks see them."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -44,6 +45,20 @@ class Columns:
         last = np.maximum(np.count_nonzero(~np.isnan(ordered), axis=1) - 1, 0)
         places = np.rint(np.linspace(0, 1, 11)[:, None] * last).astype(np.intp)
         return ordered[np.arange(len(ordered)), places]
+
+    def without(self, names: Collection[str]) -> "Columns":
+        if not names:
+            return self
+        kept = [j for j, name in enumerate(self.names) if name not in names]
+        values = self.values[kept]
+        return replace(
+            self,
+            names=self.named(kept),
+            values=values,
+            low=self.low[kept],
+            high=self.high[kept],
+            complete=np.asarray(~np.isnan(values).any(axis=0)),
+        )
 
     def rows(self, rows: Integers) -> Floats:
         # `take` is the faster, but would first copy all of an array that has gaps.

@@ -14,7 +14,13 @@ from ggm.data.choose import Roles, require_enough
 from ggm.data.finder import ColumnFinder
 from ggm.data.limits import check_variables
 from ggm.data.matrix.recognise import Matrix
+from ggm.data.roles.describe import describe_columns
 from ggm.data.table import Table
+
+_NEED_ROWS = (
+    *("by", "cluster", "missing", "na_values", "real_values"),
+    *("nominal", "subject", "time", "day", "weights"),
+)
 
 
 def table_of_matrix(
@@ -44,11 +50,12 @@ def table_of_matrix(
         x=roles.x,
         y=roles.y,
         given=roles.given,
-        columns=roles.describe(finder.names, dict.fromkeys(names, "continuous"), {}),
+        columns=describe_columns(finder, roles, settings, dict.fromkeys(names, "continuous"), {}),
         notes=(Note("matrix", holding=kind, rows=settings.n),),
     )
-    for name in ("by", "cluster", "missing", "na_values", "real_values"):
-        if settings[name] not in (getattr(Settings, name), "listwise", "none"):
+    for name in _NEED_ROWS:
+        is_idle = isinstance(settings[name], str) and settings[name] in ("auto", "listwise", "none")
+        if settings[name] is not None and not is_idle:
             table.rows(option(name))
     return table
 

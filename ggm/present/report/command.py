@@ -16,6 +16,10 @@ from ggm.present.text import printable
 _WORKERS = ("jobs", "scheduler")
 # These are settled, or can be changed, after the table is read.
 _SETTLED = ("method", "missing", "subject", "time", "permutations", "bootstrap", "seed")
+_FILES = {
+    "groups": "Save the groups as groups.csv, with the columns variable and group.",
+    "samples": "Save the sample sheet as samples.csv.",
+}
 
 
 @dataclass(frozen=True)
@@ -42,11 +46,12 @@ def reproduce(result: Result, layout: Any = None, show_rows: bool = False) -> Co
     if data not in {Path(path).name for path in request.paths}:
         data = "data.csv"
         advice.append("The data did not come from a file: first save them as data.csv.")
-    if isinstance(settings["groups"], str | PathLike):
-        settings["groups"] = Path(settings["groups"]).name
-    elif settings["groups"] is not None:
-        settings["groups"] = "groups.csv"
-        advice.append("Save the groups as groups.csv, with the columns variable and group.")
+    for name, saving in _FILES.items():
+        if isinstance(settings[name], str | PathLike):
+            settings[name] = Path(settings[name]).name
+        elif settings[name] is not None:
+            settings[name] = f"{name}.csv"
+            advice.append(saving)
     if isinstance(layout, Mapping):
         advice.append("Save the positions from this report as layout.json.")
     pair = [getattr(result, end) for end in "xy"] if request.command == "pair" else []

@@ -1,0 +1,1 @@
+"""What each column is taken for: first what the user declared, then what the table shows."""
