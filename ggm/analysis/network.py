@@ -8,16 +8,17 @@ import numpy as np
 import pandas as pd
 
 from ggm.analysis.result import Result
-from ggm.core.arrays import Floats, Integers
+from ggm.core.arrays import Floats, Integers, largest
 from ggm.core.network import STATUSES, Network
 from ggm.core.notes import Note
-from ggm.core.wording import Phrase, count
+from ggm.core.wording import Phrase, count, spelt
 from ggm.data.blanks import blanks_notes
 from ggm.data.table import Table
 from ggm.inference.corrections import CORRECTIONS
 from ggm.models.base import Fit
 from ggm.models.gaussian import MAIN
-from ggm.network.nodes import node_notes, node_table
+from ggm.network.candidates import advice, find_candidates
+from ggm.network.nodes import node_basis, node_notes, node_table
 from ggm.shortcuts import Resamplable
 
 _EDGES_SHOWN = 5
@@ -83,8 +84,31 @@ class NetworkResult(Result, Resamplable):
     @cached_property
     def edges(self) -> pd.DataFrame:
         """The pairs that were kept, strongest first."""
+        return self.pairs_at(self.strongest_edges(self.network.n_edges))
+
+    def strongest_edges(self, most: int) -> Integers:
+        """The positions, among all pairs, of the strongest edges."""
         kept = np.flatnonzero(self.network.kept)
-        return self.pairs_at(kept[np.argsort(-np.abs(self.network.estimate[kept]), kind="stable")])
+        return kept[largest(np.abs(self.network.estimate[kept]), most)]
+
+    @cached_property
+    def candidates(self) -> pd.DataFrame:
+        """The pairs that came closest to passing. They are not edges.
+
+        `false_share` is the share of false edges to expect if a pair and those above it were.
+        """
+        positions, shares = self.candidate_pairs
+        return self.pairs_at(positions).assign(false_share=shares)
+
+    @cached_property
+    def candidate_pairs(self) -> tuple[Integers, Floats]:
+        """The positions of `candidates` among all pairs, and their false shares."""
+        return find_candidates(self.network)
+
+    @property
+    def advice(self) -> list[str]:
+        """Why there are few edges or none, and what would give more."""
+        return [spelt(str(phrase)) for phrase in advice(self.network)]
 
     @cached_property
     def pairs(self) -> pd.DataFrame:
@@ -134,17 +158,35 @@ class NetworkResult(Result, Resamplable):
             f"estimated by {self.network.method}."
         )
         return "\n".join(
-            [heading, *map(str, self.network.steps), *self._findings(), *self._strongest()]
+            [
+                heading,
+                *map(str, self.network.steps),
+                *self._findings(),
+                str(node_basis(self.network)),
+                *self._strongest(),
+                *self._candidates(),
+                *self.advice,
+            ]
         )
 
     def contents(self) -> dict[str, Any]:
-        names = ("variables", "test_description", "status_counts", "detectable", "edges", "nodes")
+        names = (
+            "variables",
+            "test_description",
+            "status_counts",
+            "detectable",
+            "edges",
+            "candidates",
+            "nodes",
+        )
         matrices = {name: getattr(self, name).to_numpy() for name in ("p_values", "p_adjusted")}
         return {name: getattr(self, name) for name in names} | matrices
 
     def _findings(self) -> list[str]:
         settings, counts = self.settings, self.status_counts
-        found = f"{count(len(self.edges), 'edge')} among {count(len(self.network.pairs), 'pair')}"
+        found = (
+            f"{count(self.network.n_edges, 'edge')} among {count(len(self.network.pairs), 'pair')}"
+        )
         if settings.min_weight:
             found += f" with a size of at least {settings.min_weight:g}"
         if counts is None:
@@ -160,13 +202,25 @@ class NetworkResult(Result, Resamplable):
         ]
 
     def _strongest(self) -> list[str]:
-        edges = list(self.edges.head(_EDGES_SHOWN).itertuples())
-        names = [f"{edge.source} - {edge.target}" for edge in edges]
-        width = max(map(len, names), default=0)
-        lines = ["Strongest edges:"] if edges else []
-        for name, edge in zip(names, edges, strict=True):
-            interval = f"  [{edge.ci_low:+.3f}, {edge.ci_high:+.3f}]" if self.network.tests else ""
-            lines.append(f"  {name:<{width}}  {edge.partial_correlation:+.3f}{interval}")
+        lines = self._pair_lines(self.strongest_edges(_EDGES_SHOWN))
+        return ["Strongest edges:", *lines] if lines else []
+
+    def _candidates(self) -> list[str]:
+        positions, shares = self.candidate_pairs
+        shown = positions[: self.settings.top or _EDGES_SHOWN]
+        rows = zip(self._pair_lines(shown), shares, strict=False)
+        lines = [f"{line}  {share:4.0%}" for line, share in rows]
+        heading = "Candidates, which did not pass, and the share of false edges if they had:"
+        return [heading, *lines] if lines else []
+
+    def _pair_lines(self, positions: Integers) -> list[str]:
+        pairs = list(self.pairs_at(positions).itertuples())
+        names = [f"{pair.source} - {pair.target}" for pair in pairs]
+        width, lines = max(map(len, names), default=0), []
+        for name, pair, signed in zip(names, pairs, self.network.has_sign(positions), strict=True):
+            form = "+.3f" if signed else " .3f"
+            interval = f"  [{pair.ci_low:{form}}, {pair.ci_high:{form}}]" * bool(self.network.tests)
+            lines.append(f"  {name:<{width}}  {pair.partial_correlation:{form}}{interval}")
         return lines
 
     def _square(self, matrix: Floats) -> pd.DataFrame:

@@ -46,3 +46,11 @@ def blocks(length: int, width: int, cells: int = 2**19) -> Iterator[slice]:
 def product_blocks(length: int, width: int) -> Iterator[slice]:
     """Blocks that fit the cache if they can, but have enough rows for a fast matrix product."""
     return blocks(length, width, max(2**16, 512 * width))
+
+
+def largest(values: Floats, most: int) -> Integers:
+    """The positions of the `most` largest values, largest first."""
+    if len(values) > most:
+        chosen = np.sort(np.argpartition(values, -most)[-most:])
+        return chosen[np.argsort(-values[chosen], kind="stable")]
+    return np.argsort(-values, kind="stable")

@@ -98,12 +98,9 @@ class Network:
         """Each pair's edge weight, zero where there is no edge."""
         return np.where(self.kept, self.estimate, 0.0)
 
-    @property
-    def signed(self) -> bool:
-        """Whether every edge has a sign."""
-        return not self.unsigned
-
     def has_sign(self, positions: Integers) -> Flags:
+        if not self.unsigned:
+            return np.ones(np.shape(positions), bool)
         sources, targets = self.pairs.ends(positions)
         return ~np.isin(sources, self.unsigned) & ~np.isin(targets, self.unsigned)
 

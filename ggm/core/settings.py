@@ -137,6 +137,11 @@ class Settings:
         number=Number("a number from 0 to 1", lambda value: 0 <= value <= 1),
     )
     negligible: float = _option(0.1, "A pair shown to be below this is absent.", number=_SHARE)
+    top: int | None = _option(
+        None,
+        "Also list this many of the strongest pairs that did not pass, as candidates.",
+        number=_DRAWS,
+    )
 
     bootstrap: int = _option(0, "Resamples for accuracy and stability.", number=_DRAWS)
     permutations: int | None = _option(None, "Permutations for the tests.", number=_DRAWS)
@@ -177,13 +182,13 @@ TOPICS = {
     "Roles of columns": _ROLES,
     "Data": (*_TABLE, "n"),
     "Model": (*_CORRELATION, *_ESTIMATOR),
-    "Tests": (*_TEST, *_EDGES),
+    "Tests": (*_TEST, *_EDGES, "top"),
     "Resampling": ("bootstrap", "permutations", *_WORKERS),
 }
 
 # The options that each command, and the Python function behind it, takes.
 COMMAND_OPTIONS = {
-    "network": (*_FIT, "n", "x", "y", "bootstrap", *_WORKERS),
+    "network": (*_FIT, "top", "n", "x", "y", "bootstrap", *_WORKERS),
     "cca": (
         *("x", "y", *_ROLES, "exclude", *_FILE, "n", *_CORRELATION, "method", "penalty"),
         *(*_TEST, "permutations", "seed"),
@@ -210,7 +215,13 @@ _OF_FITS: list[_Condition] = [
     ("jobs", lambda s: s.scheduler is None, "the cluster of `--scheduler` has its own workers"),
 ]
 _CONDITIONS: dict[str, list[_Condition]] = {
-    "network": [*_OF_FITS, ("correction", lambda s: s.keep == "tested", "nothing is tested")],
+    "network": [
+        *_OF_FITS,
+        *(
+            (name, lambda s: s.keep == "tested", "nothing is tested")
+            for name in ("correction", "top")
+        ),
+    ],
     "compare": _OF_FITS,
     "cca": [_OF_ITEMS],
     "pair": [_OF_ITEMS],

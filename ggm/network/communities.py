@@ -9,7 +9,7 @@ from ggm.core.arrays import Floats, Integers
 from ggm.core.loops import run_loop
 from ggm.network.measures import Links
 
-# The label of a node with no edge.
+# The label of a node with no firm link.
 NO_COMMUNITY = 0
 
 _RESTARTS = 5
@@ -19,7 +19,7 @@ _USUAL_PASSES = 8
 
 def find_communities(links: Links, seed: int) -> Integers:
     """Each node's community, numbered from 1 by falling size: the best of a few seeded searches."""
-    labels = np.full(links.size, NO_COMMUNITY)
+    links, labels = links.graph, np.full(links.size, NO_COMMUNITY)
     if not len(links.weights):
         return labels
     shares = np.abs(links.weights)

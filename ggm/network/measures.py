@@ -2,14 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from heapq import heappop, heappush
 from typing import Any
 
 import numpy as np
 
-from ggm.core.arrays import Floats, Integers
+from ggm.core.arrays import Flags, Floats, Integers, blocks
 from ggm.core.loops import run_loop
 from ggm.core.network import Network
+from ggm.network.posterior import posterior
 
 MEASURES = (
     "strength",
@@ -24,35 +26,56 @@ MEASURES = (
 # Without rows for the full regression, a node gets one predictor for this many rows.
 ROWS_PER_PREDICTOR = 10
 _MOST_PREDICTORS = 50
+# A best estimate is firm from this many of its standard errors.
+_FIRM = 0.5
 
 
 @dataclass(frozen=True, eq=False)
 class Links:
-    """Every edge from both of its ends, sorted by `sources`.
+    """Weighted pairs from both of their ends, whatever their direction, sorted by `sources`.
 
-    The links of node i are those from `starts[i]` up to `starts[i + 1]`.
+    The links of node i are those from `starts[i]` up to `starts[i + 1]`. A link is `signed` if its
+    sign means something, and `firm` if it is more than a trace. Paths and communities take only
+    firm links, which are few enough for a large network.
     """
 
     starts: Integers
     sources: Integers
     targets: Integers
     weights: Floats
+    signed: Flags
+    firm: Flags
 
     @classmethod
     def of(cls, network: Network) -> "Links":
-        """The edges that `network` kept, whatever their direction, and without loops."""
-        edges, size = np.flatnonzero(network.kept), len(network.nodes)
-        first, second = network.pairs.ends(edges)
-        edges, first, second = (part[first != second] for part in (edges, first, second))
-        sources = np.concatenate([second, first])
+        """The best estimate of each pair, or the edges where nothing was tested. No loops."""
+        if network.tests is None:
+            positions = np.flatnonzero(network.kept)
+            weights, firm = network.estimate[positions], network.kept[positions]
+        else:
+            found = posterior(network)
+            positions, weights = found.positions, found.weights
+            firm = np.abs(weights) > _FIRM * network.tests.standard_error[positions]
+        first, second = network.pairs.ends(positions)
+        sources, size = np.concatenate([second, first]), len(network.nodes)
         order = np.argsort(sources, kind="stable")
-        sources = sources[order]
+        order = order[np.tile(first != second, 2)[order]]
+        pair = order % max(len(positions), 1)
         return cls(
-            starts=np.searchsorted(sources, np.arange(size + 1)),
-            sources=sources,
+            starts=np.searchsorted(sources[order], np.arange(size + 1)),
+            sources=sources[order],
             targets=np.concatenate([first, second])[order],
-            weights=network.estimate[np.concatenate([edges, edges])[order]],
+            weights=weights[pair],
+            signed=network.has_sign(positions)[pair],
+            firm=firm[pair],
         )
+
+    @cached_property
+    def graph(self) -> "Links":
+        """The firm links."""
+        firm = np.flatnonzero(self.firm)
+        parts: Any = (self.sources, self.targets, self.weights, self.signed, self.firm)
+        return Links(np.searchsorted(firm, self.starts), *(part[firm] for part in parts))
 
     @property
     def size(self) -> int:
@@ -64,18 +87,22 @@ class Links:
 
 
 def weight_sums(links: Links, membership: Integers) -> dict[str, Floats]:
-    """Sums of |w| and of w over each node's edges, and over those that leave its group."""
+    """Sums of |w| and of w over each node's links, and over those that leave its group.
+
+    A link with no sign adds to strength only.
+    """
     crossing = links.weights * (membership[links.sources] != membership[links.targets])
     return {
         "strength": links.totals(np.abs(links.weights)),
-        "expected_influence": links.totals(links.weights),
+        "expected_influence": links.totals(links.weights * links.signed),
         "bridge_strength": links.totals(np.abs(crossing)),
-        "bridge_expected_influence": links.totals(crossing),
+        "bridge_expected_influence": links.totals(crossing * links.signed),
     }
 
 
 def path_measures(links: Links) -> dict[str, Floats]:
     """Closeness and unnormalised betweenness as networkx defines them, with lengths 1/|w|."""
+    links = links.graph
     lengths = 1 / np.abs(links.weights)
     steps = 3 * min(links.size, len(lengths)) * len(lengths)
     graph = (links.starts, links.targets, lengths)
@@ -126,13 +153,18 @@ def predictability(network: Network, links: Links, *, from_all: bool) -> Floats:
     if from_all or network.marginal is None:
         return network.explained()
     most = np.clip(network.n_samples // ROWS_PER_PREDICTOR, 1, _MOST_PREDICTORS)
-    return _explained_by_neighbours(network.marginal, links, int(most))
+    return _explained_by_neighbours(network.marginal, links.graph, int(most))
 
 
 def _explained_by_neighbours(matrix: Floats, links: Links, most: int) -> Floats:
+    """Never less than the R² on the one best predictor, which a node with no link has too."""
     strongest_first = links.targets[np.lexsort((-np.abs(links.weights), links.sources))]
     counts = np.minimum(np.diff(links.starts), most)
-    explained = np.zeros(links.size)
+    explained, by_best = np.zeros((2, links.size))
+    for rows in blocks(links.size, links.size):
+        squares = np.square(matrix[rows])
+        np.fill_diagonal(squares[:, rows], 0)
+        by_best[rows] = squares.max(axis=1)
     for count in np.unique(counts[counts > 0]):
         nodes = np.flatnonzero(counts == count)
         predictors = strongest_first[links.starts[nodes, None] + np.arange(count)]
@@ -141,7 +173,7 @@ def _explained_by_neighbours(matrix: Floats, links: Links, most: int) -> Floats:
         # The ridge only keeps predictors that coincide in a resample from stopping the solver.
         slopes = np.linalg.solve(among + 1e-12 * np.eye(count), with_node[:, :, None])
         explained[nodes] = (slopes[:, :, 0] * with_node).sum(axis=1)
-    return explained.clip(0, 1)
+    return explained.clip(by_best, 1)
 
 
 def bridge_membership(

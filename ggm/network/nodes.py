@@ -8,6 +8,7 @@ import pandas as pd
 from ggm.core.network import Network
 from ggm.core.notes import Note
 from ggm.core.progress import stage
+from ggm.core.wording import Phrase
 from ggm.network.communities import find_communities
 from ggm.network.measures import (
     MEASURES,
@@ -33,7 +34,7 @@ def node_table(network: Network, *, every_measure: bool = False) -> pd.DataFrame
         community = find_communities(links, network.settings.seed)
         measures = weight_sums(links, bridge_membership(network.nodes, network.groups, community))
         measures["predictability"] = predictability(network, links, from_all=network.rows_are_ample)
-        if every_measure or _path_work(network) <= MOST_PATH_WORK:
+        if every_measure or _path_work(links) <= MOST_PATH_WORK:
             measures |= path_measures(links)
     nodes = pd.DataFrame(
         {**{name: measures.get(name, np.nan) for name in MEASURES}, "community": community},
@@ -47,11 +48,18 @@ def node_table(network: Network, *, every_measure: bool = False) -> pd.DataFrame
 
 def node_notes(network: Network) -> Iterator[Note]:
     """Where `node_table` departs from its usual contents. This computes none of the measures."""
-    if _path_work(network) > MOST_PATH_WORK:
+    could_be_slow = len(network.nodes) * len(network.pairs) > MOST_PATH_WORK
+    if could_be_slow and _path_work(Links.of(network)) > MOST_PATH_WORK:
         yield Note("path_measures_skipped", most=MOST_PATH_WORK)
     if not network.rows_are_ample:
         yield Note("predictability_from_neighbours", rows=ROWS_PER_PREDICTOR)
 
 
-def _path_work(network: Network) -> int:
-    return min(len(network.nodes), 2 * network.n_edges) * network.n_edges
+def node_basis(network: Network) -> Phrase:
+    """What the measures are taken from."""
+    return Phrase("nodes/estimated" if network.tests else "nodes/kept")
+
+
+def _path_work(links: Links) -> int:
+    ends = int(links.firm.sum())
+    return min(links.size, ends) * ends // 2

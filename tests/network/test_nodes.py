@@ -9,6 +9,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import ggm
+from benchmarks.calibration import nodes as study
+from benchmarks.calibration import simulate
 from ggm.core.arrays import to_pairs
 from ggm.core.settings import Settings
 from ggm.data.table import Table
@@ -36,7 +39,7 @@ def fit_with(network, names=None, **fields):
     """A fit whose edges are exactly those of the matrix `network`."""
     weights = to_pairs(np.asarray(network, dtype=float))
     noise = np.random.default_rng(0).normal(size=(4 * len(network), len(network)))
-    return replace(fit_of(noise, names, **fields), estimate=weights, kept=weights != 0)
+    return replace(fit_of(noise, names, **fields), estimate=weights, kept=weights != 0, tests=None)
 
 
 def random_network(seed, tied=False):
@@ -170,3 +173,40 @@ def test_an_ordinary_table_does_not_load_numba():
         "assert 'numba' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize("partial", [simulate.dense(20), simulate.weak_hubs(50)])
+def test_strength_follows_the_truth_better_than_the_lasso_or_the_edges(partial):
+    ours, lasso, edges, *_ = np.mean([study.one_set(partial, 200, seed) for seed in range(8)], 0)
+    assert ours > max(lasso, edges, 0.45)
+
+
+def test_no_symptom_of_221_patients_has_no_strength(shared):
+    assert ggm.fit_network(shared / "studies" / "ptsd.csv").nodes.strength.min() > 0.1
+
+
+def test_the_noise_of_many_pairs_does_not_swamp_strength():
+    partial = np.eye(600)
+    partial[:200, :200] = simulate.chain(200)
+    rows = simulate.gaussian(np.random.default_rng(0), simulate.correlation_of(partial), 200)
+    network = study.fit(rows)
+    strength = node_table(network).strength
+    assert strength[:200].mean() == pytest.approx(0.8, abs=0.15) and strength[200:].mean() < 0.1
+    assert len(Links.of(network).graph.weights) / 2 < 2 * 199
+
+
+def test_measures_do_not_turn_on_the_threshold_or_on_how_an_item_is_keyed():
+    rows = simulate.gaussian(
+        np.random.default_rng(0), simulate.correlation_of(simulate.hub(20)), 150
+    )
+    usual = ggm.fit_network(rows).nodes
+    pd.testing.assert_frame_equal(ggm.fit_network(rows, level=0.001, min_weight=0.3).nodes, usual)
+    rows[:, ::3] *= -1
+    np.testing.assert_allclose(ggm.fit_network(rows).nodes.strength, usual.strength, rtol=1e-6)
+
+
+@pytest.mark.parametrize("options", [{}, {"keep": "selected"}])
+def test_a_node_with_no_edge_is_still_predictable(options):
+    matrix = simulate.correlation_of(simulate.modules(60))
+    result = ggm.fit_network(simulate.gaussian(np.random.default_rng(0), matrix, 30), **options)
+    assert min(dict(result.graph.degree).values()) == 0 and result.nodes.predictability.min() > 0.25

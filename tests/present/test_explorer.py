@@ -16,9 +16,7 @@ from ggm.analysis.combined import NetworkAnalysis
 from ggm.core.network import Pairs
 from ggm.inference.corrections import CORRECTIONS
 from ggm.present.report import pairs
-from ggm.present.report.pages import network as network_page
-from ggm.present.scene.diagram import network_diagram
-from ggm.present.scene.palette import NEGATIVE, POSITIVE, RING
+from ggm.present.scene.palette import MUTED, NEGATIVE, POSITIVE, RING
 from ggm.present.text import decimal
 
 SVG = "{http://www.w3.org/2000/svg}"
@@ -356,9 +354,16 @@ def test_the_page_tells_an_arrow_from_its_opposite(show, directed, tmp_path):
     assert page.locator("#detail .name").all_inner_texts() == ["a1 → a2", "a2 → a1", "a1 → a1"]
 
 
-def test_an_unsigned_network_shows_no_sign(show, network, tmp_path, monkeypatch):
-    diagram = replace(network_diagram(network), signed=False)
-    monkeypatch.setattr(network_page, "network_diagram", lambda _: diagram)
+def without_signs(result, names):
+    unsigned = tuple(map(result.variables.index, names))
+    sizes = replace(result.network, unsigned=unsigned)
+    signed = sizes.has_sign(np.arange(len(sizes.pairs)))
+    sizes = replace(sizes, estimate=np.where(signed, sizes.estimate, abs(sizes.estimate)))
+    return NetworkAnalysis.of(result.table, replace(result.fitted, networks={"network": sizes}))
+
+
+def test_an_unsigned_network_shows_no_sign(show, network, tmp_path):
+    network = without_signs(network, network.variables)
     page = show(network)
     for path in (network.export(tmp_path / "a.svg"), saved(page, "#save-svg")):
         text = path.read_text("utf-8")
@@ -367,3 +372,39 @@ def test_an_unsigned_network_shows_no_sign(show, network, tmp_path, monkeypatch)
     assert "Negative" not in page.inner_text("aside") and page.inner_text("#heat-low") == "0.0"
     page.click("#strongest button >> nth=0")
     assert page.locator("#detail :is(.positive, .negative)").count() == 0
+
+
+def test_each_edge_has_its_own_sign_or_none(show, network, tmp_path):
+    mixed = without_signs(network, ["a1"])
+    page, edges = show(mixed), mixed.edges
+    signs = np.where(edges["partial_correlation"] < 0, NEGATIVE, POSITIVE)
+    expected = list(np.where(edges["source"] == "a1", RING, signs))[::-1]
+    assert set(expected) == {RING, POSITIVE, NEGATIVE}
+    for path in (mixed.export(tmp_path / "a.svg"), saved(page, "#save-svg")):
+        lines = ElementTree.parse(path).getroot().findall(f"{SVG}polyline")[: len(edges)]
+        assert [line.get("stroke") for line in lines] == expected and "No sign" in path.read_text()
+    assert page.locator("#edges .bar .ring").count() == column(page, "#edges", 1).count("a1") > 0
+    click_cell(page, "a1", "a2")
+    assert "control path" not in page.inner_text("#detail").lower()
+    click_cell(page, "a2", "a3")
+    assert page.locator("#detail .name").all_inner_texts() == ["No controls", "All controls"]
+    click_cell(page, "b1", "b2")
+    assert "+ b" in page.inner_text("#detail") and "+ a1" not in page.inner_text("#detail")
+    assert not re.search(r"a1 - .*\+", mixed.summary()) and "a1 - " in mixed.summary()
+    assert mixed.nodes.loc["a1", "expected_influence"] == 0 < mixed.nodes.loc["a1", "strength"]
+
+
+def test_an_empty_network_draws_its_candidates_and_says_what_to_try(show, frame, tmp_path):
+    empty = ggm.fit_network(frame.head(30), level=1e-4)
+    page, first = show(empty), empty.candidates.iloc[0]
+    assert page.inner_text("#count") == "0 edges" and "would take about" in page.inner_text("#lede")
+    assert column(page, "#candidates", 1) == list(empty.candidates["source"])
+    for path in (empty.export(tmp_path / "a.svg"), saved(page, "#save-svg")):
+        lines = ElementTree.parse(path).getroot().findall(f"{SVG}polyline")
+        dotted = [line for line in lines if line.get("stroke") == MUTED]
+        assert all(line.get("stroke-dasharray") for line in dotted)
+        assert len(dotted) >= len(empty.candidates) > 0 and "Candidate, not" in path.read_text()
+    page.mouse.click(*(place_of(page, first.source) + place_of(page, first.target)) / 2)
+    assert f"expect {first.false_share:.0%} of all edges" in page.inner_text("#detail")
+    emptied = show(ggm.fit_network(frame, min_weight=0.9))
+    assert "emptied the network" in emptied.inner_text("#lede")

@@ -32,6 +32,7 @@ def random_diagram(seed, size, edges_per_node, long_names=False, clusters=4):
         first=first,
         second=second,
         weight=np.sort(generator.uniform(0.05, 0.5, len(first)))[::-1],
+        doubtful=np.zeros(len(first), bool),
         community=cluster + 1,
         group=cluster,
         group_names=tuple(map(str, range(clusters))),

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from ggm.analysis.cca import CCAResult
+from ggm.core.arrays import largest
 from ggm.present.charts.axes import row_chart
-from ggm.present.scene.diagram import largest
 from ggm.present.scene.drawing import Disc, Drawing, Line, Point, Text, as_points, text_block
 from ggm.present.scene.palette import (
     FAINT,

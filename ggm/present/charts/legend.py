@@ -1,10 +1,12 @@
 """What a network's lines, fills and rings mean."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from ggm.present.scene.drawing import Disc, Drawing, Line, Mark, Text, as_points
+from ggm.present.scene.diagram import Diagram
+from ggm.present.scene.drawing import Disc, Drawing, Line, Mark, Point, Text, as_points
 from ggm.present.scene.edges import Strokes
 from ggm.present.scene.nodes import arc
 from ggm.present.scene.palette import MUTED, NEGATIVE, POSITIVE, RING, RULE, UNGROUPED
@@ -21,7 +23,7 @@ _SPAN, _MIDDLE = ((0, 0), (30, 0)), (15, 0)
 def legend(scene: Scene, strokes: Strokes, title: str, remark: str = "") -> Drawing:
     diagram, style, key = scene.diagram, scene.style, Drawing(0, 0, "Legend")
     _heading(key, title)
-    for samples in line_samples(strokes, diagram.signed):
+    for samples in line_samples(strokes, diagram):
         for text, line in samples:
             _entry(key, text, line)
     if 0 < len(diagram.group_names) <= _MOST_GROUPS:
@@ -41,8 +43,13 @@ def legend(scene: Scene, strokes: Strokes, title: str, remark: str = "") -> Draw
     return key
 
 
-def line_samples(strokes: Strokes, signed: bool) -> list[list[tuple[str, Line]]]:
-    """Named lines: one set for the signs if there are any, and one of three round sizes."""
+def candidate_line(points: Sequence[Point]) -> Line:
+    """The same for every candidate, so that none looks like an edge of some size and sign."""
+    return Line(points, MUTED, 1.5, dotted=True)
+
+
+def line_samples(strokes: Strokes, diagram: Diagram) -> list[list[tuple[str, Line]]]:
+    """Named lines: the signs if there are any, three round sizes, and any candidates."""
     steps = 10 if strokes.largest >= 0.3 else 20
     top = int(strokes.largest * steps + 1e-9)
     sizes = np.array([1, (top + 1) // 2, top]) / steps
@@ -51,7 +58,10 @@ def line_samples(strokes: Strokes, signed: bool) -> list[list[tuple[str, Line]]]
         for size, grade in zip(sizes, strokes.grades(sizes), strict=True)
     ]
     positive, negative = Line(_SPAN, POSITIVE, 2.5), Line(_SPAN, NEGATIVE, 2.5, dashed=True)
-    return [[("Positive", positive), ("Negative", negative)], scale] if signed else [scale]
+    signs = [("Positive", positive), ("Negative", negative)] * diagram.signed
+    signs += [("No sign", Line(_SPAN, RING, 2.5))] * (diagram.signed and bool(diagram.unsigned))
+    doubtful = [("Candidate, not an edge", candidate_line(_SPAN))] * bool(diagram.doubtful.any())
+    return [samples for samples in (signs, scale, doubtful) if samples]
 
 
 def _heading(key: Drawing, text: str) -> None:

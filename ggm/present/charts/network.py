@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ggm.core.wording import count
+from ggm.present.charts.legend import candidate_line
 from ggm.present.scene.diagram import Diagram
 from ggm.present.scene.drawing import Area, Disc, Drawing, Line, Mark, Text, as_points, text_block
 from ggm.present.scene.edges import Strokes
@@ -16,7 +17,7 @@ from ggm.present.text import decimal
 def network_drawing(scene: Scene, edges: Diagram, strokes: Strokes, linked: bool) -> Drawing:
     """The `edges` on the scene's nodes. `linked` marks can be selected in a page."""
     left, top, right, bottom = scene.placement.box
-    drawn = min(len(edges.weight), MOST_DRAWN)
+    drawn = min(int(np.sum(~edges.doubtful)), MOST_DRAWN)
     description = f"Network of {count(len(edges), 'variable')} and {count(drawn, 'edge')}"
     marks = [*edge_marks(scene, edges, strokes, linked), *_nodes(scene, linked), *_labels(scene)]
     return Drawing(right - left, bottom - top, description, marks)
@@ -31,13 +32,17 @@ def edge_marks(scene: Scene, edges: Diagram, strokes: Strokes, linked: bool) -> 
         loop_angle = scene.placement.loop_angles[i] if i == j else None
         outline = strokes.outline(grade, places[i], places[j], loop_angle)
         points, body = as_points(outline), len(outline) - strokes.head
-        colour, opacity = sign_colour(weight, edges.signed), strokes.opacities[grade]
+        colour, opacity = sign_colour(weight, edges.has_sign[at]), strokes.opacities[grade]
         key = (edges.names[i], edges.names[j]) if linked else ()
         tip = f"{(' → ' if edges.directed else ' – ').join(key)}: {decimal(weight, 3)}" * linked
-        dashed = colour == NEGATIVE
-        marks.append(Line(points[:body], colour, strokes.widths[grade], opacity, dashed, key, tip))
+        line = Line(
+            points[:body], colour, strokes.widths[grade], opacity, colour == NEGATIVE, key, tip
+        )
+        if edges.doubtful[at]:
+            line = candidate_line(line.points)
+        marks.append(line)
         if strokes.head:
-            marks.append(Area(points[body:], colour, opacity, key, tip))
+            marks.append(Area(points[body:], line.colour, line.opacity, key, tip))
     return marks
 
 

@@ -5,7 +5,6 @@ import pandas as pd
 
 from ggm.analysis.bootstrap import BootstrapResult
 from ggm.present.charts.axes import chart, padded, row_chart
-from ggm.present.scene.diagram import strongest_edges
 from ggm.present.scene.drawing import Area, Disc, Drawing, Line, Text, rectangle
 from ggm.present.scene.palette import INK, MUTED, NEGATIVE, PAPER, POSITIVE, RING, RULE, sign_colour
 from ggm.present.text import decimal, heading, percent, text_width
@@ -18,8 +17,9 @@ _CELL = 15.0
 
 def interval_chart(stability: BootstrapResult) -> Drawing:
     """Each edge's weight and interval, in order of weight."""
-    positions = strongest_edges(stability.of, MOST_INTERVALS)
-    edges = stability.edges_at(positions).sort_values("partial_correlation", ascending=False)
+    positions = stability.of.strongest_edges(MOST_INTERVALS)
+    edges = stability.edges_at(positions).assign(signed=stability.of.network.has_sign(positions))
+    edges = edges.sort_values("partial_correlation", ascending=False)
     values = edges[["ci_low", "ci_high", "partial_correlation"]].to_numpy()
     span = padded(min(0, np.nanmin(values)), max(0, np.nanmax(values)))
     description, named = "Bootstrap intervals of the edges", len(edges) <= MOST_NAMED
@@ -35,7 +35,7 @@ def interval_chart(stability: BootstrapResult) -> Drawing:
     width = float(np.clip(560 / len(edges), 1.2, 5))
     for rank, edge in enumerate(edges.itertuples()):
         low, high, value = (axes.at(v, rank) if named else axes.at(rank, v) for v in values[rank])
-        key, colour = (edge.source, edge.target), sign_colour(edge.partial_correlation)
+        key, colour = (edge.source, edge.target), sign_colour(edge.partial_correlation, edge.signed)
         tip = (
             f"{edge.source} – {edge.target}: {decimal(edge.partial_correlation, 3)} "
             f"({decimal(edge.ci_low, 3)} to {decimal(edge.ci_high, 3)})"

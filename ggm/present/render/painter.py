@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 from matplotlib.patheffects import Stroke
 
-from ggm.present.scene.drawing import Area, Disc, Drawing, Line, Text, dash_pattern
+from ggm.present.scene.drawing import Area, Disc, Drawing, Line, Text
 from ggm.present.scene.palette import FONTS, PAPER
 from ggm.present.text import printable
 
@@ -66,7 +66,7 @@ def paint(drawing: Drawing, ax: Axes | None) -> Axes:
 def _lines(ax: Axes, lines: list[Line], scale: float, layer: int) -> None:
     # matplotlib measures dashes in line widths.
     styles: list[Any] = [
-        (0, [length / line.width for length in dash_pattern(line.width)]) if line.dashed else "-"
+        (0, [length / line.width for length in line.dashes]) if line.dashes else "-"
         for line in lines
     ]
     collection = LineCollection(

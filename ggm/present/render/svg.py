@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from html import escape
 
 from ggm.present.document import to_json
-from ggm.present.scene.drawing import Area, Disc, Drawing, Line, Mark, Point, Text, dash_pattern
+from ggm.present.scene.drawing import Area, Disc, Drawing, Line, Mark, Point, Text
 from ggm.present.scene.palette import FONTS, PAPER
 from ggm.present.text import printable
 
@@ -48,8 +48,8 @@ def _line(line: Line) -> str:
         f'points="{_points(line.points)}" fill="none" stroke="{line.colour}" '
         f'stroke-width="{line.width:.2f}"'
     )
-    if line.dashed:
-        attributes += ' stroke-dasharray="{:.1f} {:.1f}"'.format(*dash_pattern(line.width))
+    if line.dashes:
+        attributes += ' stroke-dasharray="{:.1f} {:.1f}"'.format(*line.dashes)
     return attributes
 
 

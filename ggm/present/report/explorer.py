@@ -2,7 +2,7 @@
 
 import base64
 import zlib
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ import pandas as pd
 from ggm.analysis.combined import NetworkAnalysis
 from ggm.core.network import STATUSES
 from ggm.inference.corrections import CORRECTIONS
-from ggm.present.charts.legend import UNTESTED, legend, line_samples
+from ggm.present.charts.legend import UNTESTED, candidate_line, legend, line_samples
 from ggm.present.render.svg import BASELINE, FONT_FAMILY, element, to_svg
 from ggm.present.render.vis import vis_network
 from ggm.present.report import pairs
@@ -43,6 +43,14 @@ def explorer_data(result: NetworkAnalysis, scene: Scene) -> dict[str, Any]:
             **levels,
         },
         "corrections": {name: rule.name for name, rule in CORRECTIONS.items()},
+        "candidates": list(
+            zip(
+                diagram.first[diagram.doubtful].tolist(),
+                diagram.second[diagram.doubtful].tolist(),
+                result.candidate_pairs[1].tolist(),
+                strict=False,
+            )
+        ),
         "statuses": STATUSES,
         "mostDrawn": MOST_DRAWN,
         "pathShape": np.shape(arrays.get("pathControls", [])),
@@ -66,15 +74,17 @@ def _measure(
     as_run = scene.diagram.weight
     strokes = scene.strokes(arrays[name] if marginal or not len(as_run) else as_run)
     arrays[f"{name}Grade"] = strokes.grades(arrays[name]).astype(np.uint8)
+    # Candidates belong to the partial correlations.
+    shown = replace(scene.diagram, doubtful=scene.diagram.doubtful & (not marginal))
     title = f"{name.capitalize()} correlation"
-    samples = line_samples(strokes, scene.diagram.signed)
+    samples = line_samples(strokes, shown)
     remark = "" if marginal or result.network.tests else UNTESTED
     return {
         **asdict(strokes),
         **{shape: getattr(strokes, shape).round(3).view(float) for shape in ("links", "loops")},
         "title": title,
         "samples": [[(text, element(line)) for text, line in lines] for lines in samples],
-        "legend": to_svg(legend(scene, strokes, title, remark)),
+        "legend": to_svg(legend(replace(scene, diagram=shown), strokes, title, remark)),
     }
 
 
@@ -88,13 +98,14 @@ def _edge_table() -> Listing:
 
 
 def _nodes(scene: Scene) -> dict[str, Any]:
-    diagram, style = scene.diagram, scene.style
+    diagram, style, candidate = scene.diagram, scene.style, candidate_line([])
     return {
         "names": diagram.names,
         "lines": style.lines,
         "group": diagram.group,
         "directed": diagram.directed,
         "signed": diagram.signed,
+        "unsigned": [diagram.names[node] for node in diagram.unsigned],
         "rings": [np.round([arc.real, arc.imag], 2).T for arc in style.ring_arcs] or None,
         "grouping": diagram.grouping,
         "groups": list(zip(diagram.group_names, style.group_colours, strict=True)),
@@ -108,6 +119,7 @@ def _nodes(scene: Scene) -> dict[str, Any]:
             "lineHeight": LINE_HEIGHT,
             "baseline": BASELINE,
             "dash": DASH,
+            "candidate": {"width": candidate.width, "dashes": candidate.dashes},
             "lightColours": {name: light for name, (light, _) in THEME.items()},
         },
     }

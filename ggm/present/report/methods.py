@@ -11,6 +11,7 @@ from ggm.core.wording import count
 from ggm.data.table import Table
 from ggm.estimate.correlation import KINDS
 from ggm.inference.corrections import CORRECTIONS
+from ggm.network.nodes import node_basis
 from ggm.present.report.references import cited
 from ggm.present.text import percent
 
@@ -64,7 +65,10 @@ def network_sentences(result: NetworkAnalysis) -> list[str]:
         *map(str, result.network.steps),
         *edge_sentences(result),
     ]
-    if result.network.kept.any():
+    sentences.append(
+        cited(str(node_basis(result.network)), "Efron, 2010" if result.network.tests else None)
+    )
+    if result.nodes["community"].any():
         sentences.append("Communities were found by the Louvain method (Blondel et al., 2008).")
     if result.cca:
         sentences += cca_sentences(result.cca)

@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 
 from ggm.analysis.network import NetworkResult
-from ggm.core.arrays import Floats, Integers
+from ggm.core.arrays import Floats, Integers, largest
 from ggm.core.network import STATUSES, Network
 from ggm.inference.corrections import CORRECTIONS, adjust
 from ggm.inference.edges import would_pass
 from ggm.network.communities import NO_COMMUNITY
 from ggm.network.control_path import control_paths
 from ggm.network.path_wording import describe_paths
-from ggm.present.scene.diagram import Diagram, largest, strongest_edges
+from ggm.present.scene.diagram import MOST_CANDIDATES, Diagram
 from ggm.present.scene.placement import MOST_DRAWN
 
 MOST_LISTED = 20_000
@@ -32,11 +32,13 @@ Arrays = dict[str, np.ndarray]
 def listed_positions(result: NetworkResult, diagram: Diagram) -> Integers:
     """Which pairs are listed: the edges, then their runners-up and the largest marginals."""
     network = result.network
-    edges = strongest_edges(result, MOST_LISTED)
+    edges = result.strongest_edges(MOST_LISTED)
     promise = np.abs(network.estimate) if network.tests is None else -network.tests.p_value
     marginal = np.abs(diagram.pairs.from_matrix(_marginal(network)))
-    candidates = [edges, largest(marginal, MOST_DRAWN), largest(promise, MOST_LISTED)]
-    positions = np.concatenate(candidates)
+    candidates = result.candidate_pairs[0][:MOST_CANDIDATES]
+    positions = np.concatenate(
+        [edges, candidates, largest(marginal, MOST_DRAWN), largest(promise, MOST_LISTED)]
+    )
     return positions[np.sort(np.unique(positions, return_index=True)[1])]
 
 
@@ -93,8 +95,12 @@ def path_arrays(result: NetworkResult, diagram: Diagram, positions: Integers) ->
         present = network.tests.status[positions] == STATUSES.index("present")
         was_present = would_pass(network.tests, positions, paths.marginal)
         sentences = describe_paths(paths, names, network.estimate[positions], present, was_present)
+    # A node with no sign is more than its row of the matrix, so a path holds only up to it.
+    unknown = np.isin(paths.controls, network.unsigned).cumsum(axis=1) > 0
+    unknown |= ~network.has_sign(positions)[:, None]
+    sentences = ["" if unknown[at].any() else text for at, text in enumerate(sentences)]
     return {
-        "pathControls": paths.controls.astype(np.int32),
+        "pathControls": np.where(unknown, -1, paths.controls).astype(np.int32),
         "pathValues": _thousandths(paths.correlations),
         "sentences": np.frombuffer("\0".join(sentences).encode(errors="replace"), np.uint8),
     }

@@ -15,6 +15,8 @@ REFERENCES = {
     "Dempster et al., 1977": "Dempster, A. P., Laird, N. M., & Rubin, D. B. (1977). Maximum "
     "likelihood from incomplete data via the EM algorithm. Journal of the Royal Statistical "
     "Society: Series B, 39(1), 1–38.",
+    "Efron, 2010": "Efron, B. (2010). Large-scale inference: Empirical Bayes methods for "
+    "estimation, testing, and prediction. Cambridge University Press.",
     "Epskamp et al., 2018": "Epskamp, S., Borsboom, D., & Fried, E. I. (2018). Estimating "
     "psychological networks and their accuracy: A tutorial paper. Behavior Research Methods, "
     "50(1), 195–212.",

@@ -7,14 +7,19 @@ import numpy as np
 import pandas as pd
 
 from ggm.analysis.network import NetworkResult
-from ggm.core.arrays import Floats, Integers
+from ggm.core.arrays import Flags, Floats, Integers, largest
 from ggm.core.network import Pairs
 from ggm.network.communities import NO_COMMUNITY
+
+MOST_CANDIDATES = 200
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Diagram:
     """Nodes, and edges from strongest to weakest. A `directed` edge runs from `first` to `second`.
+
+    Lines that are `doubtful` come last, and are candidates, not edges. No edge of an `unsigned`
+    node has a sign.
 
     `group` indexes `group_names`, with -1 for none, and `grouping` says what the groups are.
     `rings` is each node's predictability, and `blocks` the two sets of nodes that CCA links.
@@ -26,13 +31,14 @@ class Diagram:
     first: Integers
     second: Integers
     weight: Floats
+    doubtful: Flags
     community: Integers
     group: Integers
     group_names: tuple[str, ...]
     grouping: str
     rings: Floats | None = None
     blocks: tuple[list[int], list[int]] | None = None
-    signed: bool = True
+    unsigned: tuple[int, ...] = ()
     pairs: Pairs
 
     def __len__(self) -> int:
@@ -41,6 +47,15 @@ class Diagram:
     @property
     def directed(self) -> bool:
         return self.pairs.directed
+
+    @property
+    def signed(self) -> bool:
+        """Whether any pair has a sign."""
+        return len(self) - len(self.unsigned) > (not self.directed)
+
+    @cached_property
+    def has_sign(self) -> Flags:
+        return ~np.isin(self.first, self.unsigned) & ~np.isin(self.second, self.unsigned)
 
     @cached_property
     def strength(self) -> Floats:
@@ -53,33 +68,21 @@ class Diagram:
         kept = np.flatnonzero(weights)
         kept = kept[largest(np.abs(weights[kept]), most)]
         first, second = self.pairs.ends(kept)
-        return replace(self, first=first, second=second, weight=weights[kept])
+        doubtful = np.zeros(len(kept), bool)
+        return replace(self, first=first, second=second, weight=weights[kept], doubtful=doubtful)
 
     def without_loops(self) -> "Diagram":
         apart = self.first != self.second
-        first, second = self.first[apart], self.second[apart]
-        return replace(self, first=first, second=second, weight=self.weight[apart])
-
-
-def largest(values: Floats, most: int) -> Integers:
-    """The positions of the `most` largest values, largest first."""
-    if len(values) > most:
-        chosen = np.sort(np.argpartition(values, -most)[-most:])
-        return chosen[np.argsort(-values[chosen], kind="stable")]
-    return np.argsort(-values, kind="stable")
-
-
-def strongest_edges(result: NetworkResult, most: int) -> Integers:
-    """The positions, among all pairs, of the strongest edges."""
-    kept = np.flatnonzero(result.network.kept)
-    return kept[largest(np.abs(result.network.estimate[kept]), most)]
+        of_lines = ("first", "second", "weight", "doubtful")
+        return replace(self, **{name: getattr(self, name)[apart] for name in of_lines})
 
 
 def network_diagram(result: NetworkResult) -> Diagram:
     """The diagram of a fitted network. Nodes take their colour from groups, or else communities."""
     table, nodes, pairs = result.table, result.nodes, result.network.pairs
-    edges = strongest_edges(result, most=max(20_000, 10 * len(table.variables)))
-    first, second = pairs.ends(edges)
+    edges = result.strongest_edges(most=max(20_000, 10 * len(table.variables)))
+    lines = np.append(edges, result.candidate_pairs[0][:MOST_CANDIDATES])
+    first, second = pairs.ends(lines)
     community = nodes["community"].to_numpy()
     if table.groups:
         group, levels = pd.factorize(pd.Series([table.groups.get(n) for n in table.variables]))
@@ -97,13 +100,14 @@ def network_diagram(result: NetworkResult) -> Diagram:
         labels=tuple(table.labels.get(name, name) for name in table.variables),
         first=first,
         second=second,
-        weight=result.network.estimate[edges],
+        weight=result.network.estimate[lines],
+        doubtful=np.arange(len(lines)) >= len(edges),
         community=community,
         group=group,
         group_names=group_names,
         grouping=grouping,
         rings=np.nan_to_num(rings).clip(0, 1) if np.isfinite(rings).any() else None,
         blocks=blocks,
-        signed=result.network.signed,
+        unsigned=result.network.unsigned,
         pairs=pairs,
     )

@@ -13,6 +13,7 @@ from ggm.present.scene.palette import INK
 Point = tuple[float, float]
 # A dash and a gap, each as its least length and its growth with the line's width.
 DASH = ((5.0, 1.4), (3.5, 0.3))
+DOTS = ((0.0, 1.0), (2.0, 1.0))
 LINE_HEIGHT = 1.18
 
 
@@ -25,6 +26,13 @@ class Line:
     dashed: bool = False
     key: tuple[str, ...] = ()
     tip: str = ""
+    dotted: bool = False
+
+    @property
+    def dashes(self) -> list[float]:
+        """Dash and gap, if any: longer for a wide line, which would look like rungs."""
+        pattern = DOTS if self.dotted else DASH if self.dashed else ()
+        return [length + growth * self.width for length, growth in pattern]
 
 
 @dataclass(slots=True)
@@ -105,11 +113,6 @@ def _move(mark: Mark, left: float, top: float, factor: float = 1.0) -> None:
         mark.centre = moved(mark.centre)
     else:
         mark.at = moved(mark.at)
-
-
-def dash_pattern(width: float) -> list[float]:
-    """Dash and gap for a line of `width`: longer for a wide line, which would look like rungs."""
-    return [length + growth * width for length, growth in DASH]
 
 
 def as_points(places: Any) -> list[Point]:

@@ -28,7 +28,9 @@ function decimal(value, digits = 3) {
   return (value < 0 && Number(size) ? "−" : "") + size;
 }
 
-const toneOf = (value, signed = true) => (signed ? (value < 0 ? "negative" : "positive") : "ring");
+const unsigned = new Set(pageData.explorer?.unsigned);
+const hasSign = (key) => !key?.some((name) => unsigned.has(name));
+const toneOf = (value, key) => (hasSign(key) ? (value < 0 ? "negative" : "positive") : "ring");
 
 const FORMATS = {
   text: String,

@@ -93,7 +93,7 @@ class DataTable {
 
   drawRow(row) {
     const key = this.keyOf(row);
-    const cells = this.columns.map((column) => this.drawCell(row[column.name], column));
+    const cells = this.columns.map((column) => this.drawCell(row[column.name], column, key));
     if (!key) return el("tr", {}, cells);
     const onkeydown = (event) => {
       if (event.key !== "Enter" && event.key !== " ") return;
@@ -105,10 +105,10 @@ class DataTable {
     return el("tr", { ...attributes, onclick: () => toggleSelection(key) }, cells);
   }
 
-  drawCell(value, column) {
+  drawCell(value, column, key) {
     const cell = el("td", { class: column.format }, formatted(value, column.format));
     if (column.bar && !isMissing(value)) {
-      const tone = column.format === "signed" ? toneOf(value) : "faint";
+      const tone = column.format === "signed" ? toneOf(value, key) : "faint";
       const share = Math.abs(value) / (this.widest[column.name] || 1);
       const bar = el("i", { class: tone, style: `width:${100 * share}%` });
       cell.append(el("span", { class: "bar" }, bar));

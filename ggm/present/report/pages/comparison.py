@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ggm.analysis.comparison import ComparisonResult
+from ggm.core.arrays import largest
 from ggm.core.wording import count, name_list
 from ggm.present.charts.legend import UNTESTED, legend
 from ggm.present.charts.network import edge_marks, network_drawing
@@ -26,7 +27,7 @@ from ggm.present.report.page import (
 )
 from ggm.present.report.pages import guide
 from ggm.present.report.references import cited
-from ggm.present.scene.diagram import largest, network_diagram
+from ggm.present.scene.diagram import network_diagram
 from ggm.present.scene.drawing import Drawing, Text, side_by_side, stacked
 from ggm.present.scene.palette import FAINT
 from ggm.present.scene.placement import MOST_DRAWN, Scene, build_scene

@@ -6,6 +6,7 @@ from dataclasses import replace
 from ggm.analysis.combined import NetworkAnalysis
 from ggm.core.wording import count, spelt
 from ggm.inference.corrections import CORRECTIONS
+from ggm.network.nodes import node_basis
 from ggm.present.charts.centrality import centrality_chart
 from ggm.present.charts.legend import UNTESTED, legend
 from ggm.present.charts.network import network_drawing
@@ -14,7 +15,7 @@ from ggm.present.report.explorer import explorer_data
 from ggm.present.report.methods import network_sentences
 from ggm.present.report.page import Block, Figure, Listing, Options, Page, Paragraph, Row, Section
 from ggm.present.report.pages import guide
-from ggm.present.scene.diagram import Diagram, network_diagram
+from ggm.present.scene.diagram import MOST_CANDIDATES, Diagram, network_diagram
 from ggm.present.scene.drawing import Drawing, side_by_side
 from ggm.present.scene.placement import MOST_DRAWN, build_scene
 from ggm.present.text import decimal, percent
@@ -67,10 +68,9 @@ def _lede(result: NetworkAnalysis, diagram: Diagram) -> Iterator[str]:
     if edges:
         ends = " and ".join(diagram.labels[end[0]] for end in (diagram.first, diagram.second))
         yield f"The strongest link is between {ends} ({decimal(diagram.weight[0])})."
-    elif result.detectable is not None and result.detectable > 0.95:
-        yield "These data say too little to reveal any but an almost perfect link."
-    elif result.detectable is not None:
-        yield f"Links smaller than about {result.detectable:.2f} could well have been missed."
+    if diagram.doubtful.any():
+        yield "Dotted lines are candidates: the pairs that came closest, but did not pass."
+    yield from result.advice
 
 
 def _standard(result: NetworkAnalysis) -> str:
@@ -97,6 +97,8 @@ def _edge_text(result: NetworkAnalysis) -> str:
 
 
 def _sections(result: NetworkAnalysis, options: Options) -> Iterator[Section]:
+    if len(result.candidates):
+        yield _candidates(result)
     yield _nodes(result, options)
     path = result.penalty_path
     if path is not None and len(path) > 1:
@@ -111,12 +113,27 @@ def _sections(result: NetworkAnalysis, options: Options) -> Iterator[Section]:
         yield stability_section(result.stability)
 
 
+def _candidates(result: NetworkAnalysis) -> Section:
+    text = (
+        "These pairs did not pass, and are not edges. Beside each is the share of false edges to "
+        "expect in the whole network if it and those above it were let in."
+    )
+    if len(result.candidates) > MOST_CANDIDATES:
+        text += f" The first {MOST_CANDIDATES} are drawn."
+    titles = {"false_share": ("False edges if let in", "percent")}
+    table = result.candidates.drop(columns=["status", "regularised"], errors="ignore")
+    listing = Listing("candidates", table, ("source", "target"), columns=titles)
+    return Section("candidates", "Candidates", [Paragraph(text), listing])
+
+
 def _nodes(result: NetworkAnalysis, options: Options) -> Section:
     nodes, unstable = result.nodes, []
     nodes = nodes.assign(community=nodes["community"].where(nodes["community"] > 0))
     text = (
-        "Strength sums the sizes of a variable's edges, and expected influence sums them with "
-        "their signs. Bridge measures count only edges to other groups. All are as run. "
+        f"{node_basis(result.network)} Strength sums the sizes of a variable's links, and expected "
+        "influence sums them with their signs. Bridge measures count only links to other groups. "
+        "Closeness is how near it is to the others, and betweenness how many shortest paths run "
+        "through it, where a stronger link is a shorter step. All are as run. "
     )
     if result.stability is None:
         text += spelt("Their order can change from sample to sample: `--bootstrap` shows how much.")
@@ -131,7 +148,7 @@ def _nodes(result: NetworkAnalysis, options: Options) -> Section:
     nodes = nodes[[*first, *nodes.columns.difference(first, sort=False)]]
     bars, formats = ("strength", "predictability"), {"community": ("Community", "whole")}
     blocks: list[Block] = [Listing("nodes", nodes, ("variable",), bars, columns=formats)]
-    if result.network.kept.any():
+    if nodes["strength"].any():
         drawing = centrality_chart(nodes, result.table.labels, options.fills, unstable)
         blocks.append(Figure("centrality", drawing, "Raw values, in order of strength."))
     return Section("nodes", "Node measures", [Paragraph(text), *blocks], "Nodes")

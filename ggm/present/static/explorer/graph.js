@@ -27,7 +27,7 @@ function keyUnder({ x, y }) {
     const { points } = outline(frame, pairs.first[at], pairs.second[at], 0);
     return Math.min(...points.slice(1).map((end, step) => fromSegment(points[step], end)));
   };
-  const drawn = view.get().edges.slice(0, net.mostDrawn);
+  const drawn = [...view.get().edges.slice(0, net.mostDrawn), ...candidatesInView()];
   const at = nearest(lit?.edges ?? [], fromEdge, 6) ?? nearest(drawn, fromEdge, lit ? 2 : 6);
   return at === undefined ? null : keyAt(at);
 }

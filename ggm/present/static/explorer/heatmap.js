@@ -21,7 +21,8 @@ function cellImage(colours) {
     const [row, column] = [Math.floor(at / size), at % size];
     const values = heatMeasure(row, column) === "partial" ? pairs.gridPartial : pairs.gridMarginal;
     const [value, isPair] = [values[gridCell(row, column)], directed || row !== column];
-    const colour = parts[isPair ? toneOf(value, net.signed) : "faint"];
+    const key = unsigned.size ? heatKey(row, column) : null;
+    const colour = parts[isPair ? toneOf(value, key) : "faint"];
     const share = isPair ? Math.abs(value) / heatLimit : 1;
     for (let part = 0; part < 3; part++) {
       image.data[4 * at + part] = parts.paper[part] + share * (colour[part] - parts.paper[part]);

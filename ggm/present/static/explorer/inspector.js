@@ -16,7 +16,7 @@ function barList(rows) {
   const span = Math.max(0, ...values, low + 0.1) - low;
   const item = ([text, value, key]) => {
     const place = `left:${(100 * (Math.min(value, 0) - low)) / span}%;width:${(100 * Math.abs(value)) / span}%`;
-    const bar = el("i", { class: toneOf(value, net.signed), style: place });
+    const bar = el("i", { class: toneOf(value, key), style: place });
     const parts = Object.entries({ name: text, track: bar, value: decimal(value) });
     const spans = parts.map(([kind, part]) => el("span", { class: kind }, part));
     const onclick = key && (() => selection.set(key));
@@ -99,8 +99,9 @@ function pairDetail(one, other) {
   const record = pairRecord(one, other);
   const lacking = "This pair is not among the strongest, so this file does not hold it.";
   if (!record) return [title, el("p", {}, lacking)];
+  const key = [net.names[one], net.names[other]];
   const figure = (term, value) =>
-    el("div", {}, el("strong", { class: toneOf(value, net.signed) }, decimal(value)), term);
+    el("div", {}, el("strong", { class: toneOf(value, key) }, decimal(value)), term);
   const { edges, asRun } = view.get();
   const inView = edges.includes(record.at);
   const inRun = Boolean(pairs.kept[record.at]);
@@ -110,10 +111,15 @@ function pairDetail(one, other) {
     title,
     el("div", { class: "figures" }, both),
     el("p", { class: "status" }, el("b", {}, record.status), ` ${STATUS_MEANINGS[record.status]}`),
+    falseShares.has(record.at) &&
+      small(
+        "It is a candidate, not an edge. With it and the candidates above it, expect ",
+        `${FORMATS.percent(falseShares.get(record.at))} of all edges to be false.`,
+      ),
     hidden && small(`It is below the minimum size of ${net.run.minimum}.`),
     !asRun && inView !== inRun && small(`That is as run. This view ${inView ? "shows" : "hides"} it.`),
     pairFacts(record),
-    pairs.pathControls && pathDetail(record),
+    pairs.pathControls && hasSign(key) && pathDetail(record),
   ];
 }
 

@@ -31,6 +31,10 @@ const strongestFirst = { partial: bySize(pairs.partial), marginal: bySize(pairs.
 const keyAt = (at) => [net.names[pairs.first[at]], net.names[pairs.second[at]]];
 const touches = (at, node) => pairs.first[at] === node || pairs.second[at] === node;
 const otherEnd = (at, node) => pairs.first[at] + pairs.second[at] - node;
+// The share of false edges that each candidate would bring, by its place in the list.
+const falseShares = new Map(
+  net.candidates.map(([one, other, share]) => [listedAt.get(pairCode(one, other)), share]),
+);
 const JOINT = directed ? " → " : " – ";
 const pickedNodes = () => (selection.get() ?? []).map((name) => nodeOf.get(name));
 
@@ -81,6 +85,11 @@ function coversLargest({ measure, level, correction, minimum }, count) {
 }
 
 const view = signal(makeView(AS_RUN));
+
+function candidatesInView() {
+  const { measure, edges } = view.get();
+  return measure === "partial" ? [...falseShares.keys()].filter((at) => !edges.includes(at)) : [];
+}
 
 function changeView(changes) {
   const { measure, level, correction, minimum } = view.get();

@@ -55,7 +55,7 @@ function paintEdges(pen, frame, lit) {
   const paint = (list, fade, thinnest) => {
     for (const at of list.slice(0, net.mostDrawn).reverse()) {
       const { points, corners } = outline(frame, pairs.first[at], pairs.second[at], grades[at]);
-      const [tone, opacity] = [toneOf(values[at], net.signed), fade(opacities[grades[at]])];
+      const [tone, opacity] = [toneOf(values[at], keyAt(at)), fade(opacities[grades[at]])];
       const width = Math.max(widths[grades[at]] * frame.mark, thinnest);
       const look = stroked(pen.colours[tone], width, opacity);
       if (tone === "negative") look["stroke-dasharray"] = dashes(width);
@@ -63,6 +63,14 @@ function paintEdges(pen, frame, lit) {
       if (corners.length) pen.draw("polygon", { points: corners, fill: look.stroke, opacity });
     }
   };
+  for (const at of candidatesInView()) {
+    const { points, corners } = outline(frame, pairs.first[at], pairs.second[at], grades[at]);
+    const faded = lit && !(lit.picked.length && lit.picked.every((node) => touches(at, node)));
+    const { width, dashes } = net.style.candidate;
+    const look = stroked(pen.colours.muted, width, faded ? FADED_EDGE : 1);
+    pen.draw("polyline", { points, ...look, "stroke-dasharray": dashes });
+    if (corners.length) pen.draw("polygon", { points: corners, fill: look.stroke });
+  }
   paint(edges, (opacity) => (lit ? opacity * FADED_EDGE : opacity), 0);
   if (lit?.picked.length === 2) {
     const { points } = outline(frame, ...lit.picked, 0);
