@@ -237,6 +237,8 @@ def series_columns(correlation: Correlation) -> tuple[Flags, Floats, int]:
 
 
 def _allow_for_order(plan: Plan, correlation: Correlation) -> Plan:
+    if correlation.filtered:
+        return plan.allowing_for(Phrase("of/unfiltered"), dependence=Dependence(serial=True))
     flagged, scores, n_runs = series_columns(correlation)
     if n_runs > 1 and not any(note.kind == "pooled_groups" for note in plan.notes):
         plan = plan.noting(Note("pooled_groups/runs", serious=True, runs=n_runs))

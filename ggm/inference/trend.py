@@ -19,6 +19,8 @@ _UNDATED_DEGREE, _NOISE_DEGREE = 3, 12
 # Above this autocorrelation a series wanders as if it had a trend, and the filter removes either.
 _WANDERING = 0.6
 _MOST_UNDATED_ROWS = 5000
+# A question stops the analysis, so it takes more evidence than removing a dated trend does.
+_LEAST_GAIN, _CAUTION = 10, 1.3
 
 
 def trend_degree(scores: Floats, times: Floats) -> int:
@@ -30,14 +32,25 @@ def trend_degree(scores: Floats, times: Floats) -> int:
     slopes = basis.T @ scores
     if np.max(slopes[0] ** 2) > (1 - 1e-6) * len(times):
         return 0  # one of the variables is the time, and so controls for it
-    evidence = slopes**2 / _long_run_variance(scores - basis @ slopes, most)[0]
+    noise, persistence = _long_run_variance(scores - basis @ slopes, most)
+    if np.median(persistence) > _WANDERING:
+        # Such a series will be filtered, and what counts is the trend that the filter leaves.
+        scores = scores[1:] - lagged_sum(scores, 1).sum() / np.sum(scores[1:] ** 2) * scores[:-1]
+        scores = (scores - scores.mean(axis=0)) / scores.std(axis=0)
+        basis = trend_basis(times[1:], most)
+        slopes = basis.T @ scores
+        noise = _long_run_variance(scores - basis @ slopes, most)[0]
+    found = np.flatnonzero(_stand_out(slopes**2 / noise, scores))
+    # A curve that needs a bend usually needs one more than can be proved.
+    return 0 if not len(found) else min(int(found[-1]) + 1 + bool(found[-1]), most)
+
+
+def _stand_out(evidence: Floats, scores: Floats) -> Flags:
+    """For each row of chi-squares, one for each column: whether two are large, or many are."""
     size = scores.shape[1]
     gram = scores @ scores.T if len(scores) < size else scores.T @ scores
     in_two = np.sort(evidence)[:, -2] > 2 * np.log(size) + 9
-    in_many = evidence.sum(axis=1) > size + 8 * np.linalg.norm(gram) / len(scores)
-    found = np.flatnonzero(in_two | in_many)
-    # A curve that needs a bend usually needs one more than can be proved.
-    return 0 if not len(found) else min(int(found[-1]) + 1 + bool(found[-1]), most)
+    return in_two | (evidence.sum(axis=1) > size + 8 * np.linalg.norm(gram) / len(scores))
 
 
 def undated_trend(scores: Floats) -> Flags:
@@ -53,18 +66,22 @@ def undated_trend(scores: Floats) -> Flags:
     slopes = basis.T @ scores
     gain = np.sum(slopes[:_UNDATED_DEGREE] ** 2, axis=0)
     # A shared trend moves a pair's z by about gain / sqrt(rows).
-    least = max(2 * np.log(size) + 16, np.sqrt(n_rows))
-    if np.sort(gain)[-2] < least:
+    harmful = max(_LEAST_GAIN, np.sqrt(n_rows) / 2)
+    if np.sort(gain)[-2] < harmful:
         return none
-    residuals = scores - basis[:, :_UNDATED_DEGREE] @ slopes[:_UNDATED_DEGREE]
-    noise, persistence = _long_run_variance(residuals, _UNDATED_DEGREE)
-    drifting = gain > least * np.maximum(noise, np.mean(slopes[_UNDATED_DEGREE:] ** 2))
+    curves = (basis[:, :degree] @ slopes[:degree] for degree in range(1, _UNDATED_DEGREE + 1))
+    residuals = [scores - curve for curve in curves]
+    noise, persistence = _long_run_variance(residuals[-1], _UNDATED_DEGREE)
+    noise = np.maximum(noise, np.mean(slopes[_UNDATED_DEGREE:] ** 2))
+    drifting = gain > harmful * noise
     if drifting.sum() < 2 or np.median(persistence[drifting]) > _WANDERING:
+        return none
+    if not _stand_out(slopes[:_UNDATED_DEGREE] ** 2 / noise / _CAUTION, scores).any():
         return none
     levelled, n_runs = without_runs(scores)
     per_term = size * np.log(n_rows)
-    by_runs = series_cost(levelled) + (n_runs - 1) * per_term
-    if by_runs < series_cost(residuals) + _UNDATED_DEGREE * per_term:
+    by_curve = min(series_cost(left) + k * per_term for k, left in enumerate(residuals, start=1))
+    if n_runs > 1 and series_cost(levelled) + (n_runs - 1) * per_term < by_curve:
         return none
     return none if _is_sorted(scores) else drifting
 
@@ -96,4 +113,4 @@ def _is_sorted(scores: Floats) -> bool:
     ample = n_rows > 3 * size
     score = scores @ (np.linalg.lstsq(scores, between)[0] if ample else between @ scores)
     left = 1 - (score @ curves) ** 2 / (score @ score)
-    return bool(n_rows * np.log(left[0] / left[1]) > 2)
+    return bool(n_rows * np.log(left[0] / left[1]) > 3)

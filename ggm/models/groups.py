@@ -26,7 +26,7 @@ from ggm.models.rows import make_plain
 
 MOST_GROUPS = 10
 _FEWEST_ROWS = 10
-_OF_DEPENDENCE = ("of/clusters", "of/series")
+_OF_DEPENDENCE = ("of/clusters", "of/series", "of/unfiltered")
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,6 +16,7 @@ from ggm.estimate.correlation import KINDS, estimate_correlation, resolve_missin
 from ggm.estimate.correlation.base import Correlation, scores_of
 from ggm.estimate.correlation.controlled import partial_out
 from ggm.estimate.indicators import with_indicators
+from ggm.inference.autoregression import lagged_sum
 from ggm.inference.dependence import Dependence
 from ggm.inference.plan import found_clusters, series_columns
 from ggm.inference.trend import trend_degree, undated_trend
@@ -23,6 +24,11 @@ from ggm.inference.trend import trend_degree, undated_trend
 _FEWEST_SUBJECTS_TO_DRAW = 10
 # The filter starts afresh in each run of resampled rows, so few rows may be at a start.
 _SHORTEST_RUN = 25
+# A filter that leaves more than this share of the spread gains less than it changes.
+_WORTH_FILTERING = 0.97
+# One filter leaves dependence of both signs in columns whose autocorrelations are this far apart,
+# and the test can allow for that only with this many rows. Set by the calibration cells "AR".
+_UNLIKE_DYNAMICS, _FEWEST_UNLIKE_ROWS = 0.25, 150
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +59,17 @@ class Plain:
         )
         enough = len(table.variables) - len(indicators) > 1
         return partial_out(self.of_nodes, table.positions(indicators) if enough else ())
+
+    @cached_property
+    def of_amounts(self) -> Correlation:
+        """Nodes and covariates alike, given the categories: what shows how the rows are
+        arranged."""
+        table = self.correlation.table
+        coded = table.columns_of(
+            [name for name in self.table.variables if name in table.categories]
+        )
+        enough = len(table.variables) - len(coded) > 1
+        return partial_out(self.correlation, table.positions(coded) if enough else ())
 
     @property
     def steps(self) -> tuple[Phrase, ...]:
@@ -90,18 +107,20 @@ def make_plain(table: Table, settings: Settings, adjustment: Adjustment | None =
     plain = _correlated(table, settings, Adjustment())
     if table.values is None or settings.time == "none" or (textbook and settings.time is None):
         return replace(plain, notes=notes)
-    if not table.time and settings.time != "rows":
+    degree = 0
+    if table.time or settings.time == "rows":
+        # The row numbers must keep their place in resampled rows.
+        time = table.time or Measure("rows", times_of(table))
+        table, settings = (
+            replace(table, time=time),
+            replace(settings, time=settings.time or time.name),
+        )
+        plain = replace(plain, table=usable_rows(table, settings), settings=settings)
+        if degree := trend_degree(scores_of(plain.of_amounts), times_of(plain.table)):
+            plain = _correlated(table, settings, Adjustment(degree))
+            notes += (Note("trend", serious=True, time=time.name, degree=degree),)
+    else:
         _refuse_undated_trend(plain)
-        if not _filters(plain):
-            return replace(plain, notes=notes)
-    # The row numbers must keep their place in resampled rows.
-    table = replace(table, time=table.time or Measure("rows", times_of(table)))
-    plain = replace(plain, table=usable_rows(table, settings))
-    assert table.time is not None
-    settings = replace(settings, time=settings.time or table.time.name)
-    if degree := trend_degree(scores_of(plain.of_numbers), times_of(plain.table)):
-        plain = _correlated(table, settings, Adjustment(degree))
-        notes += (Note("trend", serious=True, time=table.time.name, degree=degree),)
     if found := _filters(plain):
         plain = _correlated(table, settings, Adjustment(degree, found[0]))
         notes += (found[1],)
@@ -113,6 +132,7 @@ def _correlated(table: Table, settings: Settings, adjustment: Adjustment) -> Pla
         used = usable_rows(table, settings)
         steps = tuple(adjustment.steps(used)) if used.values is not None else ()
         correlation = estimate_correlation(with_indicators(used), settings, steps)
+    correlation = replace(correlation, filtered=True) if adjustment.filters else correlation
     return Plain(used, correlation, adjustment, settings)
 
 
@@ -135,7 +155,7 @@ def _varying_within(table: Table) -> tuple[Table, tuple[Note, ...]]:
 
 
 def _refuse_undated_trend(plain: Plain) -> None:
-    table, numbers = plain.table, plain.of_numbers
+    table, numbers = plain.table, plain.of_amounts
     if table.subject or table.cluster or table.sorted_by:
         return
     drifting = undated_trend(scores_of(numbers))
@@ -151,7 +171,7 @@ def _refuse_undated_trend(plain: Plain) -> None:
 
 def _filters(plain: Plain) -> tuple[tuple[tuple[float, ...], ...], Note] | None:
     """The filter that the rows call for, if they are a series, and its note."""
-    table, numbers = plain.table, plain.of_numbers
+    table, numbers = plain.table, plain.of_amounts
     if (table.cluster and not table.subject) or not KINDS[plain.settings.correlation].of_rows:
         return None
     flagged, scores, _ = series_columns(numbers)
@@ -159,5 +179,8 @@ def _filters(plain: Plain) -> tuple[tuple[tuple[float, ...], ...], Note] | None:
         return None
     observed = np.where(np.isnan(numbers.table.rows("A series")), np.nan, scores)
     filters = fit_filters(observed, depths(table))
+    unlike = np.std(lagged_sum(scores, 1) / len(scores)) > _UNLIKE_DYNAMICS
+    if filters[-1][-1] > _WORTH_FILTERING or (unlike and len(scores) < _FEWEST_UNLIKE_ROWS):
+        return None
     names = np.array(numbers.table.variables, dtype=object)[flagged]
-    return filters, Note("dependent_rows/filtered", names, serious=filters[-1][-1] < 0.95)
+    return filters, Note("dependent_rows/filtered", names, serious=True)

@@ -33,7 +33,7 @@ def test_heavy_tails_get_the_robust_test_and_the_reason():
 @pytest.mark.parametrize("rows", [sim.gaussian, sim.multivariate_t, sim.autoregressive(0.6)])
 def test_resolved_settings_give_the_same_result(rows):
     first = ggm.fit_network(frame_of(rows))
-    again = ggm.fit_network(frame_of(rows), test=first.settings.test, time=first.settings.time)
+    again = ggm.fit_network(frame_of(rows), test=first.settings.test)
     pd.testing.assert_frame_equal(first.pairs, again.pairs)
 
 

@@ -63,7 +63,8 @@ class Correlation:
     of the correlation, with mean 0 and mean square 1, and a blank at its expected value. `scores`
     and `influence` are None for matrix input. `departures` name whatever makes this differ from
     Pearson's correlation of complete rows, for which alone the t test is exact. `lost_df` is what
-    steps on the rows have cost, and `whole` the matrix before any variable was regressed out.
+    steps on the rows have cost, and `whole` the matrix before any variable was regressed out. A
+    series has been `filtered`, which may have left some dependence.
     """
 
     matrix: Floats
@@ -74,6 +75,7 @@ class Correlation:
     influence: Influence | None = None
     departures: tuple[Phrase, ...] = ()
     lost_df: int = 0
+    filtered: bool = False
     whole: "Correlation | None" = None
     notes: tuple[Note, ...] = ()
 

@@ -62,6 +62,7 @@ def _lede(result: NetworkAnalysis, diagram: Diagram) -> Iterator[str]:
         f"A network of {len(diagram):,} variables, from {count(result.n_samples, 'row')}: a line "
         "joins two variables that stay correlated when all the others are held constant."
     )
+    yield from map(str, result.network.steps)
     edges, pairs = result.network.n_edges, count(len(result.network.kept), "pair")
     found = f"Of {pairs}, {f'{edges:,}' if edges else 'none'} {'are' if edges > 1 else 'is'} joined"
     yield f"{found}{_standard(result)}."
@@ -100,6 +101,8 @@ def _sections(result: NetworkAnalysis, options: Options) -> Iterator[Section]:
     if len(result.candidates):
         yield _candidates(result)
     yield _nodes(result, options)
+    if result.between:
+        yield _between(result.between)
     path = result.penalty_path
     if path is not None and len(path) > 1:
         yield _penalty(result)
@@ -124,6 +127,22 @@ def _candidates(result: NetworkAnalysis) -> Section:
     table = result.candidates.drop(columns=["status", "regularised"], errors="ignore")
     listing = Listing("candidates", table, ("source", "target"), columns=titles)
     return Section("candidates", "Candidates", [Paragraph(text), listing])
+
+
+def _between(between: NetworkAnalysis) -> Section:
+    text = (
+        f"The network above is about changes within a subject. This one is about how the "
+        f"{between.n_samples:,.0f} subjects differ from each other, and need not agree with it."
+    )
+    steps = [*map(str, between.network.steps), between.test_description]
+    blocks: list[Block] = [Paragraph(" ".join([text, *steps]))]
+    if between.edges.empty:
+        blocks.append(Paragraph("No pair passes its test between subjects."))
+    else:
+        edges = between.edges.drop(columns=["status", "p_value"])
+        blocks.append(Figure("between", figure(between, Options()), "Between subjects."))
+        blocks.append(Listing("between-edges", edges, bars=("partial_correlation",)))
+    return Section("between", "Between subjects", blocks, "Between")
 
 
 def _nodes(result: NetworkAnalysis, options: Options) -> Section:
