@@ -11,37 +11,38 @@ from ggm.cli.output import Output, report_name, run
 if TYPE_CHECKING:
     from ggm.analysis.result import Result
 
+Files = tuple[str, ...]
 Options = dict[str, Any]
 
 
 @command_line("network", "data")
-def network(data: str, output: Output, options: Options) -> None:
+def network(data: Files, output: Output, options: Options) -> None:
     """Estimate a network, test its edges and write a report."""
     run("network", lambda: ggm.fit_network(data, **options), output, report_name(data))
 
 
 @command_line("cca", "data")
-def cca(data: str, output: Output, options: Options) -> None:
+def cca(data: Files, output: Output, options: Options) -> None:
     """Canonical correlations between two blocks of columns."""
     run("cca", lambda: ggm.fit_cca(data, **options), output, report_name(data, "cca"))
 
 
 @command_line("pair", "data", "x", "y")
-def pair(data: str, x: str, y: str, output: Output, options: Options) -> None:
+def pair(data: Files, x: str, y: str, output: Output, options: Options) -> None:
     """Columns X and Y under chosen controls (default: all others)."""
     report = report_name(data, "pair")
     run("pair", lambda: ggm.partial_correlation(data, x, y, **options), output, report)
 
 
 @command_line("compare", "data")
-def compare(data: str, output: Output, options: Options) -> None:
+def compare(data: Files, output: Output, options: Options) -> None:
     """Test whether groups of rows have the same network."""
     report = report_name(data, "compare")
     run("compare", lambda: ggm.compare_networks(data, **options), output, report)
 
 
 @command_line("check", "data")
-def check(data: str, output: Output, options: Options) -> None:
+def check(data: Files, output: Output, options: Options) -> None:
     """Say what was read, and refuse whatever a network would."""
     run("check", lambda: ggm.check(data, **options), output, None)
 
@@ -69,7 +70,7 @@ def demo(output: Output, options: Options) -> None:
     from ggm.core.loops import interpreting_at_most
 
     with interpreting_at_most(math.inf):  # nine variables are not worth the wait for compiling
-        run("network", _diabetes_network, output, report_name("demo"))
+        run("network", _diabetes_network, output, report_name(["demo"]))
 
 
 def _diabetes_network() -> "Result":

@@ -1,6 +1,7 @@
 """Flags, generated from the one table of options."""
 
 from collections.abc import Callable
+from itertools import chain
 from typing import Any
 
 import click
@@ -17,7 +18,10 @@ from ggm.core.settings import (
     words_for,
 )
 
-_DATA = "DATA is a CSV, TSV, Excel, SPSS, Stata, SAS or Parquet file, or - for standard input."
+_DATA = (
+    "DATA is a CSV, TSV, Excel, SPSS, Stata, SAS, Parquet, NumPy, Matrix Market, GEO, h5ad or rds "
+    "file, or - for standard input. Several files are one subject each."
+)
 
 
 class _Command(click.Command):
@@ -42,11 +46,14 @@ def command_line(command: str, *arguments: str) -> Callable[[Callable[..., None]
             values = [given.pop(name) for name in arguments]
             options = {name: _value(given.pop(name)) for name in names}
             files = (options.get("groups"), options.get("samples"), given["layout"])
-            inputs = tuple(filter(None, [*values[:1], *files]))
+            inputs = tuple(filter(None, [*chain(*values[:1]), *files]))
             function(*values, Output(**given, inputs=inputs), options)
 
         flags = [_setting_flag(command, name) for name in names]
-        params = [*(click.Argument([name]) for name in arguments), *flags, *OUTPUT_FLAGS]
+        leading = (
+            click.Argument([n], nargs=-1 if n == "data" else 1, required=True) for n in arguments
+        )
+        params = [*leading, *flags, *OUTPUT_FLAGS]
         meaning = f"{function.__doc__}\n\n    {_DATA}" if arguments else function.__doc__
         return _Command(command, callback=call, params=params, help=meaning)
 
@@ -60,6 +67,8 @@ def _setting_flag(command: str, name: str) -> click.Option:
     meaning = meaning_for(command, name).replace("`", "") + (
         f" [default: {default}]" if default else ""
     )
+    if metadata["shown"] == "FLAG":
+        return click.Option([f"{flag(name)}/{flag('no_' + name)}"], help=meaning, default=None)
     shown = metadata["shown"] or "|".join(choices)
     return click.Option([flag(name)], help=meaning, metavar=shown, multiple=takes_list(name))
 

@@ -3,7 +3,7 @@
 import glob
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
@@ -40,6 +40,7 @@ OUTPUT_FLAGS = (
         metavar="FILE",
         help="Write every figure: a.pdf gives a-network.pdf, a-centrality.pdf and so on.",
     ),
+    Option(["--export-pairs"], metavar="FILE", help="Write every pair, edge or not, as .csv."),
     Option(["--json"], is_flag=True, help="Print one JSON document in place of the summary."),
     Option(["--layout"], metavar="NAME|FILE", help="force, circle, groups, blocks or positions."),
     Option(["--show-rows"], is_flag=True, help="Draw single rows as points, not as a density."),
@@ -55,15 +56,17 @@ class Output:
     open: bool
     export: tuple[str, ...]
     export_figures: str | None
+    export_pairs: str | None
     json: bool
     layout: str | None
     show_rows: bool
     inputs: tuple[str, ...]
 
 
-def report_name(data: str, suffix: str = "") -> Path:
+def report_name(files: Sequence[str], suffix: str = "") -> Path:
     """reports/<name>.html for a network, and reports/<name>-<suffix>.html for the rest."""
-    stem = "stdin" if data == "-" else stem_of(data)
+    stem = "stdin" if files[0] == "-" else stem_of(files[0])
+    stem += f"-and-{len(files) - 1}-more" * (len(files) > 1)
     return Path("reports") / ("-".join(filter(None, [stem, suffix])) + ".html")
 
 
@@ -111,7 +114,12 @@ def _report_path(output: Output, default: Path | None) -> Path | None:
 
 def _check_destinations(command: str, output: Output, report: Path | None) -> None:
     """Refuse now what would otherwise fail after a long fit."""
-    from ggm.present.export.formats import FORMATS, check_figure_format, check_format
+    from ggm.present.export.formats import (
+        FORMATS,
+        check_figure_format,
+        check_format,
+        check_pairs_format,
+    )
     from ggm.present.scene.layout import check_layout
 
     check_layout(output.layout)
@@ -121,6 +129,9 @@ def _check_destinations(command: str, output: Output, report: Path | None) -> No
     if output.export_figures:
         check_figure_format(output.export_figures)
         paths.append(Path(output.export_figures))
+    if output.export_pairs:
+        check_pairs_format(output.export_pairs, command)
+        paths.append(Path(output.export_pairs))
     inputs = ["/dev/stdin" if name == "-" else name for name in output.inputs]
     for path in filter(None, [report, *paths]):
         check_destination(path, inputs)
@@ -141,6 +152,10 @@ def _write_files(result: "Result", output: Output, report: Path | None) -> Itera
         yield from lines
     for name in output.export:
         yield from _write(Path(name), lambda to: [result.export(to, layout=layout)])
+    if output.export_pairs:
+        from ggm.present.export.formats import write_pairs
+
+        yield from _write(Path(output.export_pairs), lambda to: [write_pairs(result, to)])
     if output.export_figures:
         pattern = Path(output.export_figures)
         yield from _write(pattern, partial(result.export_figures, layout=layout, show_rows=rows))

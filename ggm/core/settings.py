@@ -71,6 +71,9 @@ class Settings:
     encoding: str | None = _option(None, "Text encoding, in place of the guess.", shown="NAME")
     decimal: str | None = _option(None, "Decimal mark, in place of the guess.", words=(".", ","))
     sheet: str | int | None = _option(None, "Excel sheet to read.", shown="NAME")
+    transpose: bool | None = _option(
+        None, "The variables are in rows; or are not, whatever it looks like.", shown="FLAG"
+    )
     answers: Any = _option(
         None, "The order of answers in words: 'Never<Rarely<Often'. Repeatable.", shown="A<B<C"
     )
@@ -166,7 +169,16 @@ class Settings:
 
 OPTIONS = {option.name: option for option in fields(Settings)}
 
-_FILE = ("groups", "na_values", "real_values", "encoding", "decimal", "sheet", "answers")
+_FILE = (
+    "groups",
+    "na_values",
+    "real_values",
+    "encoding",
+    "decimal",
+    "sheet",
+    "transpose",
+    "answers",
+)
 _TABLE = ("columns", "exclude", *_FILE)
 _CORRELATION = ("correlation", "ordinal", "missing")
 _ESTIMATOR = ("method", "penalty", "gamma", "solver")
@@ -285,6 +297,8 @@ def make_settings(command: str, options: Mapping[str, Any]) -> Settings:
 
 def _checked(name: str, value: Any, words: tuple[str, ...]) -> Any:
     number: Number | None = OPTIONS[name].metadata["number"]
+    if OPTIONS[name].metadata["shown"] == "FLAG" and not isinstance(value, bool):
+        raise InputError(f"{option(name)} cannot be {value!r}. Use True or False.")
     if not words and number is None:
         return value
     if isinstance(value, str) and value.lower() in words:

@@ -62,6 +62,6 @@ def check_variables(n_rows: int, n_variables: int) -> None:
     if n_variables > most:
         raise InputError(
             f"{n_variables:,} variables are too many: with these rows, the limit on this machine "
-            f"is {most:,}. Choose fewer with `--columns`. Variables belong in columns and "
-            "observations in rows, so transpose the table if it is the other way round."
+            f"is {most:,}. Choose fewer with `--columns`. If the variables are in the rows, use "
+            "`--transpose`."
         )

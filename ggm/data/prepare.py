@@ -13,13 +13,11 @@ from ggm.data.choose import Needs, choose_columns
 from ggm.data.finder import ColumnFinder
 from ggm.data.groups import read_groups
 from ggm.data.matrix.checks import table_of_matrix
-from ggm.data.matrix.recognise import find_matrix
-from ggm.data.read import read_sheet
 from ggm.data.read.sheet import distinct_names
 from ggm.data.request import Request, spelt_as_text
 from ggm.data.roles.samples import join_samples
 from ggm.data.rows import table_of_rows
-from ggm.data.steps import make_plain, refuse_steps, with_reasons
+from ggm.data.steps import make_plain, read_input, with_own_samples, with_reasons
 from ggm.data.table import Table
 
 _NETWORK = Needs()
@@ -30,16 +28,16 @@ def prepare_table(data: Any, settings: Settings, command: str, needs: Needs = _N
 
     `command` is only kept, so that a report can say how to get the result again.
     """
-    sheet = read_sheet(data, settings)
-    matrix = find_matrix(sheet, expected=settings.n is not None)
-    beside: tuple[str, ...] = ()
+    sheet, matrix, settings = read_input(data, settings)
+    sheet, beside = with_own_samples(sheet)
     if settings.samples is not None:
         if matrix is not None:
             raise InputError(
                 "`--samples` describes the rows of the data, and this is a correlation or "
                 "covariance matrix. Give the table that the matrix was computed from."
             )
-        sheet, beside = join_samples(sheet, settings.samples)
+        sheet, joined = join_samples(sheet, settings.samples)
+        beside += joined
     header = sheet.header if matrix is None else matrix.names
     names = distinct_names(header)
     grouping = read_groups(settings.groups, names)
@@ -51,7 +49,6 @@ def prepare_table(data: Any, settings: Settings, command: str, needs: Needs = _N
             sheet, roles = make_plain(sheet, finder, roles, settings)
             table = with_reasons(table_of_rows(sheet, finder, roles, settings, needs), sheet)
         else:
-            refuse_steps(settings)
             table = table_of_matrix(matrix, finder, roles, settings)
     used = set(table.variables)
     labels = {**sheet.labels, **grouping.labels}

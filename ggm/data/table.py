@@ -25,6 +25,8 @@ class Source:
     encoding: str | None = None
     # Files that were read, so that no output replaces one. Never written to any output.
     paths: tuple[str, ...] = field(default=(), repr=False)
+    # Several inputs, as seen from the folder that holds them all.
+    files: tuple[str, ...] = ()
 
 
 class Column(NamedTuple):

@@ -24,6 +24,7 @@ from typing import Any
 
 _on_command_line = ContextVar("on_command_line", default=False)
 _OPTION = re.compile(r"`--([a-z][a-z-]*)(?:[ =]((?:\\.|[^`])+))?`")
+_SWITCHES = {"transpose": "transpose=True", "no-transpose": "transpose=False"}
 _NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d*[1-9])?")
 _PLAIN = re.compile(r"[\w+=:,./-]+")
 # What a POSIX shell acts on even between double quotes.
@@ -79,6 +80,8 @@ def spelt(text: str) -> str:
 
 
 def _keyword(found: re.Match[str]) -> str:
+    if found[1] in _SWITCHES:
+        return _SWITCHES[found[1]]
     value = " ".join(shlex.split(found[2] or ""))
     if value and not _NUMBER.fullmatch(value):
         value = json.dumps(value, ensure_ascii=False)

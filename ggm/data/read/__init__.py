@@ -10,6 +10,7 @@ from ggm.core.errors import InputError
 from ggm.core.progress import stage
 from ggm.core.settings import Settings
 from ggm.data.read.excel import read_workbook
+from ggm.data.read.omics import read_geo, read_h5ad, read_matrix_market, read_npy, read_rds
 from ggm.data.read.sheet import Sheet
 from ggm.data.read.stream import Stream, open_stream
 from ggm.data.read.text import read_text
@@ -24,6 +25,11 @@ _READERS: dict[bytes, Callable[[Stream, Settings], Sheet]] = {
     rb"\x00{12}\xc2\xea\x81\x60": partial(read_labelled, "SAS", "read_sas7bdat"),
     rb"HEADER RECORD\*{7}": partial(read_labelled, "SAS", "read_xport"),
     rb"(?s).{40}ASCII SPSS PORT FILE": partial(read_labelled, "SPSS", "read_por"),
+    rb"\x93NUMPY": read_npy,
+    rb"%%MatrixMarket": read_matrix_market,
+    rb'(\xef\xbb\xbf)?\s*"?!(Series|Sample)_': read_geo,
+    rb"\x89HDF": read_h5ad,
+    rb"X\n\x00\x00\x00": read_rds,
     rb"": read_text,
 }
 

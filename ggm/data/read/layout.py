@@ -162,6 +162,8 @@ def _numbers_are_names(row: Row, below: Sequence[Row], numeric: set[int]) -> boo
     # The corner above row labels is often empty.
     if not row[0] and 0 not in numeric and all(other[0] for other in below):
         return True
+    if len(row) > 2 and _lacks_only_a_corner(row, below):
+        return True
     seen = [[other[j] for other in below if j < len(other) and other[j]] for j in columns]
     # The first row of a covariance matrix may stand out too.
     is_matrix = len(columns) < len(numeric) or row[columns[1]] in seen[0][:1]
@@ -178,6 +180,15 @@ def _numbers_are_names(row: Row, below: Sequence[Row], numeric: set[int]) -> boo
     outside = sum(not (w and min(w) <= n <= max(w)) for n, w in zip(numbers, whole, strict=True))
     unusual = min(steps) > 0 and 2 * outside > len(names) and len(below) >= _FEWEST_BELOW
     return unusual or (counting and (len(names) > 5 or numbers[0] == 0 or not row[0]))
+
+
+def _lacks_only_a_corner(row: Row, below: Sequence[Row]) -> bool:
+    """Whether whole numbers stand above row names, as R writes both, with or without a corner."""
+    labels = {other[0] for other in below} - {""}
+    is_short = all(len(other) == len(row) + 1 and other[-1] for other in below)
+    # A matrix may have a blank diagonal.
+    has_corner = (not row[0] and row[1] != below[0][0]) or is_short
+    return has_corner and len(labels) == len(below) and "".join(row).isdecimal()
 
 
 def _stand_out(names: Row, seen: Sequence[Row]) -> bool:
@@ -223,4 +234,5 @@ def _start_with_row_names(body: Sequence[Row], header: Row) -> bool:
         return True
     all_longer = all(len(row) > len(header) for row in body)
     are_labels = all(name.isdecimal() or not is_number(name) for name in names)
+    are_labels |= "".join(header).isdecimal()
     return all_longer and are_labels and len(set(names)) == len(names)

@@ -30,6 +30,10 @@ class Sheet:
     decimal: str | None = None
     # Rows, counted from 1, that had fewer cells than the header.
     short_rows: tuple[int, ...] = ()
+    # Whether the format keeps its variables in rows.
+    sideways: bool = False
+    # What the file itself says about its samples, by their labels.
+    samples: pd.DataFrame | None = None
     # Columns that are no variables, by their distinct names, and why.
     unused: Mapping[str, Phrase] = field(default_factory=dict)
     source: Source = field(default=Source("data"))

@@ -77,6 +77,8 @@ def _read_utf8(stream: Stream, settings: Settings) -> Sheet:
     footer, end = _footer(stream, start, separator, layout)
     # As numbers, the groups 1.1 and 1.10 would be one.
     keys = {key for key in (settings.by, settings.cluster) if isinstance(key, str)}
+    if examples and "." in "".join(examples[0][:1]) and all(layout.header[1:]):
+        keys.add("")  # So would two such row names.
     body = read_in_bulk(Body(stream, start, end, separator, decimal), layout.header, examples, keys)
     if body is None:
         with _text(stream) as text:

@@ -2,6 +2,9 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
+
+import pandas as pd
 
 from ggm.core.errors import InputError
 from ggm.core.notes import Note
@@ -9,15 +12,57 @@ from ggm.core.settings import Settings
 from ggm.core.wording import Phrase, option
 from ggm.data.choose import Roles
 from ggm.data.finder import ColumnFinder
-from ggm.data.read.sheet import Sheet
+from ggm.data.matrix.recognise import Matrix, find_matrix
+from ggm.data.read import read_sheet
+from ggm.data.read.sheet import Sheet, distinct_names
 from ggm.data.steps.answers import score_answers
 from ggm.data.steps.base import Choice
+from ggm.data.steps.several import are_paths, stack_files
+from ggm.data.steps.sideways import turn_upright
 from ggm.data.steps.ticks import fill_checkboxes, set_ticks_aside
-from ggm.data.steps.tools import blank_previews, set_tool_columns_aside
+from ggm.data.steps.tools import blank_previews, set_row_names_aside, set_tool_columns_aside
 from ggm.data.table import Table
 
-_STEPS = (set_tool_columns_aside, set_ticks_aside, fill_checkboxes, blank_previews, score_answers)
-_NEED_ROWS = ("answers",)
+_STEPS = (
+    set_row_names_aside,
+    set_tool_columns_aside,
+    set_ticks_aside,
+    fill_checkboxes,
+    blank_previews,
+    score_answers,
+)
+_NEED_ROWS = ("answers", "transpose")
+
+
+def read_input(data: Any, settings: Settings) -> tuple[Sheet, Matrix | None, Settings]:
+    """One input or several as a sheet with its variables in columns, and any matrix that it is.
+
+    With several, the settings name the new column as the subject, unless they say otherwise.
+    """
+    if are_paths(data) and len(data) > 1:
+        sheet = stack_files(data, settings)
+        if settings.subject is None and sheet.header[-1] not in (settings.by, settings.cluster):
+            settings = replace(settings, subject=sheet.header[-1])
+        return sheet, None, settings
+    sheet = read_sheet(data[0] if are_paths(data) else data, settings)
+    if matrix := find_matrix(sheet, expected=settings.n is not None):
+        for name in _NEED_ROWS:
+            if settings[name] != Settings()[name]:
+                raise InputError(f"{option(name)} does not apply to a matrix. Leave it out.")
+        return sheet, matrix, settings
+    return turn_upright(sheet, settings), None, settings
+
+
+def with_own_samples(sheet: Sheet) -> tuple[Sheet, tuple[str, ...]]:
+    """`sheet` with the columns that its file has about the samples, and their names."""
+    if sheet.samples is None or not sheet.samples.shape[1]:
+        return sheet, ()
+    names = distinct_names([*sheet.header, *sheet.samples])[len(sheet.header) :]
+    parts = [sheet.frame, sheet.samples.set_axis(sheet.frame.index)]
+    frame, note = pd.concat(parts, axis=1, ignore_index=True), Note("own_samples", names)
+    return replace(
+        sheet, frame=frame, header=sheet.header + names, notes=(*sheet.notes, note)
+    ), names
 
 
 def make_plain(
@@ -28,12 +73,6 @@ def make_plain(
         sheet = step(sheet, Choice(finder, roles, settings))
         roles = roles.keeping(name for name in roles.variables if name not in sheet.unused)
     return replace(sheet, notes=(*sheet.notes, *_unused_notes(sheet))), roles
-
-
-def refuse_steps(settings: Settings) -> None:
-    for name in _NEED_ROWS:
-        if settings[name] != Settings()[name]:
-            raise InputError(f"{option(name)} does not apply to a matrix. Leave it out.")
 
 
 def with_reasons(table: Table, sheet: Sheet) -> Table:

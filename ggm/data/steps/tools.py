@@ -1,4 +1,4 @@
-"""The columns and rows that a survey tool adds to the answers."""
+"""The columns and rows that a tool adds to the data."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -25,6 +25,20 @@ def set_tool_columns_aside(sheet: Sheet, choice: Choice) -> Sheet:
         if name in chosen
     }
     return replace(sheet, unused={**sheet.unused, **unused}) if unused else sheet
+
+
+def set_row_names_aside(sheet: Sheet, choice: Choice) -> Sheet:
+    """Names such as 1333.1130896 would pass for measurements."""
+    name = "".join(choice.finder.names[:1])
+    is_guessed = name in choice.roles.variables and name not in choice.roles.named
+    if not is_guessed or sheet.header[0] or not all(sheet.header[1:]):
+        return sheet
+    top = as_text(sheet.frame.iloc[:200, 0]).to_pylist()
+    if len(set(top)) < len(top) or not all(
+        re.fullmatch(r"\d+\.\d+", str(cell)) for cell in top[:1]
+    ):
+        return sheet
+    return replace(sheet, unused={**sheet.unused, name: Phrase("unused/row_names")})
 
 
 def blank_previews(sheet: Sheet, choice: Choice) -> Sheet:

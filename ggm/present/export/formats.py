@@ -8,7 +8,7 @@ from ggm.analysis.result import Result
 from ggm.core.errors import InputError
 from ggm.core.progress import stage
 from ggm.present.document import analysis_of, json_pieces
-from ggm.present.export.spreadsheets import csv_file, workbook_file
+from ggm.present.export.spreadsheets import csv_file, csv_of, workbook_file
 from ggm.present.files import Content, Location, check_destination, inputs_of, write_file
 from ggm.present.render.svg import to_svg
 from ggm.present.report.pages import every_figure, main_figure, whole
@@ -32,6 +32,15 @@ def check_format(path: Location, command: str) -> str:
 
 def check_figure_format(path: Location) -> str:
     return _extension(path, _FIGURES, "that is no format for figures")
+
+
+def check_pairs_format(path: Location, command: str) -> None:
+    if command != "network" or Path(path).suffix.lower() != ".csv":
+        raise InputError("`--export-pairs` writes a .csv file, and only for a network.")
+
+
+def write_pairs(network: Any, path: Location) -> Path:
+    return write_file(path, csv_of(network.pairs), inputs_of(network, None))
 
 
 def write_export(result: Result, path: Location, *, layout: Any = None) -> Path:

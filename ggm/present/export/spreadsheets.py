@@ -28,7 +28,11 @@ Place = tuple[str, ...]
 
 def csv_file(result: Result) -> bytes:
     """The result's first table."""
-    table = flat_table(_first_table(result))
+    return csv_of(_first_table(result))
+
+
+def csv_of(table: pd.DataFrame) -> bytes:
+    table = flat_table(table)
     text_columns = [name for name in table if not pd.api.types.is_numeric_dtype(table[name])]
     table = table.assign(**{name: _inert(table[name]) for name in text_columns})
     header = _inert(pd.Series(table.columns)).tolist()

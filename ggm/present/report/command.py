@@ -42,9 +42,9 @@ def reproduce(result: Result, layout: Any = None, show_rows: bool = False) -> Co
     if request.sha256 is None and request.name.startswith("demo"):
         return Command(("ggm", "demo", *shown))
     settings, advice = _settings(result, request), []
-    data = request.name
-    if data not in {Path(path).name for path in request.paths}:
-        data = "data.csv"
+    data = request.files or (request.name,)
+    if Path(data[0]).name not in {Path(path).name for path in request.paths}:
+        data = ("data.csv",)
         advice.append("The data did not come from a file: first save them as data.csv.")
     for name, saving in _FILES.items():
         if isinstance(settings[name], str | PathLike):
@@ -56,8 +56,8 @@ def reproduce(result: Result, layout: Any = None, show_rows: bool = False) -> Co
         advice.append("Save the positions from this report as layout.json.")
     pair = [getattr(result, end) for end in "xy"] if request.command == "pair" else []
     flags = [*_flags(request.command, settings), *shown]
-    arguments = [quoted(word) for word in (data, *pair)]
-    dashed = any(word.startswith("-") for word in (data, *pair))
+    arguments = [quoted(word) for word in (*data, *pair)]
+    dashed = any(word.startswith("-") for word in (*data, *pair))
     words = [*flags, "--", *arguments] if dashed else [*arguments, *flags]
     return Command(("ggm", request.command, *map(printable, words)), tuple(advice))
 
@@ -81,7 +81,9 @@ def _flags(command: str, settings: Mapping[str, Any]) -> Iterator[str]:
         if name in _WORKERS or value is None:
             continue
         for item in value if isinstance(value, list | tuple) else [value]:
-            if item != default_for(command, name):
+            if isinstance(item, bool):
+                yield flag(name if item else f"no_{name}")
+            elif item != default_for(command, name):
                 text = str(item).removesuffix(".0") if isinstance(item, float) else str(item)
                 yield f"{flag(name)}={quoted(text)}"
 
