@@ -153,10 +153,13 @@ class NetworkResult(Result, Resamplable):
         return pd.DataFrame(columns)
 
     def summary(self) -> str:
-        heading = (
-            f"Network of {len(self.variables):,} variables from {count(self.n_samples, 'row')}, "
-            f"estimated by {self.network.method}."
-        )
+        how = f"estimated by {self.network.method}"
+        selected = self.settings.test == "neighbours"
+        if self.network.tests and (selected or self.settings.method != "inverse"):
+            given = "its selected neighbours" if selected else "all other variables"
+            how = f"found by testing each pair given {given}.\nThe precision matrix was {how}"
+        rows = count(self.n_samples, "row")
+        heading = f"Network of {len(self.variables):,} variables from {rows}, {how}."
         return "\n".join(
             [
                 heading,

@@ -121,7 +121,7 @@ class Settings:
 
     test: str | None = _choice(
         "t is the textbook test; auto picks one that is valid for these data.",
-        *("auto", "t", "robust"),
+        *("auto", "t", "robust", "neighbours"),
     )
     cluster: str | None = _option(
         None, "The column that marks rows which belong together, or none.", shown="COLUMN"
@@ -262,6 +262,8 @@ def words_for(command: str, name: str) -> tuple[str, ...]:
     if name == "penalty" and command == "cca":
         return ("cv",)
     words: tuple[str, ...] = OPTIONS[name].metadata["words"]
+    if name == "test" and command in ("cca", "pair"):
+        return tuple(word for word in words if word != "neighbours")
     return words
 
 

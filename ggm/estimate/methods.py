@@ -14,6 +14,8 @@ ESTIMATORS = {
     "shrinkage": "ggm.estimate.shrinkage:fit_shrinkage",
     "stepwise": "ggm.estimate.stepwise:fit_stepwise",
 }
+FEWEST_ROWS_FOR_SELECTION = 8
+_NEGLIGIBLE_COST = 0.05
 
 
 def rows_are_ample(correlation: Correlation) -> bool:
@@ -21,8 +23,24 @@ def rows_are_ample(correlation: Correlation) -> bool:
     return correlation.n_samples - correlation.lost_df >= 1.5 * len(correlation.matrix)
 
 
+def shortage_of_rows(correlation: Correlation) -> float:
+    """The share of the rows that controlling for every variable costs, beyond a negligible one."""
+    n_free = max(correlation.n_samples - correlation.lost_df, 1)
+    return (len(correlation.matrix) - 2) / n_free - _NEGLIGIBLE_COST
+
+
 def resolve_method(correlation: Correlation, settings: Settings) -> Settings:
-    """Replace `method="auto"` by the estimator that these data call for."""
+    """Replace `method="auto"` by the estimator that these data call for.
+
+    Only an inversion that was asked for controls for everything, so the test is settled here too.
+    """
+    open_test = (settings.keep, settings.test) == (
+        "tested",
+        "auto",
+    ) and settings.method != "inverse"
+    selectable = correlation.n_samples >= FEWEST_ROWS_FOR_SELECTION
+    if open_test and selectable and shortage_of_rows(correlation) > 0:
+        settings = replace(settings, test="neighbours")
     if settings.method != "auto":
         return settings
     # Whoever sets a penalty or its rule, a solver or selection by zeros is asking for the lasso.

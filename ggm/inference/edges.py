@@ -10,6 +10,7 @@ from ggm.core.progress import stage
 from ggm.core.settings import Settings
 from ggm.core.wording import Phrase
 from ggm.estimate.correlation.base import Correlation
+from ggm.inference.controls.base import AllOthers
 from ggm.inference.corrections import CORRECTIONS, adjust
 from ggm.inference.plan import Plan
 
@@ -87,7 +88,8 @@ def _typical(*columns: Floats) -> Floats:
 
 def _describe(correlation: Correlation, plan: Plan, settings: Settings) -> Phrase:
     """Which test was used, and why."""
-    subject = "" if settings.method == "inverse" else plan.controls.subject
+    is_own = settings.method == "inverse" and plan.controls is AllOthers
+    subject = "" if is_own else plan.controls.subject
     each = Phrase("subject/each", how=subject)
     if not plan.robust:
         df = correlation.n_samples - correlation.lost_df - len(correlation.matrix)

@@ -12,7 +12,7 @@ from ggm.core.settings import Settings
 from ggm.core.wording import Phrase, count, joined
 from ggm.data.table import COPIES, Table
 from ggm.estimate.correlation.base import Correlation, scores_of
-from ggm.estimate.methods import rows_are_ample
+from ggm.estimate.methods import FEWEST_ROWS_FOR_SELECTION, rows_are_ample
 from ggm.estimate.steps import Rows, normal_scores
 from ggm.inference.autoregression import autocorrelations
 from ggm.inference.controls.base import AllOthers, Controls
@@ -33,7 +33,6 @@ from ggm.inference.variance.normal import Variance
 from ggm.inference.variance.sandwich import Sandwich
 from ggm.inference.variance.scarcity import check_scarcity
 
-_FEWEST_ROWS_FOR_SELECTION = 8
 _SERIOUS_INFLATION = 1.25
 # In shorter series, removing each subject's mean looks like dependence. Subjects count as clusters.
 _SHORTEST_SERIES = 12
@@ -74,13 +73,13 @@ class Plan:
             "Liang & Zeger, 1986": self.dependence.cluster,
             "Bartlett, 1935": self.dependence.serial,
         }
-        return (*(paper for paper, used in applies.items() if used), *self.controls.papers)
+        return tuple(paper for paper, used in applies.items() if used)
 
     def resolving(self, settings: Settings) -> Settings:
         """`settings` with the test and the cluster column that lead to this plan again."""
         found = self.dependence.cluster
         found = None if found in (COPIES, settings.subject) else found
-        test = "robust" if self.robust else "t"
+        test = "neighbours" if self.controls is Neighbours else "robust" if self.robust else "t"
         return replace(settings, test=test, cluster=found or settings.cluster)
 
     def allowing_for(self, *reasons: Phrase, **changes: Any) -> "Plan":
@@ -98,14 +97,15 @@ def choose_test(correlation: Correlation, settings: Settings) -> Plan:
     if settings.test == "t":
         return _textbook(correlation)
     plan, scores = Plan(), correlation.scores
-    if settings.method != "inverse" and not rows_are_ample(correlation):
+    wide = settings.method != "inverse" and not rows_are_ample(correlation)
+    if wide or settings.test == "neighbours":
         _require_selectable(correlation, settings)
         plan = plan.allowing_for(Phrase("of/few_rows"), controls=Neighbours)
     if scores is None:
         if settings.test == "robust" and not plan.robust:
             correlation.table.rows("`--test robust`")
         return plan
-    if plan.controls is AllOthers:
+    if _inverts(plan, correlation):
         _ = correlation.inverse  # a singular matrix is refused before any other remark
     if correlation.departures:
         plan = plan.by_sandwich(*correlation.departures)
@@ -142,21 +142,26 @@ def _textbook(correlation: Correlation) -> Plan:
 
 def _require_selectable(correlation: Correlation, settings: Settings) -> None:
     size = f"{count(correlation.n_samples, 'row')} of {len(correlation.matrix):,} variables"
-    if correlation.influence and correlation.influence.factors() is None:
+    influence = correlation.influence
+    if influence and not rows_are_ample(correlation) and influence.factors() is None:
         finding = f"There is no valid test for {joined(correlation.departures)} on {size}."
         if settings.correlation != "polychoric":
             raise BlanksError(finding)
         raise InputError(f"{finding} Use `--correlation npn`, fewer columns, or `--keep selected`.")
-    if correlation.n_samples < _FEWEST_ROWS_FOR_SELECTION:
+    if correlation.n_samples < FEWEST_ROWS_FOR_SELECTION:
         raise InputError(
-            f"There is no valid test for {size}; it takes at least {_FEWEST_ROWS_FOR_SELECTION} "
+            f"There is no valid test for {size}; it takes at least {FEWEST_ROWS_FOR_SELECTION} "
             "rows. If the rows are the variables, transpose the table. A network can be left "
             "untested with `--keep selected`."
         )
 
 
+def _inverts(plan: Plan, correlation: Correlation) -> bool:
+    return plan.controls is AllOthers or rows_are_ample(correlation)
+
+
 def _allow_for_shape(plan: Plan, correlation: Correlation, settings: Settings) -> Plan:
-    invertible = plan.controls is AllOthers
+    invertible = _inverts(plan, correlation)
     if not invertible and correlation.n_samples < FEWEST_ROWS_TO_INSPECT:
         return plan.by_sandwich(Phrase("of/unseen_shape"))
     shape = inspect_shape(correlation, invertible)

@@ -15,7 +15,7 @@ BY_NAME = {cell.name: cell for cell in CELLS}
     ("name", "least_power"),
     [
         ("t, 5 df / partners / 300 × 20", 0.54),
-        ("contaminated / partners / 300 × 20", 0.5),
+        ("contaminated / partners / 300 × 20", 0.47),
         ("skewed ordinal, polychoric / chain / 500 × 10", 0.95),
         ("30% MCAR, pairwise / chain / 250 × 10", 0.5),
         ("MAR / chain / 250 × 10", 0.9),

@@ -113,9 +113,9 @@ def test_em_tests_keep_their_level_with_many_variables_and_blanks():
     generator = np.random.default_rng(0)
     rows = generator.standard_normal((400, 110))
     rows[generator.random(rows.shape) < 0.1] = np.nan
-    pairs = ggm.fit_network(rows).pairs
+    pairs = ggm.fit_network(rows, method="inverse").pairs
     assert 0.02 < (pairs.p_value < 0.05).mean() < 0.055
-    shuffled = ggm.fit_network(generator.permutation(rows)).pairs
+    shuffled = ggm.fit_network(generator.permutation(rows), method="inverse").pairs
     assert_allclose(shuffled.p_value, pairs.p_value, rtol=1e-3)
 
 

@@ -201,7 +201,7 @@ def test_tested_edges_are_refitted_as_the_network_was(chain_rows, shape, options
 
 
 def test_memory_does_not_grow_as_draws_times_pairs(chain_rows, monkeypatch):
-    network = ggm.fit_network(chain_rows(600, 100))
+    network = ggm.fit_network(chain_rows(600, 100), method="inverse")
     exact = network.bootstrap(80).edges
     monkeypatch.setattr(tally, "MOST_STORED_VALUES", 10_000)
     peaks = []

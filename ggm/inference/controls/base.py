@@ -23,7 +23,7 @@ HIGHEST_LEVERAGE = 0.98
 
 @dataclass(frozen=True, eq=False)
 class Controls(ABC):
-    """`scores @ weights` are the residuals, with variance 1; `weights` may be a sparse matrix.
+    """Column i of `weights`, which may be sparse, is non-zero for i and its unpenalised controls.
 
     `estimate` has each pair's partial correlation and `residual_correlation` that of the two
     residuals. `evidence` is the correlation that is tested against zero. A pair's test loses
@@ -31,9 +31,8 @@ class Controls(ABC):
     theory gives.
     """
 
-    # How a methods section says what was estimated, and the papers to cite for it.
+    # How a methods section says what was estimated.
     subject: ClassVar[Phrase]
-    papers: ClassVar[tuple[str, ...]] = ()
 
     correlation: Correlation
     weights: Any
@@ -48,41 +47,57 @@ class Controls(ABC):
     def of(cls, correlation: Correlation, dependence: Dependence, heavy_tails: bool) -> "Controls":
         """Fit every variable's regression."""
 
-    @staticmethod
     @abstractmethod
-    def distances(correlation: Correlation, totals: Floats | None = None) -> Floats:
+    def distances(self, totals: Floats | None = None) -> Floats:
         """The squared distance from the centre of each row, or of the clusters' `totals`."""
 
     @abstractmethod
     def series(self, scores: Floats) -> tuple[Floats, Floats]:
         """The residuals of rows that follow each other, and the series that show how they do."""
 
+    @property
+    def projection(self) -> Any:
+        """`scores @ projection` are the residuals, with variance 1."""
+        return self.weights
+
     def row_leverage(self) -> Floats:
-        distances, size = self.distances(self.correlation), len(self.lost_df)
-        regressors = min(2 * self.lost_df.mean(), size)
+        distances, regressors = self.distances(), self._n_regressors()
         leverage = 1 / len(distances) + distances * regressors / distances.sum()
         return np.minimum(leverage, HIGHEST_LEVERAGE)
 
-    def cluster_leverage(self, totals: Floats, sizes: Integers, of_rows: Floats) -> Floats:
+    def cluster_leverage(self, totals: Floats, sizes: Integers) -> Floats:
         """The leverage of each cluster's mean, which is where its rows' shared error lies."""
-        n_rows, distances = sizes.sum(), self.distances(self.correlation, totals)
-        share = self._share_controlled(of_rows)
-        return np.minimum((sizes + share * distances / sizes) / n_rows, HIGHEST_LEVERAGE)
+        n_rows, distances = sizes.sum(), self.distances(totals)
+        return np.minimum((sizes + distances / sizes) / n_rows, HIGHEST_LEVERAGE)
 
-    def _share_controlled(self, of_rows: Floats) -> float:
-        """The share of all variables that one regression has."""
-        return float(of_rows.sum() - 1) / len(self.lost_df)
+    def _n_regressors(self) -> float:
+        """The mean of the rows' distances."""
+        return len(self.lost_df)
 
     def leverage_weights(self, leverage: Floats, residuals: Floats, of_rows: Floats) -> Floats:
         """Weights that make the sum of squared scores unbiased, if rows differ only in their scale.
 
         The degrees of freedom already make up for the mean leverage of a row.
         """
-        return (1 - of_rows.mean()) / (1 - leverage)
+        # A left-out residual also holds the other rows' errors, which `passed_on` takes out again.
+        # A row whose leverage comes from a few wild cells passes little on to the other variables.
+        breadth = np.concatenate([_breadth(residuals[rows]) for rows in _batches(residuals)])
+        passed_on = np.average(leverage, weights=leverage * breadth)
+        return (1 - of_rows.mean()) * (1 - passed_on) / (1 - leverage) ** 2
 
     def discounted(self, residuals: Floats, leverage: Floats) -> Floats:
         """Standardised residuals, which may be overwritten, as they are to be weighted."""
+        # A row's leverage h counts every variable, but a pair's two shares a and b of it are no
+        # controls. So its weight should fall as 1 / (1 - h + a + b)². (1 - h + 2a)(1 - h + 2b) is
+        # never larger than that square, and has one factor for each variable.
+        for rows in _batches(residuals):
+            shares = residuals[rows] ** 2 * (self._own_share() / len(residuals))
+            residuals[rows] /= np.sqrt(1 + shares * (2 / (1 - leverage[rows, None])))
         return residuals
+
+    def _own_share(self) -> float:
+        """How much of a variable's own squared residual its row's leverage counts."""
+        return 1.0
 
 
 class AllOthers(Controls):
@@ -98,11 +113,10 @@ class AllOthers(Controls):
         weights = inverse / np.sqrt(inverse.diagonal())
         return cls(correlation, weights, estimate, estimate, -estimate, lost_df)
 
-    @staticmethod
-    def distances(correlation: Correlation, totals: Floats | None = None) -> Floats:
+    def distances(self, totals: Floats | None = None) -> Floats:
         if totals is None:
-            return correlation.distances
-        scores = scores_of(correlation)
+            return self.correlation.distances
+        scores = scores_of(self.correlation)
         return squared_distances(totals, np.linalg.inv(scores.T @ scores / len(scores)))
 
     def series(self, scores: Floats) -> tuple[Floats, Floats]:
@@ -115,26 +129,6 @@ class AllOthers(Controls):
             gram = changes.T @ changes / len(changes)
             residuals = scores @ np.linalg.inv(gram + 1e-9 * np.eye(len(gram)))
         return residuals, residuals
-
-    def _share_controlled(self, of_rows: Floats) -> float:
-        return 1.0
-
-    def leverage_weights(self, leverage: Floats, residuals: Floats, of_rows: Floats) -> Floats:
-        # A left-out residual also holds the other rows' errors, which `passed_on` takes out again.
-        # A row whose leverage comes from a few wild cells passes little on to the other variables.
-        breadth = np.concatenate([_breadth(residuals[rows]) for rows in _batches(residuals)])
-        passed_on = np.average(leverage, weights=leverage * breadth)
-        weights = super().leverage_weights(leverage, residuals, of_rows)
-        return weights * (1 - passed_on) / (1 - leverage)
-
-    def discounted(self, residuals: Floats, leverage: Floats) -> Floats:
-        # A row's leverage h counts every variable, but a pair's two shares a and b of it are no
-        # controls. So its weight should fall as 1 / (1 - h + a + b)². (1 - h + 2a)(1 - h + 2b) is
-        # never larger than that square, and has one factor for each variable.
-        for rows in _batches(residuals):
-            shares = residuals[rows] ** 2 / len(residuals)
-            residuals[rows] /= np.sqrt(1 + shares * (2 / (1 - leverage[rows, None])))
-        return residuals
 
 
 def _breadth(rows: Floats) -> Floats:

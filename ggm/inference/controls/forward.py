@@ -1,187 +1,105 @@
-"""Forward selection of each variable's controls, and each pair's fit given them."""
+"""Forward selection of each variable's neighbours, for many regressions at once."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
 from ggm.core.arrays import Floats, Integers, blocks
-from ggm.core.compiled import kernel, kernel_input, long_loop
 from ggm.core.progress import stage
 
-LARGEST = 1 - 1e-9
 # Selecting again looks only at the candidates that came closest the first time.
 _SHORTLIST = 96
-# Evidence far above the estimate means that one set lacks a control which the other has. Set by the
-# calibration cells "wide".
-_MOST_EVIDENCE_PER_ESTIMATE = 1.3
+_CELLS_AT_ONCE = 2**16
 
 
-def select(matrix: Floats, thresholds: Floats) -> np.ndarray:
-    """Entry [i, 0] lists the neighbours of i, and [i, k] those found without the k-th; then -1."""
-    matrix, size, most = kernel_input(matrix), len(matrix), len(thresholds)
-    selections = np.full((size, most + 1, most), -1, dtype=np.int32)
-    room = np.empty(size, np.intp), np.empty((most, size)), np.empty((3, size))
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """Lists of variables, each filled up with -1. Row i has the neighbours of variable i, and row
+    `again[i, k]` those that it selects when its k-th is barred."""
+
+    lists: Integers
+    again: Integers
+
+    @property
+    def neighbours(self) -> Integers:
+        return self.lists[: len(self.again)]
+
+    def links(self) -> tuple[Integers, Integers]:
+        """Every variable that selected another, and that other."""
+        nodes, slots = np.nonzero(self.neighbours >= 0)
+        return nodes, self.lists[nodes, slots]
+
+    def without(self, nodes: Integers, partners: Integers) -> Integers:
+        """The neighbours of each of `nodes`, chosen without its partner."""
+        rows = nodes.copy()
+        pairs, slots = np.nonzero(self.lists[nodes] == partners[:, None])
+        rows[pairs] = self.again[nodes[pairs], slots]
+        return self.lists[rows]
+
+
+def select(matrix: Floats, thresholds: Floats) -> Selection:
+    """At step k, a neighbour needs a squared partial correlation above `thresholds[k]`."""
+    size = len(matrix)
+    everyone, found, found_again = np.arange(size), [], []
     with stage("Choosing controls", size) as advance:
-        for block in blocks(size, size):
-            _select_each(matrix, thresholds, block.start, selections[block], *room)
-            advance(block.stop - block.start)
-    return selections
+        for block in blocks(size, size, _CELLS_AT_ONCE):
+            nodes = everyone[block]
+            chosen, closeness = _forward(matrix, thresholds, nodes, nodes)
+            rows, slots = np.nonzero(chosen >= 0)
+            shortlists = None
+            if size > _SHORTLIST:
+                shortlists = np.argpartition(closeness, -_SHORTLIST)[rows, -_SHORTLIST:]
+            barred = chosen[rows, slots]
+            found.append(chosen)
+            found_again.append(_forward(matrix, thresholds, nodes[rows], barred, shortlists)[0])
+            advance(len(nodes))
+    lists = np.concatenate(found + found_again)
+    lists = lists[:, : np.count_nonzero((lists >= 0).any(axis=0))]
+    again = size - 1 + np.cumsum(lists[:size] >= 0).reshape(lists[:size].shape)
+    return Selection(lists, again)
 
 
-@kernel
-def _select_each(
-    matrix: Floats,
-    thresholds: Floats,
-    first: int,
-    selections: np.ndarray,
-    candidates: Integers,
-    basis: Floats,
-    work: Floats,
-) -> None:
-    for row in range(len(selections)):
-        node, size, neighbours = first + row, len(matrix), selections[row, 0]
-        for k in range(size):
-            candidates[k] = k
-        _forward(matrix, candidates, size, node, node, thresholds, neighbours, basis, work)
-        if neighbours[0] < 0:
-            continue
-        work[0, node] = 3.0
-        size = _shortlist(work[0], candidates)
-        for slot in range(len(neighbours)):
-            if neighbours[slot] >= 0:
-                barred, again = neighbours[slot], selections[row, slot + 1]
-                _forward(matrix, candidates, size, node, barred, thresholds, again, basis, work)
-
-
-@long_loop
-def _shortlist(closeness: Floats, candidates: Integers) -> int:
-    """Write the variables that came closest, and count them."""
-    cutoff = 1e-4
-    while True:
-        size = 0
-        for k in range(len(closeness)):
-            size += closeness[k] >= cutoff
-        if size <= _SHORTLIST:
-            break
-        cutoff *= 1.3
-    size = 0
-    for k in range(len(closeness)):
-        candidates[size] = k
-        size += closeness[k] >= cutoff
-    return size
-
-
-@long_loop
 def _forward(
     matrix: Floats,
-    candidates: Integers,
-    size: int,
-    node: int,
-    barred: int,
     thresholds: Floats,
-    chosen: np.ndarray,
-    basis: Floats,
-    work: Floats,
-) -> None:
-    """Of the first `size` candidates, add the one with the largest squared partial correlation
-    while it passes. Leaves in work[0] the largest value that each reached, and 2 for the chosen."""
-    closeness, covariance, variance = work[0], work[1], work[2]
-    for k in range(size):
-        closeness[k], covariance[k] = 0.0, matrix[node, candidates[k]]
-        variance[k] = 0.0 if candidates[k] == node or candidates[k] == barred else 1.0
-    unexplained = 1.0
-    for step in range(len(thresholds)):
-        best, highest = -1, thresholds[step]
-        for k in range(size):
-            if variance[k] > 1e-8:
-                squared = covariance[k] ** 2 / (variance[k] * unexplained)
-                closeness[k] = max(closeness[k], squared)
-                if squared > highest:
-                    best, highest = k, squared
-        if best < 0 or unexplained * (1 - highest) < 1e-8:
+    nodes: Integers,
+    barred: Integers,
+    shortlists: Integers | None = None,
+) -> tuple[Integers, Floats]:
+    """For each of `nodes`, add the candidate with the largest squared partial correlation while it
+    passes. Gives the chosen, and the largest value that each candidate reached."""
+    going, unexplained = np.arange(len(nodes)), np.ones(len(nodes))
+
+    def correlations(of: Integers) -> Floats:
+        return matrix[of] if shortlists is None else matrix[of[:, None], shortlists[going]]
+
+    candidates = np.arange(len(matrix)) if shortlists is None else shortlists
+    covariance = correlations(nodes)
+    variance = 1.0 * ((candidates != nodes[:, None]) & (candidates != barred[:, None]))
+    chosen, closeness = np.full((len(nodes), len(thresholds)), -1), np.zeros(variance.shape)
+    basis: list[Floats] = []
+    for step, threshold in enumerate(thresholds):
+        variance[variance < 1e-8] = np.inf
+        squared = covariance**2 / (variance * unexplained[:, None])
+        closeness[going] = np.maximum(closeness[going], squared)
+        best = squared.argmax(axis=1)
+        highest = squared[np.arange(len(going)), best]
+        passes = (highest > threshold) & (unexplained * (1 - highest) > 1e-8)
+        if not passes.any():
             break
-        chosen[step], closeness[best] = candidates[best], 2.0
-        direction = basis[step]
-        for k in range(size):
-            direction[k] = matrix[candidates[best], candidates[k]]
-        for earlier in range(step):
-            overlap = basis[earlier, best]
-            for k in range(size):
-                direction[k] -= overlap * basis[earlier, k]
-        scale = 1 / np.sqrt(variance[best])
-        explained = covariance[best] * scale
+        if not passes.all():
+            state = (going, best, unexplained, covariance, variance, *basis)
+            going, best, unexplained, covariance, variance, *basis = (a[passes] for a in state)
+        at = np.arange(len(going)), best
+        chosen[going, step] = added = best if shortlists is None else shortlists[going, best]
+        direction = correlations(added)
+        for earlier in basis:
+            direction -= earlier[at][:, None] * earlier
+        scale = 1 / np.sqrt(variance[at])
+        explained = covariance[at] * scale
+        direction *= scale[:, None]
         unexplained -= explained**2
-        for k in range(size):
-            direction[k] *= scale
-            covariance[k] -= explained * direction[k]
-            variance[k] -= direction[k] ** 2
-
-
-def refit(matrix: Floats, selections: np.ndarray, cutoff: float, pairs: Floats) -> None:
-    """Where a pair's residuals correlate beyond `cutoff`, or one selected the other, write its
-    estimate above the diagonal of `pairs` and its evidence below."""
-    nodes, slots = np.nonzero(selections[:, 0] >= 0)
-    others, most = selections[nodes, 0, slots], 2 * selections.shape[2] + 2
-    pairs[np.minimum(nodes, others), np.maximum(nodes, others)] = np.inf
-    room = np.empty(most, np.intp), np.empty((most, most))
-    _refit_each(kernel_input(matrix), selections, cutoff, pairs, *room)
-
-
-@kernel
-def _refit_each(
-    matrix: Floats,
-    selections: np.ndarray,
-    cutoff: float,
-    pairs: Floats,
-    involved: Integers,
-    work: Floats,
-) -> None:
-    size = len(matrix)
-    for first in range(size):
-        for second in range(first + 1, size):
-            if abs(pairs[first, second]) < cutoff:
-                continue
-            split = _list_controls(selections[first], second, involved, 0)
-            end = _list_controls(selections[second], first, involved, split)
-            estimate = _partial(matrix, involved, 0, end, first, second, work)
-            sign = np.sign(estimate)
-            one = sign * _partial(matrix, involved, 0, split, first, second, work)
-            two = sign * _partial(matrix, involved, split, end, first, second, work)
-            most_evidence = min(_MOST_EVIDENCE_PER_ESTIMATE * abs(estimate), LARGEST)
-            pairs[first, second] = estimate
-            pairs[second, first] = max(0.0, min((one + two) / 2, most_evidence))
-
-
-@kernel
-def _list_controls(selection: np.ndarray, partner: int, involved: Integers, start: int) -> int:
-    """Write the controls chosen without `partner` from `start` on, and return where they end."""
-    version = 0
-    for slot in range(selection.shape[1]):
-        if selection[0, slot] == partner:
-            version = slot + 1
-    for slot in range(selection.shape[1]):
-        if selection[version, slot] >= 0:
-            involved[start] = selection[version, slot]
-            start += 1
-    return start
-
-
-@kernel
-def _partial(
-    matrix: Floats, involved: Integers, start: int, end: int, first: int, second: int, work: Floats
-) -> float:
-    """Two variables' correlation given involved[start:end], by Gaussian elimination."""
-    size, kept = end - start + 2, (involved[end], involved[end + 1])
-    involved[end], involved[end + 1] = first, second
-    for i in range(size):
-        for j in range(i + 1):
-            work[i, j] = matrix[involved[start + i], involved[start + j]]
-    involved[end], involved[end + 1] = kept
-    for pivot in range(size - 2):
-        # A control that both have comes twice, and has no variance left the second time.
-        if work[pivot, pivot] > 1e-9:
-            for i in range(pivot + 1, size):
-                factor = work[i, pivot] / work[pivot, pivot]
-                for j in range(pivot + 1, i + 1):
-                    work[i, j] -= factor * work[j, pivot]
-    left = work[size - 2, size - 2] * work[size - 1, size - 1]
-    partial = work[size - 1, size - 2] / np.sqrt(left) if left > 1e-18 else 0.0
-    return max(-LARGEST, min(LARGEST, partial))
+        covariance -= explained[:, None] * direction
+        variance -= direction**2
+        basis.append(direction)
+    return chosen, closeness

@@ -1,41 +1,56 @@
-"""Controls for more variables than rows: each variable's own few neighbours.
+"""Controls for few rows: each variable's own few neighbours in full, and the rest in part.
 
-As in Liu (2013), a pair is tested through two sparse regressions. These are found by forward
-selection and fitted without a penalty, so strongly correlated neighbours are removed in full
-where a lasso would leave part of them in. Where one of a pair selects the other, its controls are
-selected again without it; otherwise they would be the ones that flatter the pair. The pair's
-estimate controls for both sets (double selection; Belloni, Chernozhukov and Hansen 2014). Either
-set alone separates two variables that have no edge, and costs less power than both, so the
-test takes the mean of the two correlations given one set, held close to the estimate.
+Neighbours are found by forward selection and fitted without a penalty, so that a strong one is
+removed in full where a lasso would leave part of it in. Many weak links add up, so all other
+variables enter too, under a ridge penalty that vanishes as the rows become ample.
+
+Where one of a pair selects the other, its neighbours are selected again without it; otherwise they
+would be the ones that flatter the pair. The pair's estimate controls for both sets (double
+selection; Belloni, Chernozhukov and Hansen 2014). Either set alone separates two variables that
+have no edge, and costs less power than both, so the test takes the mean of the two correlations
+given one set, held close to the estimate.
 """
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy import sparse, special
 
-from ggm.core.arrays import Floats, blocks, to_pairs
+from ggm.core.arrays import Floats, Integers, blocks, pair_ends, to_pairs
 from ggm.core.wording import Phrase
 from ggm.estimate.correlation.base import Correlation, scores_of
+from ggm.estimate.methods import shortage_of_rows
 from ggm.inference.controls.base import Controls
+from ggm.inference.controls.forward import Selection, select
+from ggm.inference.controls.ridge import LARGEST, Ridge, inverses_of
 from ggm.inference.dependence import Dependence
 
-# These were set by the calibration cells "wide".
+# These were set by the calibration cells "wide", and the tuning designs of the study "sparsity".
 _MOST_NEIGHBOURS = 40
 # The share of regressions that admit a neighbour by chance.
 _CHANCE_NEIGHBOURS = 0.02
+# More finds more edges, and lets false ones into dense graphs of positive edges.
+_PENALTY_PER_SHORTAGE, _LEAST_PENALTY = 15.0, 1e-3
 # Pairs whose residuals correlate by more standard errors than this are fitted one by one.
 _WORTH_REFITTING = 2.3
+# Evidence far above the estimate means that one set lacks a control which the other has.
+_MOST_EVIDENCE_PER_ESTIMATE = 1.4
+# Sparse products are slow to start, and pay only with more variables than this.
+_MOST_DENSE = 200
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Neighbours(Controls):
-    """Every regression has its own controls, so a row's length has to speak for its leverage."""
+    """Every regression has its own neighbours, so the `ridge` has to speak for a row's leverage."""
+
+    ridge: Ridge
 
     subject = Phrase("subject/neighbours")
-    papers = ("Liu, 2013",)
 
     @classmethod
     def of(cls, correlation: Correlation, dependence: Dependence, heavy_tails: bool) -> Controls:
-        from ggm.inference.controls import forward  # loads numba
-
         matrix, scores = correlation.matrix, correlation.scores
         size, n_samples = len(matrix), correlation.n_samples - correlation.lost_df
         guide, inflation, tails = matrix, 1.0, 1.0
@@ -43,28 +58,51 @@ class Neighbours(Controls):
             inflation = dependence.inflation(scores, correlation.table)
             if heavy_tails:
                 guide, tails = _with_equal_rows(scores)
-        most = int(min(_MOST_NEIGHBOURS, n_samples // 5, size - 1))
-        df = (n_samples - 2 - np.arange(most)) / inflation
-        critical = special.stdtrit(df, _CHANCE_NEIGHBOURS / size / 2) ** 2
-        selections = forward.select(guide, critical / (critical + df))
+        selection = select(guide, _thresholds(size, n_samples, inflation))
         del guide
-        weights = _residual_weights(matrix, selections[:, 0])
-        estimate = np.empty((size, size))
-        for block in blocks(size, size):
-            estimate[block] = (weights[:, block].T @ matrix) @ weights
-        np.clip(estimate, -forward.LARGEST, forward.LARGEST, out=estimate)
-        residual_correlation = to_pairs(estimate)
-        lost_df = 1.0 + (selections[:, 0] >= 0).sum(axis=1)
-        df = (n_samples - 2 * lost_df.mean()) / (inflation * tails)
-        overdispersion = _overdispersion(residual_correlation, df)
-        forward.refit(matrix, selections, _WORTH_REFITTING * np.sqrt(overdispersion / df), estimate)
-        tested = to_pairs(estimate), to_pairs(estimate.T), residual_correlation
-        return cls(correlation, weights, *tested, lost_df, overdispersion)
+        penalty = max(_PENALTY_PER_SHORTAGE * shortage_of_rows(correlation), _LEAST_PENALTY)
+        ridge = Ridge.of(matrix, penalty)
+        damped = ridge.damped()
+        weights = _free_weights(damped, selection.neighbours)
+        lost_df = 1.0 + (selection.neighbours >= 0).sum(axis=1)
+        lost_df += (size / 2 - lost_df) * ridge.lost_rows(damped, n_samples) / size
+        df = max(n_samples - 2 * lost_df.mean(), 1.0) / (inflation * tails)
+        square = ridge.between_residuals(weights)
+        nodes, others = selection.links()
+        square[nodes, others] = square[others, nodes] = np.nan
+        estimate = to_pairs(square)
+        del square
+        overdispersion = _overdispersion(estimate, df, size / n_samples)
+        cutoff = _WORTH_REFITTING * np.sqrt(overdispersion / df)
+        evidence, doubtful = estimate.copy(), np.flatnonzero(~(np.abs(estimate) < cutoff))
+        for block in blocks(len(doubtful), 32):
+            pairs = doubtful[block]
+            ends = pair_ends(pairs, size)
+            estimate[pairs], evidence[pairs] = _refit(ridge, damped, selection, *ends)
+        del damped
+        residuals = ridge.residual_root(weights)
+        scale = 1 / np.linalg.norm(residuals, axis=0)
+        residuals *= scale
+        weights = weights * scale if isinstance(weights, np.ndarray) else (weights * scale).tocsc()
+        of_residuals = np.clip(to_pairs(residuals.T @ residuals), -LARGEST, LARGEST)
+        tested = estimate, evidence, of_residuals
+        return cls(correlation, weights, *tested, lost_df, overdispersion, ridge=ridge)
 
-    @staticmethod
-    def distances(correlation: Correlation, totals: Floats | None = None) -> Floats:
-        rows = scores_of(correlation) if totals is None else totals
-        return np.einsum("ij,ij->i", rows, rows)
+    @cached_property
+    def projection(self) -> Floats:
+        return self.ridge.projection(self.weights)
+
+    def distances(self, totals: Floats | None = None) -> Floats:
+        rows = scores_of(self.correlation) if totals is None else totals
+        return self.ridge.distances(rows) * (self._n_regressors() / self.ridge.n_fitted)
+
+    def _n_regressors(self) -> float:
+        size, fitted = len(self.lost_df), self.ridge.n_fitted
+        neighbours = len(self.weights.nonzero()[0]) / size - 1
+        return fitted + neighbours * (1 - fitted / size)
+
+    def _own_share(self) -> float:
+        return 1 / (1 + self.ridge.penalty)
 
     def series(self, scores: Floats) -> tuple[Floats, Floats]:
         return scores @ self.weights, scores
@@ -79,19 +117,44 @@ def _with_equal_rows(scores: Floats) -> tuple[Floats, float]:
     return equal.T @ equal, float(np.mean(lengths**2) / np.mean(lengths) ** 2)
 
 
-def _residual_weights(matrix: Floats, neighbours: np.ndarray) -> sparse.csc_array:
-    members, weights = [], []
-    for node, chosen in enumerate(neighbours):
-        involved = np.append(node, chosen[chosen >= 0])
-        column = np.linalg.inv(matrix[np.ix_(involved, involved)])[0]
-        members.append(involved)
-        weights.append(column / np.sqrt(column[0]))
-    starts = np.cumsum([0, *map(len, members)])
-    return sparse.csc_array((np.concatenate(weights), np.concatenate(members), starts))
+def _thresholds(size: int, n_samples: float, inflation: float) -> Floats:
+    """The squared partial correlation that each further neighbour needs, by Bonferroni's rule."""
+    most = int(min(_MOST_NEIGHBOURS, n_samples // 5, size - 1))
+    df = (n_samples - 2 - np.arange(most)) / inflation
+    critical = special.stdtrit(df, _CHANCE_NEIGHBOURS / size / 2) ** 2
+    return critical / (critical + df)
 
 
-def _overdispersion(correlations: Floats, df: float) -> float:
-    """Nearly all pairs are null, so extra spread among them is confounding that the few controls
-    left in (an empirical null; Efron 2004)."""
-    sample = correlations[:: len(correlations) // 200_000 + 1]
-    return max(1.0, float(np.quantile(sample**2, 0.9) * df / special.chdtri(1, 0.1)))
+def _free_weights(matrix: Floats, neighbours: Integers) -> Any:
+    parts = []
+    for nodes, involved, inverses in inverses_of(matrix, np.arange(len(matrix)), neighbours):
+        weights = inverses[:, 0] / np.sqrt(np.abs(inverses[:, 0, :1]))
+        parts.append((weights.ravel(), involved.ravel(), np.repeat(nodes, involved.shape[1])))
+    values, rows, columns = map(np.concatenate, zip(*parts, strict=True))
+    entries = sparse.coo_array((values, (rows, columns)), shape=matrix.shape)
+    return entries.toarray() if len(matrix) <= _MOST_DENSE else entries.tocsc()
+
+
+def _refit(
+    ridge: Ridge, damped: Floats, selection: Selection, first: Integers, second: Integers
+) -> tuple[Floats, Floats]:
+    """These pairs' estimates, and their evidence."""
+    one, other = selection.without(first, second), selection.without(second, first)
+    none = np.full_like(one, -1)
+    sets = np.block([[one, other], [one, none], [other, none]])
+    estimate, *by_one = ridge.given(damped, np.tile(first, 3), np.tile(second, 3), sets).reshape(
+        3, -1
+    )
+    most = np.minimum(_MOST_EVIDENCE_PER_ESTIMATE * np.abs(estimate), LARGEST)
+    return estimate, np.clip(np.sign(estimate) * np.mean(by_one, axis=0), 0.0, most)
+
+
+def _overdispersion(correlations: Floats, df: float, variables_per_row: float) -> float:
+    """In a wide table nearly all pairs are null, so extra spread among the unlinked is confounding
+    that the controls left in (an empirical null; Efron 2004). In a tall one it is weak edges."""
+    squares = correlations[:: len(correlations) // 200_000 + 1] ** 2
+    squares = np.sort(squares[~np.isnan(squares)])
+    if not len(squares):
+        return 1.0
+    excess = squares[int(0.9 * len(squares))] * df / special.chdtri(1, 0.1) - 1
+    return float(1 + max(excess, 0.0) * min(variables_per_row, 1.0) ** 2)

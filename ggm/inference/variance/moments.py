@@ -57,7 +57,7 @@ def influence_moments(controls: Controls, clusters: Integers | None) -> Iterator
     (n_rows, size), factors = scores.shape, influence.factors()
     leverage, scarcity = controls.row_leverage(), scarcity_weights(controls.correlation, clusters)
     if clusters is None and factors is not None:
-        residuals = factors @ controls.weights
+        residuals = factors @ controls.projection
         weights = controls.leverage_weights(leverage, residuals, leverage) * scarcity
         residuals = controls.discounted(residuals, leverage)
         strips = blocks(size - 1, 1, _VARIABLES_AT_ONCE)
@@ -66,8 +66,8 @@ def influence_moments(controls: Controls, clusters: Integers | None) -> Iterator
         units, sizes, totals, of_units = np.arange(n_rows), np.ones(n_rows, int), scores, leverage
     else:
         units, sizes, totals = clusters, np.bincount(clusters), cluster_totals(scores, clusters)
-        of_units = controls.cluster_leverage(totals, sizes, leverage)
-    weights = controls.leverage_weights(of_units, totals @ controls.weights, leverage) * scarcity
+        of_units = controls.cluster_leverage(totals, sizes)
+    weights = controls.leverage_weights(of_units, totals @ controls.projection, leverage) * scarcity
     return iter([_moments_of_sums(_cluster_sums(influence, controls, units), sizes, weights, size)])
 
 
@@ -148,7 +148,7 @@ def _cluster_sums(
 ) -> Iterator[tuple[Integers, Floats]]:
     """Batches of equally large clusters, and the projected contribution of each."""
     sizes, order = np.bincount(clusters), np.argsort(clusters, kind="stable")
-    starts, weights, size = np.cumsum(sizes) - sizes, controls.weights, len(controls.lost_df)
+    starts, weights, size = np.cumsum(sizes) - sizes, controls.projection, len(controls.lost_df)
     factors = influence.factors()
     residuals = None if factors is None else factors @ weights
     for members in np.unique(sizes):

@@ -97,5 +97,5 @@ def _coverages(correlation: Correlation, clusters: Integers | None) -> Iterator[
     share = np.array([np.sum(members @ (present * has[:, None]) > 0, axis=0) for has in present.T])
     controls = AllOthers.of(correlation, Dependence(), heavy_tails=False)
     totals, sizes = cluster_totals(scores, clusters), np.bincount(clusters)
-    usual = controls.cluster_leverage(totals, sizes, controls.row_leverage()).mean()
+    usual = controls.cluster_leverage(totals, sizes).mean()
     yield _Coverage("cluster", members @ present > 0, 1.0 * share, float(usual))

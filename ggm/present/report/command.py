@@ -70,6 +70,8 @@ def _settings(result: Any, request: Request) -> dict[str, Any]:
         one_plan = request.command == "pair" or (settings["x"] is None and settings["by"] is None)
         settled = (*_SETTLED, "test", "cluster") if one_plan else _SETTLED
         settings |= {name: result.settings[name] for name in settled}
+        if result.settings["test"] == "neighbours" != settings["test"]:
+            settings["method"] = request.settings.method  # naming the inverse would change the test
     if settings["between"] is not None and result.command == "compare":
         settings["between"] = result.groups
     return settings

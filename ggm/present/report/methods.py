@@ -51,7 +51,11 @@ def edge_sentences(result: NetworkAnalysis) -> list[str]:
     sentences = [cited(result.test_description, *(network.tests.papers if network.tests else ()))]
     if network.tests is not None:
         sentences.append(_correction_sentence(settings, len(network.kept)))
-        if settings.method != "inverse":
+        if settings.test == "neighbours":
+            sentences.append(
+                "Neighbours were found by forward selection, so that rate rests on simulation."
+            )
+        elif settings.method != "inverse":
             sentences.append("Weights and intervals are those of the unpenalised estimates.")
     if settings.min_weight:
         sentences.append(f"Edges smaller than {settings.min_weight:g} were dropped.")

@@ -35,8 +35,6 @@ REFERENCES = {
     "Liu et al., 2009": "Liu, H., Lafferty, J., & Wasserman, L. (2009). The nonparanormal: "
     "Semiparametric estimation of high dimensional undirected graphs. Journal of Machine Learning "
     "Research, 10, 2295–2328.",
-    "Liu, 2013": "Liu, W. (2013). Gaussian graphical model estimation with false discovery rate "
-    "control. The Annals of Statistics, 41, 2948–2978.",
     "Mardia, 1970": "Mardia, K. V. (1970). Measures of multivariate skewness and kurtosis with "
     "applications. Biometrika, 57(3), 519–530.",
     "Olsson, 1979": "Olsson, U. (1979). Maximum likelihood estimation of the polychoric "
