@@ -17,11 +17,11 @@ from ggm.core.settings import Settings
 from ggm.core.wording import count
 from ggm.data.table import Table
 from ggm.inference.corrections import CORRECTIONS
-from ggm.models.groups import fit_groups, group_rows
-from ggm.resample.comparison import edge_table, overall_table
+from ggm.models.groups import fit_groups
+from ggm.resample.comparison import edge_table, omnibus_p_value, omnibus_table, overall_table
 from ggm.resample.permutation import permute
 from ggm.resample.refit import failure_notes
-from ggm.resample.relabel import Pairing
+from ggm.resample.relabel import Compared
 
 _USUAL_PERMUTATIONS = 1000
 _EDGES_SHOWN = 5
@@ -31,7 +31,10 @@ _MOST_EXPORTED_PAIRS = 50_000
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class ComparisonResult(Result):
-    """The `networks` of the groups in the column `by`, and the tests between every two of them.
+    """The `networks` of the groups in the column `by`, and the tests among them.
+
+    `omnibus_p_value` is against one network in all groups, and `omnibus_edges` has that test for
+    each pair of variables.
 
     `tests` has one row for each two groups, `first_group` and `second_group`. `edges` has every
     pair of variables, in the networks' order, for each row of `tests` in turn. Each difference
@@ -44,6 +47,8 @@ class ComparisonResult(Result):
 
     by: str
     networks: dict[str, GaussianAnalysis]
+    omnibus_p_value: float
+    omnibus_edges: pd.DataFrame
     tests: pd.DataFrame
     edges: pd.DataFrame
     n_permutations: int
@@ -71,7 +76,7 @@ class ComparisonResult(Result):
     @property
     def differing(self) -> pd.DataFrame:
         """The rows of `edges` that differ after correction, clearest first."""
-        return self.edges[self.edges["differs"]].sort_values("p_value", kind="stable")
+        return _differing(self.edges)
 
     @property
     def test_description(self) -> str:
@@ -82,24 +87,48 @@ class ComparisonResult(Result):
             f"({correction.name} correction over {count(len(self.edges), 'test')}, "
             f"{correction.controls} {self.settings.level:g})."
         )
+        many = len(self.tests) > 1
+        if many:
+            edges += " A pair's test across all groups combined those p-values by Simes's rule."
+        draws = (
+            f"{count(self.n_permutations, 'permutation')} of {self.permuted}, after removing each "
+            "group's means and scales"
+        )
+        if self.networks[self.groups[0]].table.values is None:
+            edges += " The input was matrices, so every test assumes independent, normal rows."
+            draws = f"{count(self.n_permutations, 'simulation')} from the groups' pooled matrix"
         if not self.n_permutations:
             return edges
-        holm = ", with Holm's correction over the pairs of groups" * (len(self.tests) > 1)
+        omnibus = (
+            " One omnibus test of all groups, made in the same way, pooled the standardised "
+            "differences of every edge."
+        )
+        holm = ", with Holm's correction over the pairs of groups"
         return (
-            "Structure and global strength were tested with "
-            f"{count(self.n_permutations, 'permutation')} of {self.permuted}, after removing each "
-            f"group's means and scales{holm}. {edges}"
+            f"Structure and global strength were tested with {draws}{holm * many}."
+            f"{omnibus * many} {edges}"
         )
 
     def verdicts(self, p_text: Callable[[float], str]) -> list[str]:
-        """A sentence for each test of the whole networks, those that found a difference first."""
+        """A sentence for each test of the whole networks, those that found a difference first.
+
+        With more than two groups, the omnibus test leads.
+        """
         tests = {"structure": self.structure_p_value, "global strength": self.strength_p_value}
         differs = {name: p <= self.settings.level for name, p in tests.items() if pd.notna(p)}
-        return [
-            f"In {name} the networks {'differ' if differs[name] else 'cannot be told apart'} "
+        many, omnibus = len(self.tests) > 1, self.omnibus_p_value
+        verbs, which = ("cannot be told apart", "differ"), ("no two", "some two")
+        sentences = [
+            f"In {name}, taken two at a time, {which[differs[name]]} differ "
             f"({p_text(tests[name])})."
+            if many
+            else f"In {name} the networks {verbs[differs[name]]} ({p_text(tests[name])})."
             for name in sorted(differs, key=lambda name: not differs[name])
         ]
+        if many and pd.notna(omnibus):
+            verb = verbs[omnibus <= self.settings.level]
+            sentences.insert(0, f"Taken together, the networks {verb} (omnibus {p_text(omnibus)}).")
+        return sentences
 
     def summary(self) -> str:
         opening = f"Networks of {len(self.variables):,} variables, compared by '{self.by}'."
@@ -110,6 +139,7 @@ class ComparisonResult(Result):
                 f"{count(result.network.n_edges, 'edge')}, "
                 f"global strength {abs(result.network.weights).sum():.2f} over its own edges"
             )
+        lines += self._omnibus_lines() if len(self.tests) > 1 else []
         for test in self.tests.itertuples():
             lines += [
                 f"{test.first_group} against {test.second_group}:",
@@ -122,19 +152,31 @@ class ComparisonResult(Result):
         return "\n".join([*lines, self.test_description])
 
     def contents(self) -> dict[str, Any]:
+        whole = self.omnibus_edges
         return {
             "by": self.by,
             "groups": self.groups,
             "variables": self.variables,
+            "omnibus_p_value": self.omnibus_p_value,
             "structure_p_value": self.structure_p_value,
             "strength_p_value": self.strength_p_value,
             "n_permutations": self.n_permutations,
             "n_failed": self.n_failed,
             "test_description": self.test_description,
             "edges": self.edges if len(self.edges) <= _MOST_EXPORTED_PAIRS else self.differing,
+            "omnibus_edges": whole if len(whole) <= _MOST_EXPORTED_PAIRS else _differing(whole),
             "tests": self.tests,
             "networks": self.networks,
         }
+
+    def _omnibus_lines(self) -> list[str]:
+        edges, pairs = _differing(self.omnibus_edges), count(len(self.omnibus_edges), "pair")
+        return [f"Edges that differ across all groups: {len(edges):,} of {pairs}"] + [
+            f"    {edge.source} - {edge.target}  from {edge.lowest_estimate:+.3f} in "
+            f"{edge.lowest_group} to {edge.highest_estimate:+.3f} in {edge.highest_group}, "
+            + _p_text(edge.p_adjusted)
+            for edge in edges.head(_EDGES_SHOWN).itertuples()
+        ]
 
     def _edge_lines(self, first: str, second: str) -> list[str]:
         edges = self.differing
@@ -147,26 +189,34 @@ class ComparisonResult(Result):
         ]
 
 
+def _differing(edges: pd.DataFrame) -> pd.DataFrame:
+    return edges[edges["differs"]].sort_values("p_value", kind="stable")
+
+
 def _p_text(p_value: float) -> str:
     return "not tested" if pd.isna(p_value) else f"p = {p_value:.2g}"
 
 
-def compare_groups(table: Table, settings: Settings) -> ComparisonResult:
-    """Fit one model to each group of `table.by`, and test every two groups against each other."""
+def compare_groups(
+    table: Table, settings: Settings, matrices: Mapping[str, Table] | None = None
+) -> ComparisonResult:
+    """Fit one model to each group of `table.by`, or to its matrix, and test them against each
+    other."""
     assert table.by is not None
-    groups, plan = fit_groups(table, group_rows(table, settings), settings)
+    groups, plan = fit_groups(table, settings, matrices or {})
     networks = {group.name: GaussianAnalysis.of(group.table, group.fit) for group in groups}
-    pairings = [Pairing.of(first, second, table) for first, second in combinations(groups, 2)]
+    pairings = [Compared.of(two, table) for two in combinations(groups, 2)]
+    sets = pairings + ([Compared.of(groups, table)] if len(groups) > 2 else [])
     permutations = _permutations(settings, len(pairings))
     settings = replace(groups[0].network.settings, permutations=permutations)
     with stage("Comparing edges"):
         edges = edge_table(pairings, settings)
-    permuted, failures = permute(pairings, settings)
+    permuted, failures = permute(sets, settings)
     notes = (
         *table.notes,
         *plan.notes,
         *_notes(table, networks, pairings, settings),
-        *failure_notes(failures, permutations * len(pairings), "permutations"),
+        *failure_notes(failures, permutations * len(sets), "permutations"),
     )
     return ComparisonResult(
         n_samples=sum(group.network.n_samples for group in groups),
@@ -175,7 +225,9 @@ def compare_groups(table: Table, settings: Settings) -> ComparisonResult:
         source=table.source,
         by=table.by.name,
         networks=networks,
-        tests=overall_table(pairings, permuted),
+        omnibus_p_value=omnibus_p_value(sets[-1], permuted[-1]),
+        omnibus_edges=omnibus_table(groups, edges, settings),
+        tests=overall_table(pairings, permuted[: len(pairings)]),
         edges=edges,
         n_permutations=permutations,
         n_failed=failures.total(),
@@ -191,7 +243,7 @@ def _permutations(settings: Settings, n_pairings: int) -> int:
 
 
 def _notes(
-    table: Table, networks: Mapping[str, Result], pairings: Sequence[Pairing], settings: Settings
+    table: Table, networks: Mapping[str, Result], pairings: Sequence[Compared], settings: Settings
 ) -> Iterator[Note]:
     assert table.by is not None
     if blank := int(np.count_nonzero(table.by.codes < 0)):
@@ -207,5 +259,7 @@ def _notes(
         yield Note("few_permutations", serious=True, draws=draws, level=level, least=least)
     for pairing in pairings:
         if pairing.sizes_drift:
-            code = "unequal_clusters/" + ("tested" if pairing.first.network.tests else "selected")
-            yield Note(code, serious=True, groups=[pairing.first.name, pairing.second.name])
+            code = "unequal_clusters/" + (
+                "tested" if pairing.groups[0].network.tests else "selected"
+            )
+            yield Note(code, serious=True, groups=list(pairing.names.values()))

@@ -1,6 +1,6 @@
 """Split a table into the groups to compare, and fit one model to each."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
@@ -31,7 +31,7 @@ _OF_DEPENDENCE = ("of/clusters", "of/series", "of/unfiltered")
 
 @dataclass(frozen=True, eq=False)
 class Group:
-    """One group's `table` and its `fit`, which used these `rows` of the whole table.
+    """One group's `table` and its `fit`, which used these `rows` of the whole table, if any.
 
     `tested` is the fitted network, or if that has no tests, the same with them.
     """
@@ -48,12 +48,11 @@ class Group:
 
 
 def group_rows(table: Table, settings: Settings) -> dict[str, Integers]:
-    """The rows of each group that is to be compared."""
-    table.rows("Comparing groups")
+    """The rows of each group that is to be compared. Groups that are matrices have none."""
     by = table.by
     assert by is not None
-    sizes = np.bincount(by.codes[by.codes >= 0], minlength=len(by.levels))
-    names = [name for name, size in zip(by.levels, sizes, strict=True) if size]
+    is_matrix = table.values is None
+    names = [name for name, size in zip(by.levels, by.sizes(), strict=True) if size or is_matrix]
     if settings.between is not None:
         names = _chosen(settings.between, by)
     if len(names) < 2:
@@ -92,10 +91,13 @@ def _level(text: str, by: Key) -> str:
 
 
 def fit_groups(
-    table: Table, rows: dict[str, Integers], settings: Settings
+    table: Table, settings: Settings, matrices: Mapping[str, Table]
 ) -> tuple[list[Group], Plan]:
     """Fit every group with the same choices: those that the most demanding group calls for."""
-    tables = {name: replace(table.take(part), notes=()) for name, part in rows.items()}
+    rows = group_rows(table, settings)
+    tables = {
+        name: replace(matrices.get(name) or table.take(rows[name]), notes=()) for name in rows
+    }
     treatments = {resolve_missing(part, settings).missing for part in tables.values()}
     settings = replace(settings, missing="em" if "em" in treatments else treatments.pop())
     plains = {}
@@ -112,8 +114,10 @@ def fit_groups(
         )
     correlations = {name: plain.of_numbers for name, plain in plains.items()}
     settings = resolve_method(min(correlations.values(), key=lambda c: c.n_samples), settings)
-    used = {name: _rows_used(table, rows[name], correlations[name]) for name in rows}
-    plans = _plan_across(table, list(used.values()), list(correlations.values()), settings)
+    plans = []
+    if not matrices:
+        rows = {name: _rows_used(table, rows[name], correlations[name]) for name in rows}
+        plans = _plan_across(table, list(rows.values()), list(correlations.values()), settings)
     for name, correlation in correlations.items():
         with _blaming(name, table):
             plans.append(choose_test(correlation, settings))
@@ -127,7 +131,7 @@ def fit_groups(
                 tested = GaussianModel.of(
                     replace(plain, settings=replace(own, keep="tested")), quiet
                 )
-        groups.append(Group(name, tables[name], used[name], fit, tested.networks[MAIN]))
+        groups.append(Group(name, tables[name], rows[name], fit, tested.networks[MAIN]))
     return groups, plan
 
 

@@ -13,20 +13,25 @@ _LARGEST_CORRELATION = 1 - 1e-12
 
 @dataclass(frozen=True, eq=False)
 class Side:
-    """One group's tested network, and the independent unit that each of its rows belongs to."""
+    """One group's tested network, and the independent unit that each of its rows belongs to.
+
+    A matrix has no `units`.
+    """
 
     network: Network
-    units: Integers
+    units: Integers | None
     clustered: bool
 
     @property
     def degrees_of_freedom(self) -> float:
-        if self.clustered:
+        if self.units is not None and self.clustered:
             return max(len(np.unique(self.units)) - 1, 1)
-        return max(len(self.units) - len(self.network.nodes), len(self.units) / 3)
+        n_rows = self.network.n_samples if self.units is None else len(self.units)
+        return max(n_rows - len(self.network.nodes), n_rows / 3)
 
     def pull(self, positions: Integers, n_units: int) -> Floats:
         """How much each unit moves these pairs' z values."""
+        assert self.units is not None
         influence, n_rows = self.network.influence(positions), len(self.units)
         shares = np.full(n_rows, 1 / n_rows), (self.units, np.arange(n_rows))
         summed: Floats = sparse.csr_array(shares, (n_units, n_rows)) @ (
@@ -55,9 +60,11 @@ def contrast_edges(first: Side, second: Side, level: float) -> dict[str, Floats]
         first_variance**2 / first.degrees_of_freedom
         + second_variance**2 / second.degrees_of_freedom
     )
-    if np.isin(first.units, second.units).any():
-        total = total * _variance_left_by_sharing(first, second)
-        freedom = np.minimum(freedom, len(np.union1d(first.units, second.units)) - 1)
+    if first.units is not None and second.units is not None:
+        units = np.concatenate([first.units, second.units])
+        if np.isin(first.units, second.units).any():
+            total = total * _variance_left_by_sharing(first, second, units)
+            freedom = np.minimum(freedom, len(np.unique(units)) - 1)
     gap, error = first_z - second_z, np.sqrt(total)
     # Split the interval of the gap between the two estimates, and carry each back from z. It then
     # leaves out zero exactly when the test rejects.
@@ -90,12 +97,12 @@ def _variance_towards(other_z: Floats, z: Floats, side: Side) -> Floats:
     return (reach / critical) ** 2
 
 
-def _variance_left_by_sharing(first: Side, second: Side) -> Floats:
+def _variance_left_by_sharing(first: Side, second: Side, units: Integers) -> Floats:
     """Var(a - b) / (Var a + Var b) for each pair, when some units have rows in both groups."""
-    n_units = max(first.units.max(), second.units.max()) + 1
+    n_units = units.max() + 1
     n_pairs = len(first.network.estimate)
     ratio = np.empty(n_pairs)
-    for block in blocks(n_pairs, len(first.units) + len(second.units)):
+    for block in blocks(n_pairs, len(units)):
         a, b = (side.pull(np.arange(block.start, block.stop), n_units) for side in (first, second))
         ratio[block] = ((a - b) ** 2).sum(axis=0) / (a**2 + b**2).sum(axis=0)
     return ratio.clip(1e-12)

@@ -1,10 +1,12 @@
-"""Permutation tests of two networks' structure and global strength."""
+"""Tests of whole networks: by permuting rows or, for matrices, by drawing under normal theory."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import combinations
 
 import numpy as np
+from scipy import special
 
 from ggm.core.arrays import Floats
 from ggm.core.errors import InputError
@@ -12,40 +14,57 @@ from ggm.core.network import Network
 from ggm.core.settings import Settings
 from ggm.inference.corrections import upper_tail
 from ggm.inference.units import FEWEST_UNITS, Drawn
-from ggm.models.gaussian import MAIN
+from ggm.models.base import Fit
+from ggm.models.gaussian import MAIN, main_network
 from ggm.resample.contrast import on_z_scale
 from ggm.resample.margins import pooled_values
 from ggm.resample.refit import Failure, Refitter, generator_for
-from ggm.resample.relabel import Pairing, Relabelling
+from ggm.resample.relabel import Compared, Relabelling
 from ggm.resample.workers import run_draws
 
+# The omnibus statistic sums exp(t² / this). Lower favours one large difference, and higher many
+# small ones. Set by the calibration's cells of many groups.
+_TEMPER = 3
 
-def permute(pairings: Sequence[Pairing], settings: Settings) -> tuple[list[Floats], Counter[str]]:
-    """Each pairing's statistics, as (permutations that could be fitted, 2), and the failures."""
+Statistics = tuple[float, ...]
+
+
+def permute(sets: Sequence[Compared], settings: Settings) -> tuple[list[Floats], Counter[str]]:
+    """Each set's statistics, a row for each draw that could be fitted, and the failures."""
     each = settings.permutations or 0
-    outcomes: list[tuple[float, float] | Failure] = []
+    outcomes: list[Statistics | Failure] = []
     if each:
-        job = _Job([_Pool.of(pairing) for pairing in pairings], each, settings.seed)
-        run_draws(job, each * len(pairings), outcomes.append, settings, "Permuting")
+        pools = [_Pool.of(one) if one.relabelling else _NormalPool.of(one) for one in sets]
+        job, doing = _Job(pools, each, settings.seed), sets[0].relabelling and "Permuting"
+        run_draws(job, each * len(sets), outcomes.append, settings, doing or "Simulating")
     failures = Counter(outcome.reason for outcome in outcomes if isinstance(outcome, Failure))
-    parts = (outcomes[index * each : (index + 1) * each] for index in range(len(pairings)))
+    parts = (outcomes[index * each : (index + 1) * each] for index in range(len(sets)))
     return [np.array([o for o in part if not isinstance(o, Failure)]) for part in parts], failures
 
 
-def statistics(first: Network, second: Network) -> tuple[float, float]:
-    """The largest edge difference, and the difference in global strength.
+def statistics(networks: Sequence[Network]) -> Statistics:
+    """For two groups, the largest edge difference and the difference in global strength. For
+    more, the evidence of all edge differences together.
 
-    For tested edges both are in units of their standard errors, which keeps a permutation test
+    For tested edges these are in units of their standard errors, which keeps a permutation test
     valid when the groups differ in size and shape (Chung and Romano 2013).
     """
-    strength = matched_strength_difference(first, second)
+    first, second, *others = networks
     if first.tests is None or second.tests is None:
-        return float(np.abs(first.estimate - second.estimate).max()), strength
-    (first_z, first_variance), (second_z, second_variance) = map(on_z_scale, (first, second))
-    gaps = (first_z - second_z) / np.sqrt(first_variance + second_variance)
+        largest = float(np.ptp([network.estimate for network in networks], axis=0).max())
+        return (largest,) if others else (largest, matched_strength_difference(first, second))
+    squares = (
+        (z - other_z) ** 2 / (variance + other_variance)
+        for (z, variance), (other_z, other_variance) in combinations(map(on_z_scale, networks), 2)
+    )
+    if others:
+        return (
+            float(np.logaddexp.reduce([special.logsumexp(part / _TEMPER) for part in squares])),
+        )
     errors = np.hypot(first.tests.standard_error, second.tests.standard_error)
     spread = float(np.linalg.norm(errors[first.kept | second.kept]))
-    return float(np.abs(gaps).max()), strength / spread if spread else 0.0
+    strength = matched_strength_difference(first, second) / spread if spread else 0.0
+    return float(np.sqrt(next(squares).max())), strength
 
 
 def matched_strength_difference(first: Network, second: Network) -> float:
@@ -57,7 +76,7 @@ def matched_strength_difference(first: Network, second: Network) -> float:
     return float(np.abs(first.estimate[either]).sum() - np.abs(second.estimate[either]).sum())
 
 
-def p_values(observed: tuple[float, float], permuted: Floats) -> tuple[float, float]:
+def p_values(observed: Statistics, permuted: Floats) -> tuple[float, float]:
     """For structure and for strength, from `permuted` statistics of shape (permutations, 2).
 
     Between groups of unequal size, differences in strength do not centre on zero. Each tail is
@@ -72,47 +91,82 @@ def p_values(observed: tuple[float, float], permuted: Floats) -> tuple[float, fl
 
 @dataclass(frozen=True, eq=False)
 class _Pool:
-    """The rows of two groups, in one refitter for each group that they may be dealt to."""
+    """The rows of all groups, in one refitter for each group that they may be dealt to."""
 
     refitters: Sequence[Refitter]
     relabelling: Relabelling
 
     @classmethod
-    def of(cls, pairing: Pairing) -> "_Pool":
-        for group, is_first in ((pairing.first, True), (pairing.second, False)):
-            if (units := pairing.relabelling.units_in(is_first)) < FEWEST_UNITS:
+    def of(cls, compared: Compared) -> "_Pool":
+        groups, relabelling = compared.groups, compared.relabelling
+        assert relabelling is not None
+        for group, units in zip(groups, relabelling.present.sum(axis=0), strict=True):
+            if units < FEWEST_UNITS:
                 raise InputError(
-                    f"The rows depend on each other, so permutations move {pairing.permuted}. "
+                    f"The rows depend on each other, so permutations move {compared.permuted}. "
                     f"Group '{group.name}' has only {units}, and needs {FEWEST_UNITS}. Use "
                     "`--permutations 0` for the tests of single edges alone."
                 )
-        fits = [group.fit.model.for_pooling(group.fit) for group in (pairing.first, pairing.second)]
-        fit = fits[0]
-        order = np.argsort(np.concatenate([pairing.first.rows, pairing.second.rows]))
-        base = Refitter.of(fit.table, fit.model.for_draws(fit, repeats_rows=False), MAIN)
+        fits = [group.fit.model.for_pooling(group.fit) for group in groups]
+        base, order = _refitter(fits[0]), np.argsort(np.concatenate([g.rows for g in groups]))
         pooled = pooled_values(fits)
         tables = (replace(base.table, values=v[order], n_rows=len(v), breaks=None) for v in pooled)
-        return cls([replace(base, table=table) for table in tables], pairing.relabelling)
+        return cls([replace(base, table=table) for table in tables], relabelling)
 
-    def draw(self, generator: np.random.Generator) -> tuple[float, float] | Failure:
-        """The statistics of one random relabelling."""
-        in_first, fits = self.relabelling.draw(generator), []
-        for refitter, side in zip(self.refitters, (in_first, ~in_first), strict=True):
-            fit = refitter.fit(Drawn(np.flatnonzero(side), self.relabelling.units[side]))
-            if isinstance(fit, Failure):
-                return fit
-            fits.append(fit)
-        return statistics(*fits)
+    def draw(self, generator: np.random.Generator) -> Iterator[Network | Failure]:
+        """The networks of one random relabelling."""
+        sides = self.relabelling.draw(generator)
+        for side, refitter in enumerate(self.refitters):
+            rows = np.flatnonzero(sides == side)
+            yield refitter.fit(Drawn(rows, self.relabelling.units[rows]))
+
+
+@dataclass(frozen=True, eq=False)
+class _NormalPool:
+    """One normal population for all groups. `root` is that of their pooled correlations."""
+
+    refitter: Refitter
+    root: Floats
+    sizes: Sequence[float]
+
+    @classmethod
+    def of(cls, compared: Compared) -> "_NormalPool":
+        fits = [group.fit for group in compared.groups]
+        sizes = [fit.table.n_rows for fit in fits]
+        matrices = [main_network(fit).plain.correlation.matrix for fit in fits]
+        variances, axes = np.linalg.eigh(np.average(matrices, axis=0, weights=sizes))
+        return cls(_refitter(fits[0]), axes * np.sqrt(variances.clip(0)), sizes)
+
+    def draw(self, generator: np.random.Generator) -> Iterator[Network | Failure]:
+        """The networks of fresh sample matrices, by Bartlett's decomposition."""
+        for n_rows in self.sizes:
+            rank = min(len(self.root), int(n_rows) - 1)
+            lower = np.tril(generator.standard_normal((len(self.root), rank)))
+            np.fill_diagonal(
+                lower[:rank], np.sqrt(generator.chisquare(n_rows - 1 - np.arange(rank)))
+            )
+            factor = self.root @ lower
+            table = replace(self.refitter.table, matrix=factor @ factor.T, n_rows=n_rows)
+            yield self.refitter.fit_table(table)
+
+
+def _refitter(fit: Fit) -> Refitter:
+    return Refitter.of(fit.table, fit.model.for_draws(fit, repeats_rows=False), MAIN)
 
 
 @dataclass(frozen=True, eq=False)
 class _Job:
-    """Numbers the permutations of all `pools` in turn."""
+    """Numbers the draws of all `pools` in turn."""
 
-    pools: Sequence[_Pool]
+    pools: Sequence[_Pool | _NormalPool]
     permutations: int
     seed: int
 
-    def __call__(self, number: int) -> tuple[float, float] | Failure:
+    def __call__(self, number: int) -> Statistics | Failure:
         pool, permutation = divmod(number, self.permutations)
-        return self.pools[pool].draw(generator_for(self.seed, permutation))
+        networks = []
+        for network in self.pools[pool].draw(generator_for(self.seed, permutation)):
+            if isinstance(network, Failure):
+                return network
+            networks.append(network)
+        return statistics(networks)

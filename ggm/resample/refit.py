@@ -44,7 +44,7 @@ class Refitter:
         """Keep only what a fit reads, since this may be sent to other machines."""
         table = replace(
             table,
-            values=np.ascontiguousarray(table.rows("Resampling")),
+            values=None if table.values is None else np.ascontiguousarray(table.values),
             labels={},
             groups={},
             by=None,
@@ -68,6 +68,9 @@ class Refitter:
             # A subject that is drawn twice counts as two.
             is_subject = table.subject and table.subject.name == cluster
             table = replace(table, cluster=key, subject=key if is_subject else table.subject)
+        return self.fit_table(table)
+
+    def fit_table(self, table: Table) -> Network | Failure:
         try:
             with reporting_to(), np.errstate(all="ignore"):
                 network = self.model.fit(table).networks[self.name]

@@ -1,5 +1,6 @@
-"""Deal rows to two groups anew, in ways that are all equally likely if the groups do not differ."""
+"""Deal rows to groups anew, in ways that are all equally likely if the groups do not differ."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,91 +16,94 @@ _MOST_SIZE_DRIFT = 1.5
 
 @dataclass(frozen=True, eq=False)
 class Relabelling:
-    """Whole units change groups; within a unit that is in both groups, rows change places.
+    """Whole units change groups; within a unit that is in several groups, rows change places.
 
-    `units` numbers each row's unit from 0 and `in_first` is its group. The units in `whole` lie in
-    one group each. Every other unit has its rows matched across the groups as `matches`, of shape
-    (2, matches), and swaps all of them or none, so that it keeps its size in both groups.
+    `units` numbers each row's unit from 0, `sides` its group, and `present` says which groups each
+    unit is in. A unit that is in several has equally many `matched` rows in each, and shuffles
+    those groups among them, so that it keeps its size in every group.
     """
 
     units: Integers
-    in_first: Flags
-    whole: Integers
-    matches: Integers
+    sides: Integers
+    present: Flags
+    matched: Integers
 
     @classmethod
-    def of(cls, units: Integers, in_first: Flags) -> "Relabelling":
-        first, second = (
-            np.bincount(units[side], minlength=units.max() + 1) for side in (in_first, ~in_first)
-        )
-        matched = np.minimum(first, second)
-        matches = [_leading(np.flatnonzero(side), units, matched) for side in (in_first, ~in_first)]
-        return cls(units, in_first, np.flatnonzero(matched == 0), np.array(matches))
+    def of(cls, units: Integers, sides: Integers) -> "Relabelling":
+        n_sides = sides.max() + 1
+        cells = units * n_sides + sides
+        counts = np.bincount(cells, minlength=(units.max() + 1) * n_sides).reshape(-1, n_sides)
+        present = counts > 0
+        fewest = counts.min(axis=1, where=present, initial=len(units)) * (present.sum(axis=1) > 1)
+        rows = np.argsort(cells, kind="stable")
+        rank = np.arange(len(rows)) - np.searchsorted(cells[rows], cells[rows])
+        return cls(units, sides, present, rows[rank < fewest[units[rows]]])
 
-    def draw(self, generator: np.random.Generator) -> Flags:
-        """Whether each row is in the first group, after one random relabelling."""
-        side = np.zeros(self.units.max() + 1, dtype=bool)
-        side[self.units] = self.in_first
-        side[self.whole] = generator.permutation(side[self.whole])
-        in_first = side[self.units]
-        if self.matches.size:
-            shared = np.ones(len(side), dtype=bool)
-            shared[self.whole] = False
-            np.copyto(in_first, self.in_first, where=shared[self.units])
-            swaps = generator.random(len(side)) < 0.5
-            in_first[self.matches[:, swaps[self.units[self.matches[0]]]]] ^= True
-        return in_first
-
-    def units_in(self, first: bool) -> int:
-        return len(np.unique(self.units[self.in_first == first]))
+    def draw(self, generator: np.random.Generator) -> Integers:
+        """Each row's group, after one random relabelling."""
+        whole, side = self._whole, self.present.argmax(axis=1)
+        side[whole] = generator.permutation(side[whole])
+        sides = np.where(whole[self.units], side[self.units], self.sides)
+        if self.matched.size:
+            # A unit's own groups come first, in random order.
+            shuffled = np.argsort(generator.random(self.present.shape) + ~self.present, axis=1)
+            units, place = self.units[self.matched], self.present.cumsum(axis=1) - 1
+            sides[self.matched] = shuffled[units, place[units, self.sides[self.matched]]]
+        return sides
 
     @property
     def size_drift(self) -> float:
-        """The factor by which relabelling changes the ratio of the groups' sizes, on average."""
-        is_whole = np.isin(self.units, self.whole)
-        if not is_whole.any():
+        """The factor by which relabelling changes the ratio of two groups' sizes, on average."""
+        moving = self._whole[self.units]
+        if not moving.any():
             return 1.0
-        share = len(np.unique(self.units[is_whole & self.in_first])) / len(self.whole)
-        expected = (self.in_first & ~is_whole).sum() + share * is_whole.sum()
-        observed, total = self.in_first.sum(), len(self.units)
-        drift = expected / (total - expected) * (total - observed) / observed
-        return float(max(drift, 1 / drift))
+        staying = np.bincount(self.sides, ~moving)
+        expected = staying + self.present[self._whole].mean(axis=0) * moving.sum()
+        growth = expected / np.bincount(self.sides)
+        return float(growth.max() / growth.min())
 
-
-def _leading(rows: Integers, units: Integers, counts: Integers) -> Integers:
-    """The first `counts[u]` of `rows` in each unit u, sorted by unit."""
-    rows = rows[np.argsort(units[rows], kind="stable")]
-    rank = np.arange(len(rows)) - np.searchsorted(units[rows], units[rows])
-    return rows[rank < counts[units[rows]]]
+    @property
+    def _whole(self) -> Flags:
+        return np.count_nonzero(self.present, axis=1) == 1
 
 
 @dataclass(frozen=True, eq=False)
-class Pairing:
-    """Two groups, and how their rows, in the table's order, may be dealt anew.
+class Compared:
+    """Two or more groups, and how their rows, in the table's order, may be dealt anew.
 
-    `permuted` says that in words.
+    `permuted` says that in words. Matrices have no rows, and so no `relabelling`.
     """
 
-    first: Group
-    second: Group
-    relabelling: Relabelling
-    permuted: str
+    groups: Sequence[Group]
+    relabelling: Relabelling | None = None
+    permuted: str = "nothing"
 
     @classmethod
-    def of(cls, first: Group, second: Group, table: Table) -> "Pairing":
-        rows = np.union1d(first.rows, second.rows)
-        dependence = first.fit.model.dependence or second.fit.model.dependence
-        units = units_for(table.take(rows), dependence, first.fit.rows, second.fit.rows)
-        relabelling = Relabelling.of(units.codes, np.isin(rows, first.rows))
-        if dependence.cluster and relabelling.matches.size:
-            return cls(first, second, relabelling, f"the groups within each '{dependence.cluster}'")
-        return cls(first, second, relabelling, units.description)
+    def of(cls, groups: Sequence[Group], table: Table) -> "Compared":
+        if table.values is None:
+            return cls(groups)
+        rows = np.concatenate([group.rows for group in groups])
+        sides = np.repeat(np.arange(len(groups)), [len(group.rows) for group in groups])
+        found = [group.fit.model.dependence for group in groups]
+        dependence = next(filter(None, found), found[-1])
+        scores = (group.fit.rows for group in groups)
+        units = units_for(table.take(np.sort(rows)), dependence, *scores)
+        relabelling = Relabelling.of(units.codes, sides[np.argsort(rows)])
+        if dependence.cluster and relabelling.matched.size:
+            return cls(groups, relabelling, f"the groups within each '{dependence.cluster}'")
+        return cls(groups, relabelling, units.description)
 
     @property
     def names(self) -> dict[str, str]:
-        """The columns that name this pairing in a table."""
-        return {"first_group": self.first.name, "second_group": self.second.name}
+        """The columns that name two groups in a table."""
+        first, second = self.groups
+        return {"first_group": first.name, "second_group": second.name}
 
     @property
     def sizes_drift(self) -> bool:
-        return self.relabelling.size_drift > _MOST_SIZE_DRIFT
+        return self.relabelling is not None and self.relabelling.size_drift > _MOST_SIZE_DRIFT
+
+    def units_of(self, side: int) -> Integers | None:
+        """The unit of each of one group's rows."""
+        dealt = self.relabelling
+        return dealt.units[dealt.sides == side] if dealt else None

@@ -60,7 +60,7 @@ def test_relabelling_moves_whole_units_and_keeps_the_sizes_of_shared_ones(seed):
     generator = np.random.default_rng(seed)
     units = generator.permutation(np.repeat(np.arange(30), 4))
     in_first = np.where(units < 20, units < 7, generator.random(120) < 0.6)
-    relabelling, before = Relabelling.of(units, in_first), np.bincount(units, in_first)
+    relabelling, before = Relabelling.of(units, 1 * in_first), np.bincount(units, in_first)
     whole = before % 4 == 0
     dealt = np.array([relabelling.draw(generator) for _ in range(20)])
     for labels in dealt:
