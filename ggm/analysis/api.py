@@ -14,6 +14,7 @@ from ggm.analysis.remedies import suggesting_remedies
 from ggm.core.errors import InputError
 from ggm.core.settings import COMMAND_OPTIONS, Settings, default_for, make_settings, meaning_for
 from ggm.core.wording import spelt
+from ggm.data.apart import prepare_groups
 from ggm.data.choose import Needs
 from ggm.data.prepare import prepare_table
 from ggm.data.table import Table
@@ -154,7 +155,8 @@ def compare_networks(data: Any, by: Any = None, **options: Any) -> ComparisonRes
     Parameters
     ----------
     data
-        A DataFrame, an array of shape (rows, variables), or the path of a file.
+        A DataFrame, an array of shape (rows, variables), or the path of a file. For separate
+        groups, a list of paths or a dict of such inputs; with `n`, they are matrices.
     by
         The column that says which group a row is in.
 
@@ -169,12 +171,11 @@ def compare_networks(data: Any, by: Any = None, **options: Any) -> ComparisonRes
     >>> len(compare_networks(rows, "sex", permutations=100).networks)
     2
     """
+    sizes = options.pop("n", None)
     settings = make_settings("compare", {"by": by, **options})
-    if by is None:
-        raise InputError("Name the column that says which group a row is in, with `--by`.")
-    table = read_table("compare", data, settings)
+    table, matrices = prepare_groups(data, settings, sizes)
     with suggesting_remedies(table, replace(settings, permutations=0), compare_groups):
-        return compare_groups(table, settings)
+        return compare_groups(table, settings, matrices)
 
 
 @_with_options_of("check")

@@ -206,7 +206,7 @@ COMMAND_OPTIONS = {
         *(*_TEST, "permutations", "seed"),
     ),
     "pair": (*_ROLES, *_TABLE, "n", *_CORRELATION, *_TEST),
-    "compare": ("by", "between", *_FIT, "permutations", *_WORKERS),
+    "compare": ("by", "between", *_FIT, "n", "permutations", *_WORKERS),
     "check": (*_TABLE, *_ROLES, "n", *_CORRELATION, "cluster"),
 }
 
@@ -239,9 +239,12 @@ _CONDITIONS: dict[str, list[_Condition]] = {
     "pair": [_OF_ITEMS],
 }
 
-_CCA_MEANINGS = {
-    "method": "ridge and sparse suit blocks that are wide or collinear.",
-    "penalty": "Penalty for ridge or sparse CCA, or cv to cross-validate it.",
+_MEANINGS = {
+    "compare": {"n": "The inputs are matrices, from this many rows each: 526,365."},
+    "cca": {
+        "method": "ridge and sparse suit blocks that are wide or collinear.",
+        "penalty": "Penalty for ridge or sparse CCA, or cv to cross-validate it.",
+    },
 }
 
 
@@ -269,7 +272,7 @@ def words_for(command: str, name: str) -> tuple[str, ...]:
 
 def meaning_for(command: str, name: str) -> str:
     """What option `name` does in `command`."""
-    special = _CCA_MEANINGS if command == "cca" else {}
+    special = _MEANINGS.get(command, {})
     meaning: str = special.get(name, OPTIONS[name].metadata["meaning"])
     return meaning
 

@@ -1,14 +1,18 @@
 """Comparing the networks of groups."""
 
+import itertools
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
 
 import ggm
-from benchmarks.calibration import resampling, simulate
+from benchmarks.calibration import omnibus, resampling, simulate
+from ggm.present.report.command import reproduce
 from ggm.resample.margins import pooled_values
 from ggm.resample.permutation import p_values
+from ggm.resample.relabel import Relabelling
 
 
 def stacked(**groups):
@@ -107,6 +111,65 @@ def test_three_groups_give_every_pair_with_a_correction(unlike, chain_rows):
     picked = compare(frame, 0, between="z, y")
     assert picked.groups == ["z", "y"]
     np.testing.assert_allclose(picked.edges.difference, -result.edges.difference[30:])
+
+
+def test_the_omnibus_tests_find_the_edge_and_its_groups(unlike, chain_rows):
+    frame = pd.concat([unlike, chain_rows(400, seed=5).assign(arm="z")], ignore_index=True)
+    result = compare(frame, 39)
+    assert result.omnibus_p_value == 0.025 < result.structure_p_value
+    found = result.omnibus_edges.query("differs")
+    assert found[["source", "target", "lowest_group"]].to_numpy().tolist() == [["a", "b", "y"]]
+    bonferroni = 3 * result.edges.p_value.to_numpy().reshape(3, -1).min(axis=0)
+    assert (result.omnibus_edges.p_value <= bonferroni + 1e-12).all()
+    summary = result.summary()
+    assert summary.index("omnibus") < summary.index("across all") < summary.index("x against y")
+    two = compare(unlike, 39)
+    assert two.omnibus_p_value == two.structure_p_value
+
+
+@pytest.mark.parametrize("matrices", [False, True])
+def test_the_omnibus_tests_hold_their_level(matrices):
+    rows = simulate.gaussian if matrices else simulate.multivariate_t
+    cell = omnibus.Cell("Test", (60, 300, 120), size=4, rows=rows, matrices=matrices)
+    assert omnibus.rejections(cell, sets=15, permutations=19).max() <= 0.2
+
+
+def test_subjects_shuffle_only_the_groups_that_they_are_in():
+    units, sides = np.array([0, 0, 0, 1, 1, 1, 2, 3]), np.array([0, 1, 2, 0, 2, 2, 0, 1])
+    relabelling, generator = Relabelling.of(units, sides), np.random.default_rng(0)
+    dealt = {tuple(relabelling.draw(generator)) for _ in range(300)}
+    thrice, twice = itertools.permutations(range(3)), [(0, 2, 2), (2, 0, 2)]
+    assert dealt == {sum(parts, ()) for parts in itertools.product(thrice, twice, [(0, 1), (1, 0)])}
+
+
+def test_separate_inputs_give_what_one_table_does(unlike, tmp_path):
+    parts = {name: unlike[unlike.arm == name].drop(columns="arm") for name in "yx"}
+    for name, part in parts.items():
+        part.to_csv(tmp_path / f"{name}.csv", index=False)
+    expected = compare(unlike, 0, between="y,x").edges
+    for data in (parts, [tmp_path / "y.csv", tmp_path / "x.csv"]):
+        result = ggm.compare_networks(data, permutations=0)
+        pd.testing.assert_frame_equal(result.edges, expected)
+        assert reproduce(result).words[:4] == ("ggm", "compare", "y.csv", "x.csv")
+        assert "--by" not in reproduce(result).line
+
+
+def test_matrices_give_the_textbook_tests_of_their_rows(unlike, tmp_path):
+    x, y = (part.drop(columns="arm").cov() for _, part in unlike.groupby("arm"))
+    result = ggm.compare_networks({"x": x, "y": y.iloc[::-1, ::-1]}, n=[400, 400], permutations=99)
+    pd.testing.assert_frame_equal(result.edges, compare(unlike, 0, test="t").edges)
+    assert result.structure_p_value == 0.01
+    assert "normal theory" in repr(result)
+    assert "--n=400,400" in reproduce(result).words
+    assert "normal rows" in result.report(tmp_path / "report.html").read_text()
+    for inputs, n, words in [
+        ({"x": x, "y": y}, None, "n="),
+        ({"x": x, "y": y}, 400, "1 size for 2 inputs"),
+        ({"x": x, "y": y}, "400,many", "'y'.*'many'"),
+        ({"x": x, "y": y.iloc[1:, 1:]}, "400,400", "'a'"),
+    ]:
+        with pytest.raises(ggm.InputError, match=words):
+            ggm.compare_networks(inputs, n=n)
 
 
 def test_groups_can_be_picked_by_number_or_with_a_comma(alike):

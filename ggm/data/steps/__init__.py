@@ -39,6 +39,8 @@ def read_input(data: Any, settings: Settings) -> tuple[Sheet, Matrix | None, Set
 
     With several, the settings name the new column as the subject, unless they say otherwise.
     """
+    if isinstance(data, Sheet):
+        return data, None, settings
     if are_paths(data) and len(data) > 1:
         sheet = stack_files(data, settings)
         if settings.subject is None and sheet.header[-1] not in (settings.by, settings.cluster):

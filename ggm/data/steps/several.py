@@ -1,4 +1,4 @@
-"""One file for each subject, as one sheet."""
+"""One input for each subject or group, as one sheet."""
 
 import hashlib
 import os
@@ -20,6 +20,7 @@ from ggm.data.matrix.recognise import find_matrix
 from ggm.data.read import read_sheet
 from ggm.data.read.sheet import Sheet, distinct_names
 from ggm.data.steps.sideways import turn_upright
+from ggm.data.table import Source
 
 
 def are_paths(data: Any) -> bool:
@@ -27,13 +28,27 @@ def are_paths(data: Any) -> bool:
     return is_list and all(isinstance(item, str | os.PathLike) for item in data)
 
 
-def stack_files(paths: Sequence[Any], settings: Settings) -> Sheet:
-    """The files one under the other. The last column says which one a row is from."""
+def name_files(paths: Sequence[Any]) -> tuple[list[str], tuple[str, ...]]:
+    """A short name for each path, and the path as seen from the folder that holds them all."""
     whole = [os.path.abspath(os.path.expanduser(path)) for path in paths]  # noqa: PTH100, PTH111
     folder = os.path.commonpath([Path(path).parent for path in whole])
     files = [Path(path).relative_to(folder).as_posix() for path in whole]
+    stems = [file.removesuffix(".gz").rpartition(".")[0] or file for file in files]
+    return stems if len(set(stems)) == len(files) else files, tuple(files)
+
+
+def stack_files(paths: Sequence[Any], settings: Settings) -> Sheet:
+    """The files one under the other, each as a subject."""
+    names, files = name_files(paths)
+    return stack_inputs(list(zip(names, paths, strict=True)), files, settings, "subject")
+
+
+def stack_inputs(
+    inputs: Sequence[tuple[str, Any]], files: tuple[str, ...], settings: Settings, role: str
+) -> Sheet:
+    """Named inputs one under the other. The last column says which one a row is from."""
     sheets: list[Sheet] = []
-    for path, file in zip(paths, files, strict=True):
+    for (_, path), file in zip(inputs, files, strict=True):
         try:
             sheets.append(_one_of_several(path, settings, sheets))
         except InputError as error:
@@ -44,19 +59,11 @@ def stack_files(paths: Sequence[Any], settings: Settings) -> Sheet:
     for position, name in enumerate(names):
         if len({frame.dtypes.iloc[position].kind in "fiu" for frame in frames}) > 1:
             frames = [frame.assign(**{name: _spelt(frame[name], decimal)}) for frame in frames]
-    stems = [file.removesuffix(".gz").rpartition(".")[0] or file for file in files]
-    subjects = np.repeat(stems if len(set(stems)) == len(files) else files, list(map(len, frames)))
-    column = distinct_names([*names, "file" if "subject" in names else "subject"])[-1]
+    subjects = np.repeat([name for name, _ in inputs], list(map(len, frames)))
+    column = distinct_names([*names, "file" if role in names else role])[-1]
     frame = pd.concat(frames, ignore_index=True)
     frame = pd.concat([frame, pd.Series(subjects, dtype=TEXT)], axis=1, ignore_index=True)
     starts = np.cumsum([0, *map(len, frames)])
-    source = replace(
-        first.source,
-        name=f"{Path(files[0]).name} and {len(files) - 1} more",
-        sha256=hashlib.sha256("".join(str(s.source.sha256) for s in sheets).encode()).hexdigest(),
-        paths=tuple(path for sheet in sheets for path in sheet.source.paths),
-        files=tuple(files),
-    )
     notes = dict.fromkeys(note for sheet in sheets for note in sheet.notes)
     return replace(
         first,
@@ -67,19 +74,33 @@ def stack_files(paths: Sequence[Any], settings: Settings) -> Sheet:
         short_rows=tuple(
             int(at + n) for s, at in zip(sheets, starts, strict=False) for n in s.short_rows
         ),
-        source=source,
+        source=joint_source([sheet.source for sheet in sheets], files),
         notes=(*notes, Note("several_files", [column], files=len(files))),
+    )
+
+
+def joint_source(sources: Sequence[Source], files: tuple[str, ...]) -> Source:
+    digests = [source.sha256 or "" for source in sources]
+    return replace(
+        sources[0],
+        name=f"{Path(files[0]).name} and {len(files) - 1} more",
+        sha256=hashlib.sha256("".join(digests).encode()).hexdigest() if all(digests) else None,
+        paths=tuple(path for source in sources for path in source.paths),
+        files=files,
     )
 
 
 def _one_of_several(path: Any, settings: Settings, earlier: Sequence[Sheet]) -> Sheet:
     sheet = read_sheet(path, settings)
     if find_matrix(sheet, expected=settings.n is not None):
-        raise InputError("Several files must hold rows of observations, and this is a matrix.")
+        raise InputError(
+            "This is a matrix, not rows of observations. Several matrices can only be compared, "
+            "with the sample size of each, as in `--n 526,365`."
+        )
     sheet = turn_upright(sheet, settings)
     check_shape(sum(len(other.frame) for other in (*earlier, sheet)), len(sheet.header))
-    if any(other.source.sha256 == sheet.source.sha256 for other in earlier):
-        raise InputError("An earlier file has the same contents. Give each subject once.")
+    if sheet.source.sha256 and any(other.source.sha256 == sheet.source.sha256 for other in earlier):
+        raise InputError("An earlier file has the same contents. Give each once.")
     if len({other.decimal for other in (*earlier, sheet)} - {None}) > 1:
         raise InputError("Its decimal mark is not that of the earlier files. Save them all alike.")
     names = set(distinct_names(sheet.header))

@@ -8,7 +8,7 @@ from typing import Any
 
 from ggm.analysis.result import Result
 from ggm.core.settings import COMMAND_OPTIONS, default_for, flag
-from ggm.core.wording import quoted
+from ggm.core.wording import joined, quoted
 from ggm.data.request import Request
 from ggm.present.text import printable
 
@@ -43,9 +43,9 @@ def reproduce(result: Result, layout: Any = None, show_rows: bool = False) -> Co
         return Command(("ggm", "demo", *shown))
     settings, advice = _settings(result, request), []
     data = request.files or (request.name,)
-    if Path(data[0]).name not in {Path(path).name for path in request.paths}:
-        data = ("data.csv",)
-        advice.append("The data did not come from a file: first save them as data.csv.")
+    if not {Path(name).name for name in data} <= {Path(path).name for path in request.paths}:
+        data = request.files or ("data.csv",)
+        advice.append(f"The data did not come from a file: first save them as {joined(data)}.")
     for name, saving in _FILES.items():
         if isinstance(settings[name], str | PathLike):
             settings[name] = Path(settings[name]).name
@@ -67,7 +67,9 @@ def _settings(result: Any, request: Request) -> dict[str, Any]:
     settings = request.settings.as_dict()
     if result.command == request.command:
         # Groups, blocks and canonical tests each have a say in the test, so no one word repeats it.
-        one_plan = request.command == "pair" or (settings["x"] is None and settings["by"] is None)
+        one_plan = request.command == "pair" or (
+            settings["x"] is None and request.command != "compare"
+        )
         settled = (*_SETTLED, "test", "cluster") if one_plan else _SETTLED
         settings |= {name: result.settings[name] for name in settled}
         if result.settings["test"] == "neighbours" != settings["test"]:
