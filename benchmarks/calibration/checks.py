@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from benchmarks.harness import one_thread, print_table
 from ggm.core.arrays import Flags, Floats
@@ -61,6 +62,64 @@ def clean_table(seed: int) -> tuple[str, pd.DataFrame]:
     frame = pd.DataFrame(values, columns=[f"x{j + 1}" for j in range(size)])
     # A column that came out constant is rightly left out, so draw again.
     return (margin, frame) if (frame.nunique() > 1).all() else clean_table(seed + 8_000_000)
+
+
+def study_table(seed: int) -> pd.DataFrame:
+    """Plain rows with an age, counts, items and dates, on which measurements depend in curves."""
+    rng = np.random.default_rng(seed)
+    n_rows, n_items = int(rng.choice([30, 60, 150, 400, 1500, 5000])), rng.choice([1, 2, 3, 10])
+    z = latent(rng, n_rows, 11 + n_items, 0.7)
+    z = z[:, rng.permutation(z.shape[1])]
+    frame = pd.DataFrame(likert(rng, z[:, 11:], rng.choice([3, 4, 5, 7, 10]))).add_prefix("q")
+    names = rng.permutation(["age", "Alter", "x", "time", "day", "visits", "class", "week"])
+    frame[names[0]] = np.rint(18 + rng.choice([6, 30, 60]) * special.ndtr(z[:, 0]))
+    frame[names[1]] = rng.poisson(rng.choice([1, 3, 10]) * np.exp(0.5 * z[:, 1]))
+    frame[names[2]] = rng.binomial(7, special.ndtr(z[:, 2]))
+    cause = frame[rng.choice([names[0], names[1], "q0"])]
+    cause = (cause - cause.mean()) / cause.std()
+    curves = (0 * cause, cause, np.abs(cause), np.tanh(3 * cause), cause > 0.5, np.sin(cause))
+    for j in range(3, rng.integers(6, 12)):
+        values = z[:, j] + rng.uniform(-1, 1) * curves[rng.integers(len(curves))]
+        frame[f"m{j}"] = np.round(np.exp(values / 2) if j % 3 == 0 else values, 3)
+    frame = frame.mask(rng.random(frame.shape) < rng.choice([0, 0, 0.03]))
+    days = pd.to_timedelta(rng.integers(rng.choice([5, 60, 900]), size=n_rows), unit="D")
+    dates = (pd.Timestamp("2021-03-01") + days).strftime(("%Y-%m-%d", "%d/%m/%Y")[seed % 2])
+    frame["date"] = dates.where(rng.random(n_rows) > rng.choice([0, 0.05]))
+    return frame.sort_values(rng.choice(frame.columns)) if rng.random() < 0.4 else frame
+
+
+def miscast(frame: pd.DataFrame) -> str:
+    """The refusal of a `study_table`, or the numbers in it that did not stay plain nodes."""
+    try:
+        table = prepare_table(frame, Settings(), "network")
+    except InputError as error:
+        return str(error)
+    plain = set(table.nodes) - set(table.categories)
+    return ", ".join(name for name in frame if name not in plain and name != "date")
+
+
+def grouped_table(seed: int, n_groups: int, n_rows: int, share: float) -> pd.DataFrame:
+    """Eight columns, a `share` of whose variance lies between groups that `x` numbers."""
+    rng = np.random.default_rng(seed)
+    groups = rng.integers(n_groups, size=n_rows)
+    means = np.sqrt(share) * rng.normal(size=(n_groups, 8))
+    values = means[groups] + np.sqrt(1 - share) * latent(rng, n_rows, 8, 0.5)
+    return pd.DataFrame(values).add_prefix("v").assign(x=groups + 1, date=np.nan)
+
+
+def _print_roles(sets: int) -> None:
+    wrong = sum(bool(miscast(study_table(seed))) for seed in range(sets))
+    print(f"Plain tables with another role or a refusal: {wrong} of {sets}")
+    designs = [(200, 0.1), (200, 0.3), (1000, 0.1), (1000, 0.3)]
+
+    def found(n_groups: int, design: tuple[int, float]) -> str:
+        frames = (grouped_table(seed, n_groups, *design) for seed in range(max(1, sets // 20)))
+        return f"{np.mean([miscast(frame) == 'x' for frame in frames]):.0%}"
+
+    print_table(
+        ["Coded groups found", *(f"{n:,} rows, {share:.0%} between" for n, share in designs)],
+        ((size, *(found(size, design) for design in designs)) for size in (3, 4, 7, 12, 30)),
+    )
 
 
 def _first(items: pd.DataFrame) -> pd.DataFrame:
@@ -207,6 +266,7 @@ def main() -> None:
         ((fault, *(caught(fault, shape) for shape in SHAPES)) for fault in FAULTS),
     )
     _print_surveys(range(max(1, sets // 100)))
+    _print_roles(min(sets, 1000))
 
 
 def _print_surveys(seeds: range) -> None:

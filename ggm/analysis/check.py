@@ -1,12 +1,13 @@
 """The result of `ggm check`: what was read, without any fit."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
-from ggm.analysis.result import Result
+from ggm.analysis.result import Result, roles_in_brief
 from ggm.core.settings import Settings
 from ggm.core.wording import count
 from ggm.data.blanks import blanks_notes
@@ -46,11 +47,22 @@ class CheckResult(Result):
         hidden = len(self.columns) - len(shown)
         lines = [
             f"{self.source.name}{encoding}: {shape}.",
-            shown.to_string(index=False, float_format="{:.4g}".format, max_colwidth=40),
+            shown.to_string(index=False, float_format="{:.4g}".format, max_colwidth=40, na_rep=""),
             *([f"... and {count(hidden, 'more variable')}."] if hidden else []),
+            *self._role_lines(),
             "No check refused the data" + (", but see the notes." if self.notes else "."),
         ]
         return "\n".join(lines)
+
+    def _role_lines(self) -> Iterator[str]:
+        brief = roles_in_brief(self.roles)
+        yield "Roles:"
+        for row in brief.head(_MOST_SHOWN).itertuples():
+            kind = f" ({row.type})" if row.type and row.role in ("node", "covariate") else ""
+            undo = f" To undo: {row.undo}" if row.undo else ""
+            yield f"  {row.role}{kind}: {row.columns}; {row.reason}.{undo}"
+        if len(brief) > _MOST_SHOWN:
+            yield "  ... and more, which the exports list."
 
     def contents(self) -> dict[str, Any]:
         return {"columns": self.columns, "variables": self.variables, "n_complete": self.n_complete}
@@ -64,6 +76,8 @@ def describe_table(table: Table, settings: Settings) -> CheckResult:
     else:
         values = table.rows("Describing")
         columns = pd.DataFrame(map(_describe, values.T, table.ordinal), index)
+        for name in (name for name, levels in table.categories.items() if len(levels) > 2):
+            columns.loc[name, ["kind", "mean", "sd"]] = ["nominal", np.nan, np.nan]
         n_complete = int(np.count_nonzero(~np.isnan(values).any(axis=1)))
     for heading, words in (("group", table.groups), ("label", table.labels)):
         if words:

@@ -4,10 +4,16 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
+import pandas as pd
+
 from ggm.core.notes import Note, note_lines
 from ggm.core.settings import Settings
+from ggm.core.wording import joined, spelt
+from ggm.data.request import Request
 from ggm.data.table import Source
 from ggm.shortcuts import Presentable
+
+_MOST_NAMED = 4
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -21,6 +27,15 @@ class Result(Presentable, ABC):
     settings: Settings
     notes: tuple[Note, ...]
     source: Source
+
+    @property
+    def roles(self) -> pd.DataFrame:
+        """For each column of the file: its role and type, why, and the option that undoes it."""
+        columns = self.source.columns if isinstance(self.source, Request) else ()
+        reasons = {reason: spelt(str(reason or "")) for reason in {c.reason for c in columns}}
+        rows = [(c.role, c.type or "", reasons[c.reason], spelt(c.undo or "")) for c in columns]
+        index = pd.Index([column.name for column in columns], name="column")
+        return pd.DataFrame(rows, index, ["role", "type", "reason", "undo"])
 
     @abstractmethod
     def summary(self) -> str:
@@ -40,3 +55,10 @@ class Result(Presentable, ABC):
 
     def __repr__(self) -> str:
         return "\n".join([self.summary(), *note_lines(self.notes)])
+
+
+def roles_in_brief(roles: pd.DataFrame) -> pd.DataFrame:
+    """`roles` with one row for all columns that are alike in everything."""
+    alike = roles.reset_index().groupby(list(roles.columns), sort=False)["column"]
+    brief = alike.agg(lambda names: joined(names, most=_MOST_NAMED)).reset_index(name="columns")
+    return brief[["columns", *roles.columns]]

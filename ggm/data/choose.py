@@ -168,10 +168,11 @@ def _find_nominal(
     finder: ColumnFinder, settings: Settings, variables: Collection[str], ordinal: Collection[str]
 ) -> frozenset[str]:
     found = finder.find(settings.nominal, "`--nominal`")
+    excluded = finder.find(settings.exclude, "`--exclude`")
     for name in found:
         if name in ordinal:
             raise InputError(f"'{name}' cannot be both `--nominal` and `--ordinal`. Choose one.")
-        if found[name] and name not in variables:
+        if found[name] and name not in variables and name not in excluded:
             raise InputError(
                 f"`--nominal` names '{name}', which is neither a node nor a covariate. Choose it "
                 "as one, or leave it out of `--nominal`."

@@ -1,9 +1,10 @@
 """Columns that are not measurements: constant, empty, identifiers, dates and text."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
 import numpy as np
+import pandas as pd
 
 from ggm.core.arrays import Floats
 from ggm.core.errors import InputError
@@ -40,6 +41,7 @@ _WHY_NOT = {
     "identifier": "holds text",
     "date": "holds dates or times",
     "text": "holds text",
+    "codes": "holds the codes of groups",
 }
 
 
@@ -57,6 +59,19 @@ def kind_of_text(name: str, cells: Sequence[str]) -> str:
     return "date" if 2 * sum(bool(_DATE.match(cell)) for cell in cells) > len(cells) else "text"
 
 
+def is_dated_number(name: str, column: Callable[[str], pd.Series]) -> bool:
+    """Whether the numbers under `name` are dates. They are only fetched if the name says so."""
+    return bool(_DATED.fullmatch(name)) and _spans_dates(column(name).min(), column(name).max())
+
+
+def _spans_dates(low: float, high: float) -> bool:
+    return not pd.isna(low) and any(a < low and high < b for a, b in _DATE_RANGES)
+
+
+def numbers_rows(name: str, column: Floats) -> bool:
+    return _is_named_identifier(name, column) or _counts_rows(column[None], 0)
+
+
 def unusable_numbers(
     names: Sequence[str], values: Floats, low: Floats, high: Floats, named: Collection[str]
 ) -> dict[str, str]:
@@ -72,7 +87,7 @@ def unusable_numbers(
     for j, name in enumerate(names):
         if name in reasons or name in named:
             continue
-        if _DATED.fullmatch(name) and any(a < low[j] and high[j] < b for a, b in _DATE_RANGES):
+        if _DATED.fullmatch(name) and _spans_dates(low[j], high[j]):
             reasons[name] = "date"
         elif _is_named_identifier(name, values[j]) or (could_count[j] and _counts_rows(values, j)):
             reasons[name] = "identifier"
@@ -88,8 +103,8 @@ def _is_named_identifier(name: str, column: Floats) -> bool:
         return False
     levels = len(np.unique(column))
     if sure:
-        # With two values, "patient" tells patients from controls.
-        return levels > 2
+        # With two values, "patient" tells patients from controls, and so do 0 and 1.
+        return levels > 2 or (name.lower() != "patient" and column.min() > 0)
     in_order = bool((np.diff(column) > 0).all())
     return levels == len(column) > 5 and (in_order or bool(np.ptp(column) < 2 * levels))
 

@@ -14,18 +14,21 @@ from ggm.core.wording import Phrase, count, option, row_list, some
 from ggm.data.checks import check_columns
 from ggm.data.checks.columns import Columns
 from ggm.data.checks.repeats import copies_key
+from ggm.data.checks.restating import LOOSELY, check_categories, class_of
 from ggm.data.choose import Needs, Roles, declines, require_enough
 from ggm.data.convert import Converted, convert
 from ggm.data.declared import read_declared
 from ggm.data.finder import ColumnFinder
-from ggm.data.keys import Cells, possible_clusters
+from ggm.data.keys import Cells
 from ggm.data.kinds import left_out_notes, refuse_named, unusable_numbers
 from ggm.data.limits import check_variables
 from ggm.data.no_answers import blank_no_answers
 from ggm.data.read.sheet import Sheet
 from ggm.data.roles.cast import Cast, follow_options
 from ggm.data.roles.categories import as_category
-from ggm.data.roles.describe import describe_columns
+from ggm.data.roles.describe import describe_columns, keeping_a_number
+from ggm.data.roles.guess import guess_roles, sorting_column
+from ggm.data.roles.names import GROUP
 from ggm.data.table import Key, Table
 from ggm.data.totals import computed_summaries, labelled_summaries
 
@@ -57,7 +60,9 @@ def table_of_rows(
     cast = _cast(cells, roles, converted, totals)
     follow_options(cast)
     refuse_named(cast.left_out, roles.named)
-    left_out = list(left_out_notes(cast.left_out))
+    guess_roles(cast, settings, real)
+    unused = {name: kind for name, kind in cast.left_out.items() if name not in cast.guesses}
+    left_out = list(left_out_notes(unused))
     usable = roles.keeping(name for name in roles.variables if name not in cast.left_out)
     require_enough(usable, settings, " ".join(str(note) for note in left_out))
     columns, categories = _usable_columns(cast)
@@ -67,17 +72,21 @@ def table_of_rows(
         *converted.notes,
         *cast.notes,
         *_category_notes(categories, usable),
+        *_coded_notes(cast, usable, settings),
         *_blank_row_notes(sheet, np.append(rows, np.flatnonzero(~cast.rows))),
     ]
 
     by, cluster, subject = (key and key.take(rows) for key in (cast.by, cast.cluster, cast.subject))
-    in_use = {*usable.variables, *roles.keys, *cast.guesses} & finder.position.keys()
-    spare = tuple(key.take(rows) for key in possible_clusters(sheet, finder, in_use, missing))
+    spare = tuple(key.take(rows) for key in cast.labels)
     sets = (cluster, subject, *spare, *categories.values())
     columns = replace(columns, clusters=tuple(key.codes for key in sets if key))
     amounts = columns.without(categories)
     if amounts.names:
         notes += check_columns(amounts, real, roles.free_blocks, settings.correlation != "pearson")
+    notes += check_categories(amounts, categories, usable.given, roles.nominal)
+    if by:
+        notes += _berkson_notes(by, amounts, usable)
+    spare = tuple(key for key in spare if not _is_class(key, amounts))
     if any(note.kind == "repeated_rows" for note in notes):
         spare += (copies_key(amounts),)
     if declines(finder, settings, "cluster"):
@@ -102,6 +111,7 @@ def table_of_rows(
         subject=subject,
         time=cast.time and cast.time.take(rows),
         weights=cast.weights and cast.weights.take(rows),
+        sorted_by=sorting_column(cast),
         possible_clusters=spare,
         row_numbers=columns.row_numbers,
         missing=missing,
@@ -170,6 +180,24 @@ def _usable_columns(cast: Cast) -> tuple[Columns, dict[str, Key]]:
             f"{option('exclude', [names[slot]])}."
         )
     return Columns(names, values, low, high, rows + 1, complete), categories
+
+
+def _is_class(key: Key, amounts: Columns) -> bool:
+    """Classes of the variables' own values are no clusters, and no groups to compare."""
+    is_label = key.named_as_identifier or GROUP.fullmatch(key.name)
+    return not is_label and bool(class_of(key, amounts.names, amounts.values, LOOSELY))
+
+
+def _berkson_notes(by: Key, amounts: Columns, roles: Roles) -> Iterator[Note]:
+    nodes = amounts.without(roles.given)
+    if parts := class_of(by, nodes.names, nodes.values, LOOSELY):
+        yield Note("berkson", [by.name], serious=True, parts=parts)
+
+
+def _coded_notes(cast: Cast, roles: Roles, settings: Settings) -> Iterator[Note]:
+    for name, (role, reason) in cast.guesses.items():
+        if reason.code == "why/coded":
+            yield Note("coded", [name], remedy=keeping_a_number(name, role, roles, settings))
 
 
 def _category_notes(categories: Mapping[str, Key], roles: Roles) -> Iterator[Note]:

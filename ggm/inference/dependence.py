@@ -6,6 +6,14 @@ import numpy as np
 from scipy import special
 
 from ggm.core.arrays import Flags, Floats, Integers
+from ggm.data.means import (
+    FALSE_ALARMS,
+    NEGLIGIBLE_INFLATION,
+    between_clusters,
+    cluster_totals,
+    clustered_columns,
+    flagged_columns,
+)
 from ggm.data.table import Table
 from ggm.estimate.correlation.base import Correlation
 from ggm.inference.autoregression import autocorrelations, lagged_sum
@@ -14,10 +22,7 @@ FEWEST_CLUSTERS = 6
 # Fewer sets than this are groups to compare, not clusters to average over.
 FEWEST_CLUSTERS_FOUND = 10
 # The rest were set by the calibration cells "AR" and "clusters", and the plain ones beside them.
-_FALSE_ALARMS = 0.004
 _LAGS_SCREENED = 3
-# Dependence that adds less than this to any pair's variance is not worth a weaker test.
-_NEGLIGIBLE_INFLATION = 0.05
 # What is left of a column that a removed direction all but equals says nothing.
 _LEAST_VARIANCE = 0.01
 
@@ -48,35 +53,6 @@ class Dependence:
         return 1 + 2 * np.sum(autocorrelations(scores).mean(axis=1) ** 2) if self.serial else 1.0
 
 
-def cluster_totals(scores: Floats, codes: Integers) -> Floats:
-    """Each cluster's sum of each column."""
-    return np.array([np.bincount(codes, column) for column in scores.T], dtype=float).T
-
-
-def clustered_columns(scores: Floats, codes: Integers) -> tuple[Flags, float]:
-    """The columns whose means differ between clusters, if that matters to any pair, and about
-    how many times it inflates the variance of a typical correlation."""
-    (n_rows, size), sizes = scores.shape, np.bincount(codes)
-    if not 1 < len(sizes) < n_rows:
-        return np.zeros(size, dtype=bool), 1.0
-    ratio, p_values = _between_clusters(scores, codes)
-    shared = np.clip((ratio - 1) / (ratio + n_rows / len(sizes) - 1), 0, 1)
-    companions = sizes @ sizes / n_rows - 1
-    negligible = companions * np.prod(np.sort(shared)[-2:]) < _NEGLIGIBLE_INFLATION
-    flagged = np.zeros(size, dtype=bool) if negligible else _flagged(p_values, scores)
-    return flagged, float(1 + companions * shared.mean() ** 2)
-
-
-def _between_clusters(scores: Floats, codes: Integers, floor: float = 1e-12) -> tuple[Floats, ...]:
-    """Each centred column's F ratio and p-value. `floor` is the least variance within clusters."""
-    sizes = np.bincount(codes)
-    between_df, within_df = len(sizes) - 1, len(scores) - len(sizes)
-    between = (1 / sizes) @ cluster_totals(scores, codes) ** 2
-    within = (np.einsum("ij,ij->j", scores, scores) - between) / within_df
-    ratio = between / between_df / np.maximum(within, floor)
-    return ratio, special.fdtrc(between_df, within_df, ratio)
-
-
 def grades_the_nodes(
     correlation: Correlation, scores: Floats, rows: Flags, codes: Integers
 ) -> bool:
@@ -96,8 +72,10 @@ def grades_the_nodes(
     weighted = cluster_totals(scores, codes) / np.sqrt(sizes)[:, None]
     scale = np.linalg.svd(weighted, full_matrices=False)[2][0]
     rest = _without(scores, _best_predictor(scores, correlation, scale))
-    p_values = _between_clusters(rest, codes, _LEAST_VARIANCE)[1]
-    return not (p_values.min() * len(p_values) < _FALSE_ALARMS or _flagged(p_values, rest).any())
+    p_values = between_clusters(rest, codes, _LEAST_VARIANCE)[1]
+    return not (
+        p_values.min() * len(p_values) < FALSE_ALARMS or flagged_columns(p_values, rest).any()
+    )
 
 
 def serial_columns(scores: Floats, correlation: Correlation) -> Flags:
@@ -113,7 +91,7 @@ def _autocorrelated(series: Floats, scores: Floats) -> Flags:
     sums = np.array([lagged_sum(series, lag) for lag in lags])
     total = np.maximum(lagged_sum(series, 0), _LEAST_VARIANCE * len(series))
     strength = np.sum((sums / total) ** 2, axis=0)
-    if 2 * np.sqrt(np.prod(np.sort(strength)[-2:])) < _NEGLIGIBLE_INFLATION:
+    if 2 * np.sqrt(np.prod(np.sort(strength)[-2:])) < NEGLIGIBLE_INFLATION:
         return np.zeros(len(strength), dtype=bool)
     # Scaled by their own spread, so that outliers and changing variance raise no alarm. Rare
     # values that happen never to be neighbours make that too small, so it stays near a shuffle's.
@@ -121,19 +99,7 @@ def _autocorrelated(series: Floats, scores: Floats) -> Flags:
     spread = np.array([lagged_sum(squares, lag) for lag in lags])
     least = np.maximum(0.7 * total**2 / len(series), len(series) / 4)
     chi_square = np.sum(sums**2 / np.maximum(spread, least), axis=0)
-    return _flagged(special.chdtrc(len(lags), chi_square), scores)
-
-
-def _flagged(p_values: Floats, scores: Floats) -> Flags:
-    """The columns with small p-values, if there is evidence in many or in two. It takes two
-    dependent columns to mislead a correlation."""
-    z = -special.ndtri(np.clip(p_values, 1e-300, 1 - 1e-9))
-    single = z > -special.ndtri(np.sqrt(_FALSE_ALARMS) / len(z))
-    gram = scores @ scores.T if len(scores) < len(z) else scores.T @ scores
-    pooled = np.minimum(z, 4.0).sum() / np.linalg.norm(gram / len(scores))
-    if pooled > -special.ndtri(_FALSE_ALARMS):
-        return z >= min(2.0, np.sort(z)[-2])
-    return single if single.sum() >= 2 else np.zeros(len(z), dtype=bool)
+    return flagged_columns(special.chdtrc(len(lags), chi_square), scores)
 
 
 def _without_sort_order(scores: Floats, correlation: Correlation) -> Floats:

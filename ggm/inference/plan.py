@@ -10,6 +10,7 @@ from ggm.core.errors import BlanksError, InputError
 from ggm.core.notes import Note
 from ggm.core.settings import Settings
 from ggm.core.wording import Phrase, count, joined
+from ggm.data.means import clustered_columns
 from ggm.data.table import COPIES, Table
 from ggm.estimate.correlation.base import Correlation, scores_of
 from ggm.estimate.methods import FEWEST_ROWS_FOR_SELECTION, rows_are_ample
@@ -21,7 +22,6 @@ from ggm.inference.dependence import (
     FEWEST_CLUSTERS,
     FEWEST_CLUSTERS_FOUND,
     Dependence,
-    clustered_columns,
     grades_the_nodes,
     serial_columns,
 )

@@ -8,8 +8,8 @@ from scipy import special
 from ggm.core.arrays import Integers, pair_ends, to_pairs
 from ggm.core.notes import Note
 from ggm.core.wording import option
+from ggm.data.means import cluster_totals
 from ggm.estimate.correlation.base import Correlation, scores_of
-from ggm.inference.dependence import cluster_totals
 
 # With fewer subjects, the tests are about these subjects. With more than the second number,
 # counting subjects costs so little that it is always done. Set by the cells "subjects".

@@ -32,7 +32,7 @@ def json_pieces(result: Result) -> Iterator[bytes]:
         "settings": public_settings(result),
         "notes": [{name: getattr(note, name) for name in _OF_NOTES} for note in result.notes],
     }
-    yield from _pieces(document | result.contents())
+    yield from _pieces(document | result.contents() | {"roles": result.roles})
     yield b"\n"
 
 

@@ -270,11 +270,11 @@ def test_columns_that_are_left_out(prepare, refusal, chain):
         userId=rng.integers(10**6, size=n_rows),
         seen=pd.date_range("2024-01-01", periods=n_rows),
         visit_date=rng.integers(20240101, 20240128, n_rows),
-        remark=rng.choice(["fine", "slept 5 hours"], n_rows),
+        remark=[f"slept {minutes} minutes" for minutes in rng.integers(500, size=n_rows)],
         lipid=rng.integers(100, size=n_rows),
     )
     for data in (frame, frame.to_csv(index=False)):
-        table = prepare(data)
+        table = prepare(data, time="none")
         assert table.variables == (*chain, "lipid")
         assert {note.kind: note.columns for note in table.notes} == {
             "constant": ("dose",),

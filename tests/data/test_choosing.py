@@ -60,8 +60,8 @@ def test_repeating_identifiers_may_be_clusters_even_if_not_chosen(prepare, chain
     chain["subject"] = np.repeat(np.arange(1, 21), 6)
     chain["ward"] = np.resize(list("xyz"), len(chain))
     chain["name"] = [f"n{row}" for row in range(len(chain))]
-    for columns in (None, "a..e"):
-        table = prepare(chain, columns=columns)
+    for options in ({"exclude": "ward"}, {"columns": "a..e"}):
+        table = prepare(chain, **options)
         assert table.variables == tuple("abcde")
         assert [key.name for key in table.possible_clusters] == ["subject", "ward"]
 

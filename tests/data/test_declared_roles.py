@@ -25,7 +25,7 @@ def kinds(table):
 
 def test_covariates_are_no_nodes_and_may_be_text(prepare, chain):
     chain["site"] = ["Hull", "york", "York", None, "Bath", "?"] * 20
-    chain["batch"] = [1, 2, 99] * 40
+    chain["batch"] = np.repeat([1, 2, 99], 40)
     table = prepare(chain, given="e,site,batch", nominal="batch")
     assert (table.nodes, table.given) == (tuple("abcd"), ("e", "site", "batch"))
     assert spelt_out(table, "site")[:6] == ["Hull", "York", "York", None, "Bath", None]
@@ -86,7 +86,7 @@ def test_clusters_numbered_within_strata(prepare, chain):
         ({"weights": "a", "given": "a"}, "Give it one role"),
         ({"day": "a", "time": "none"}, "does not apply"),
         ({"nominal": "a"}, "is no category"),
-        ({"nominal": "a", "exclude": "a"}, "neither a node nor a covariate"),
+        ({"nominal": "a", "columns": "b..e"}, "neither a node nor a covariate"),
         ({"given": "a..d"}, "only 'e'"),
     ],
 )

@@ -22,7 +22,6 @@ NOTED = {
     "sparse-ordinal": "floor effect",
     "nonlinear-common-cause": "'z' has a curved relation with 'x' and 'y'",
     "repeated-header": "'score' and 'score (2)'",
-    "repeated-measures": "'subject'",
     "chinese-headers-gbk": "gb18030",
 }
 SILENT = (

@@ -57,7 +57,8 @@ def test_a_file_sorted_into_a_few_groups_is_pooled_with_a_warning(named):
     frame = frame_of()
     site = np.repeat(np.arange(4), 75)
     frame += np.random.default_rng(0).normal(size=(4, 6))[site]
-    network = ggm.fit_network(frame.assign(site=np.array(list("ABCD"))[site]) if named else frame)
+    labelled = frame.assign(site=np.array(list("ABCD"))[site])
+    network = ggm.fit_network(labelled if named else frame, columns="x*")
     assert len(network.edges) == len(ggm.fit_network(frame.sample(frac=1, random_state=0)).edges)
     assert "pooled_groups" in kinds(network)
     assert "dependent_rows" not in kinds(network)
@@ -66,7 +67,8 @@ def test_a_file_sorted_into_a_few_groups_is_pooled_with_a_warning(named):
 def test_shuffled_clusters_are_found_from_a_subject_column():
     frame = frame_of(sim.clustered(10)).assign(subject=[f"S{row // 10}" for row in range(300)])
     frame = frame.sample(frac=1, random_state=0)
-    found, named = ggm.fit_network(frame), ggm.fit_network(frame, cluster="subject")
+    found = ggm.fit_network(frame, subject="none")
+    named = ggm.fit_network(frame, cluster="subject")
     assert found.settings.cluster == "subject"
     assert "30 clusters" in found.test_description
     pd.testing.assert_frame_equal(found.pairs, named.pairs)
@@ -75,7 +77,7 @@ def test_shuffled_clusters_are_found_from_a_subject_column():
 @pytest.mark.parametrize(("name", "cluster"), [("subject", "subject"), ("region", None)])
 def test_a_few_subjects_are_clusters_but_a_few_regions_are_pooled(name, cluster):
     frame = frame_of(sim.clustered(40)).assign(**{name: [f"S{row // 40}" for row in range(300)]})
-    assert ggm.fit_network(frame).settings.cluster == cluster
+    assert ggm.fit_network(frame, columns="x*", subject="none").settings.cluster == cluster
 
 
 def test_a_table_pasted_four_times_gives_no_false_edge():
@@ -134,7 +136,7 @@ def test_the_t_test_on_estimated_correlations_carries_a_warning():
         ("heavy-tails", 6, "test"),
         ("one-outlier", 1, "outliers"),
         ("autocorrelated-rows", 13, "dependent_rows"),
-        ("repeated-measures", 6, "clusters"),
+        ("repeated-measures", 6, "within"),
         ("one-spare-row", 0, "few_rows"),
     ],
 )

@@ -85,9 +85,9 @@ def random_call(generator, command):
 
 
 def findings(document):
-    return {
-        key: part for key, part in json.loads(document).items() if key not in ("settings", "notes")
-    }
+    # These tell a guess from a choice, and spell options for Python or for the command line.
+    wording = ("settings", "notes", "roles", "test_description")
+    return {key: part for key, part in json.loads(document).items() if key not in wording}
 
 
 def run_again(result):

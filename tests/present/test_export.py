@@ -106,7 +106,14 @@ def test_each_group_has_telling_sheets(frame, tmp_path, groups):
     )
     about = sheets["about"]["value"]
     titles = {about[key]: key[6:] for key in about.index if key.startswith("sheet ")}
-    assert set(sheets) - set(titles.values()) == {"edges", "tests", "about", "settings", "notes"}
+    assert set(sheets) - set(titles.values()) == {
+        "edges",
+        "tests",
+        "about",
+        "settings",
+        "notes",
+        "roles",
+    }
     for group, network in comparison.networks.items():
         title = titles[f"networks {group} partial_correlations"]
         assert "partial correlations" in title

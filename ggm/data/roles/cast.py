@@ -1,21 +1,24 @@
 """The roles of a table's columns while they are being settled."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
-import pandas as pd
 
 from ggm.core.arrays import Flags, Floats, Integers
 from ggm.core.errors import InputError
 from ggm.core.notes import Note
-from ggm.core.wording import Phrase, option, row_list
+from ggm.core.wording import Phrase, row_list
 from ggm.data.cells import as_text, parse_numbers
+from ggm.data.checks.columns import spread_rows, standardised
 from ggm.data.choose import Roles
 from ggm.data.keys import Cells
 from ggm.data.roles.categories import tidied
-from ggm.data.roles.times import read_times, within_days
 from ggm.data.table import Key, Measure
+
+_MOST_WITNESSES = 60
+# In standard deviations.
+_FARTHEST = 2.5
 
 
 @dataclass(eq=False)
@@ -53,6 +56,35 @@ class Cast:
             if name not in self.left_out and name not in self.categories
         }
 
+    def column(self, name: str) -> Floats:
+        return self.values[self.roles.variables.index(name)]
+
+    def scores(self, rows: Integers, without: Collection[str] = ()) -> tuple[list[str], Floats]:
+        """Some of the amounts as evidence: (rows, amounts), standardised, with outliers clipped."""
+        numbers = [item for item in self.numbers().items() if item[0] not in without]
+        chosen = dict(numbers[j] for j in spread_rows(len(numbers), _MOST_WITNESSES))
+        values = self.values[np.ix_(list(chosen.values()), rows)]
+        root = np.sqrt(len(rows))
+        clipped = np.clip(standardised(values) * root, -_FARTHEST, _FARTHEST)
+        return list(chosen), (standardised(clipped) * root).T
+
+    def guess(self, name: str, role: str, reason: Phrase) -> None:
+        self.guesses[name] = (role, reason)
+
+    def set_aside(self, name: str, kind: str) -> None:
+        """`name` is no variable, if it was one."""
+        self.categories.pop(name, None)
+        if name in self.roles.variables:
+            self.left_out[name] = kind
+
+    def keep_rows(self, usable: Flags, role: str, name: str) -> None:
+        """Leave out the other rows, which lack what the column `name` should give them."""
+        lost = np.flatnonzero(self.rows & ~usable)
+        self.rows = self.rows & usable
+        if rows := (lost[~np.isnan(self.values[:, lost]).all(axis=0)] + 1).tolist():
+            facts = {"serious": 3 * len(rows) > self.rows.sum(), "number": len(rows), "rows": rows}
+            self.notes.append(Note(f"lost_rows/{role}", [name], **facts))
+
     def make_category(self, key: Key) -> None:
         self.left_out.pop(key.name, None)
         self.categories[key.name] = tidied(key)
@@ -75,8 +107,6 @@ def follow_options(cast: Cast) -> None:
         cast.make_category(cells.key(name))
     if roles.weights:
         cast.weights = _weights(cast, roles.weights)
-    if roles.time or roles.day:
-        cast.time = _time(cast)
 
 
 def _declared_categories(cast: Cast) -> Iterator[str]:
@@ -108,34 +138,7 @@ def _weights(cast: Cast, name: str) -> Measure:
                 f"The weight '{name}' is {fault} in {row_list((rows + 1).tolist())}. Correct it, "
                 "or declare such values missing with `--na-values`."
             )
-    _keep_rows(cast, weights > 0, "weights", name, "weight above 0")
+    if not (weights > 0).any():
+        raise InputError(f"`--weights`: '{name}' holds no weight above 0. Name a column that does.")
+    cast.keep_rows(weights > 0, "weights", name)
     return Measure(name, weights)
-
-
-def _time(cast: Cast) -> Measure:
-    cells, roles = cast.cells, cast.roles
-    parts = {}
-    for role, name in (("day", roles.day), ("time", roles.time)):
-        if name in cells.finder.position:
-            parts[name] = read_times(cells, name)
-            _keep_rows(cast, ~np.isnan(parts[name]), role, name, "date, time or number")
-    if not parts:
-        subjects = cast.subject.clusters() if cast.subject else np.zeros(len(cast.rows))
-        return Measure("rows", pd.Series(subjects).groupby(subjects).cumcount().to_numpy(float))
-    name, *finer = parts
-    return Measure(str(name), within_days(*parts.values()) if finer else parts[name])
-
-
-def _keep_rows(cast: Cast, usable: Flags, role: str, name: str, wanted: str) -> None:
-    lost = np.flatnonzero(cast.rows & ~usable)
-    if not (cast.rows & usable).any():
-        raise InputError(f"{option(role)}: '{name}' holds no {wanted}. Name a column that does.")
-    # Rows with no value at all are noted as such.
-    lost = lost[~np.isnan(cast.values[:, lost]).all(axis=0)]
-    cast.rows = cast.rows & usable
-    if len(lost):
-        serious = len(lost) > cast.rows.sum() / 3
-        rows = (lost + 1).tolist()
-        cast.notes.append(
-            Note(f"lost_rows/{role}", [name], serious=serious, rows=rows, number=len(rows))
-        )

@@ -35,7 +35,7 @@ def describe_columns(
     """
     declared = {name: flag for flag in _DECLARED for name in roles.columns_of(flag)}
     used, given = set(roles.variables), set(roles.given)
-    plain = {code: Phrase(f"why/{code}") for code in ("numbers", "unchosen", "samples")}
+    plain = {code: Phrase(f"why/{code}") for code in ("numbers", "text", "unchosen", "samples")}
 
     def describe(name: str) -> Column:
         kind = types.get(name)
@@ -51,15 +51,13 @@ def describe_columns(
             if name in roles.nominal or (name in given and settings.given is not None):
                 flag = option("nominal" if name in roles.nominal else "given")
                 return Column(name, role, kind, Phrase("why/declared", option=flag))
-            return Column(
-                name, role, kind, Phrase("why/text") if kind == "nominal" else plain["numbers"]
-            )
+            return Column(name, role, kind, plain["text" if kind == "nominal" else "numbers"])
         if kind is None:
             return Column(
                 name, role, kind, plain["samples" if name in roles.beside else "unchosen"]
             )
         is_number = kind not in _UNUSABLE and name not in texts
-        undo = _naming(name, roles, settings) if is_number else None
+        undo = keeping_a_number(name, role, roles, settings) if is_number else None
         return Column(name, role, kind, Phrase(f"why/left_out/{kind}"), undo)
 
     return tuple(map(describe, finder.names))
@@ -70,14 +68,14 @@ def _undo(name: str, role: str, is_text: bool, roles: Roles, settings: Settings)
         return option(role, ["none"])
     if is_text:
         return option("exclude", [*_items(settings.exclude), name])
-    if role == "nominal" and roles.asked_by.get(name) == "given":
-        return option("ordinal", [*_items(settings.ordinal), name])
-    return _naming(name, roles, settings)
+    return keeping_a_number(name, role, roles, settings)
 
 
-def _naming(name: str, roles: Roles, settings: Settings) -> str:
+def keeping_a_number(name: str, role: str, roles: Roles, settings: Settings) -> str:
     """The option that names the column one by one, with all that it held before."""
     flag = roles.asked_by.get(name, "columns")
+    if role == "nominal" and flag == "given":
+        return option("ordinal", [*_items(settings.ordinal), name])
     return option(flag, [*(list(_items(settings[flag])) or ["*"]), name])
 
 

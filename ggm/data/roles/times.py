@@ -60,7 +60,7 @@ def within_days(days: Floats, times: Floats) -> Floats:
 def is_in_order(times: Floats) -> bool:
     """Whether nearly every row follows the one before it, or nearly every row precedes it."""
     steps = np.diff(times[~np.isnan(times)])
-    return bool(min(np.sum(steps > 0), np.sum(steps < 0)) <= 0.02 * len(steps))
+    return bool(min(np.sum(steps > 0), np.sum(steps < 0)) <= 0.02 * np.count_nonzero(steps))
 
 
 def _of_words(words: pd.Series, codes: np.ndarray) -> Floats:

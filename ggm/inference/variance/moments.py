@@ -12,9 +12,9 @@ import numpy as np
 
 from ggm.core.arrays import Floats, Integers, blocks, product_blocks, to_pairs
 from ggm.core.progress import stage
+from ggm.data.means import cluster_totals
 from ggm.estimate.correlation.base import Influence, row_blocks, scores_of
 from ggm.inference.controls.base import Controls
-from ggm.inference.dependence import cluster_totals
 from ggm.inference.variance.scarcity import scarcity_weights
 
 _VARIABLES_AT_ONCE = 256

@@ -15,9 +15,10 @@ from ggm.core.arrays import Floats, Integers, blocks
 from ggm.core.errors import BlanksError
 from ggm.core.notes import Note
 from ggm.core.wording import Phrase, count
+from ggm.data.means import cluster_totals
 from ggm.estimate.correlation.base import Correlation
 from ggm.inference.controls.base import AllOthers
-from ggm.inference.dependence import FEWEST_CLUSTERS, Dependence, cluster_totals
+from ggm.inference.dependence import FEWEST_CLUSTERS, Dependence
 
 # Up to this many times the usual leverage, the usual allowance holds the error rate.
 _HARMLESS_FACTOR = 1.5

@@ -14,7 +14,7 @@ import numpy as np
 from scipy import special
 
 from ggm.core.arrays import Floats, Integers
-from ggm.inference.dependence import cluster_totals
+from ggm.data.means import cluster_totals
 from ggm.models.canonical.contributions import pooled, pooled_products
 from ggm.models.canonical.problem import Problem
 from ggm.models.canonical.variates import Variates

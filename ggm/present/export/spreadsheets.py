@@ -63,6 +63,7 @@ def workbook_file(result: Result) -> bytes:
         **figures,
     }
     notes = [(note.kind, note.message) for note in result.notes]
+    sheets["roles"] = flat_table(result.roles)
     sheets["about"] = pd.DataFrame(about.items(), columns=["name", "value"])
     sheets["settings"] = pd.DataFrame(public_settings(result).items(), columns=["name", "value"])
     sheets["notes"] = pd.DataFrame(notes, columns=["kind", "message"])

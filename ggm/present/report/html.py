@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import platform
+from dataclasses import replace
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
@@ -28,7 +29,7 @@ from ggm.present.render.svg import to_svg
 from ggm.present.render.vis import vis_script
 from ggm.present.report.command import reproduce
 from ggm.present.report.page import Listing, Options, Page
-from ggm.present.report.pages import main_figure, presenter, whole
+from ggm.present.report.pages import main_figure, presenter, roles, whole
 from ggm.present.report.references import references_in
 from ggm.present.scene.layout import check_layout
 from ggm.present.scene.palette import THEME
@@ -63,6 +64,7 @@ def write_report(
 def report_html(result: Result, options: Options) -> str:
     shown = whole(result)
     page: Page = presenter(result).page(shown, options)
+    page = replace(page, sections=[*page.sections, roles.section(result)])
     methods = " ".join([*page.methods, f"The analysis used ggm {VERSION}."])
     scripts = _scripts(page)
     return _template("report.html").render(
