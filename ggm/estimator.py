@@ -25,7 +25,7 @@ class GaussianGraphicalModel(BaseEstimator):
         penalty: str | float = "ebic",
         gamma: float = 0.5,
         solver: str = "native",
-        correlation: str = "pearson",
+        correlation: str = "auto",
         missing: str = "auto",
         test: str = "auto",
         correction: str = "bh",
@@ -59,9 +59,9 @@ class GaussianGraphicalModel(BaseEstimator):
         columns = list(getattr(self, "feature_names_in_", range(values.shape[1])))
         self.network_ = network = fit_network(data, columns=columns, **self.get_params())
         self.location_ = np.nanmean(values, axis=0)
-        # Ranks and latent variables have no units, so lend them the data's.
+        # Where scores have variance 1, lend them the data's units.
         scale = network.fit.correlation.scale
-        if network.settings.correlation != "pearson":
+        if network.settings.correlation not in ("pearson", "student"):
             scale = np.nanstd(values, axis=0, ddof=1)
         self.precision_ = network.fit.precision.matrix / np.outer(scale, scale)
         self.covariance_ = np.linalg.inv(self.precision_)

@@ -140,7 +140,7 @@ def draw_frame(cell, strength, generator):
 
 def p_values(frame, options, tests):
     """The first two p-values under each of `tests`, from one fit; NaN where it is refused."""
-    solution = ggm.fit_cca(frame, **options).solution
+    solution = ggm.fit_cca(frame, **{"correlation": "pearson"} | options).solution
     problem = solution.problem
     variants = {
         "t": replace(problem, plan=Plan()),

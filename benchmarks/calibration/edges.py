@@ -1,7 +1,8 @@
 """Do edge tests and intervals keep their promise? `python -m benchmarks.calibration.edges`
 
 Each cell draws seeded data sets from a known graph and fits them with the default test and with
-the textbook one (the t test, with pairwise deletion of blanks).
+the textbook one (the t test, with pairwise deletion of blanks). The correlation is Pearson's unless
+the cell names another; `shapes.py` studies the default choice.
 """
 
 import argparse
@@ -100,7 +101,7 @@ def run_cell(cell, sets):
     partial = cell.graph(cell.p)
     matrix = simulate.correlation_of(partial)
     truth = to_pairs(cell.truth(matrix) if cell.truth else partial)
-    default = Settings(correction="holm", **cell.options)
+    default = Settings(correction="holm", **{"correlation": "pearson"} | cell.options)
     ours, textbook = Tally(), Tally()
     runs = [(ours, default), (textbook, replace(default, test="t", missing="pairwise"))]
     with threadpool_limits(1):

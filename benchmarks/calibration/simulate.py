@@ -99,10 +99,7 @@ def multivariate_t(generator, matrix, n_rows, df=5):
 
 
 def contaminated(generator, matrix, n_rows):
-    """3% of rows are four times too large."""
-    return gaussian(generator, matrix, n_rows) * np.where(
-        generator.random((n_rows, 1)) < 0.03, 4, 1
-    )
+    return wild_rows(generator, gaussian(generator, matrix, n_rows))
 
 
 def wild_cells(generator, matrix, n_rows):
@@ -133,6 +130,65 @@ def clustered(members, share=0.5, parts=gaussian):
         return np.sqrt(share) * common + np.sqrt(1 - share) * parts(generator, matrix, n_rows)
 
     return draw
+
+
+def ising(generator, matrix, n_rows):
+    """Yes/no answers that act on each other along the edges of a tree, numbered from its roots."""
+    partial, rows = partial_of(matrix), generator.choice([-1.0, 1.0], (n_rows, len(matrix)))
+    for parent, child in zip(*np.nonzero(np.triu(partial, 1)), strict=True):
+        agrees = generator.random(n_rows) < (1 + matrix[parent, child]) / 2
+        rows[:, child] = np.where(agrees, 1, -1) * rows[:, parent]
+    return (rows + 1) / 2
+
+
+def skewed_causes(generator, matrix, n_rows):
+    """Each variable is linear in the earlier ones, plus exponential noise."""
+    noise = generator.exponential(size=(n_rows, len(matrix))) - 1
+    return noise @ np.linalg.cholesky(matrix).T
+
+
+def heavy_tails(df):
+    return lambda generator, rows: rows * np.sqrt(df / generator.chisquare(df, (len(rows), 1)))
+
+
+def wild_rows(generator, rows):
+    """3% of rows are four times too large."""
+    return rows * np.where(generator.random((len(rows), 1)) < 0.03, 4, 1)
+
+
+def noise_rows(generator, rows):
+    """3% of rows are wide noise that follows no graph."""
+    noise = 4 * generator.standard_normal(rows.shape)
+    return np.where(generator.random((len(rows), 1)) < 0.03, noise, rows)
+
+
+def scaled_cells(share):
+    """This share of cells is fifteen times too large."""
+    return lambda generator, rows: rows * np.where(generator.random(rows.shape) < share, 15, 1)
+
+
+def mixed_margins(generator, rows):
+    """Columns are in turn as they were, skewed either way, cubed, and bounded."""
+    bends = (np.positive, _softplus, lambda x: -_softplus(-2 * x), lambda x: x**3, np.arctan)
+    return np.column_stack([bends[j % 5](column) for j, column in enumerate(rows.T)])
+
+
+def _softplus(x):
+    return np.logaddexp(0, x)
+
+
+def cut_into(levels):
+    """Equal steps from -2 to 2, moved by up to half a standard deviation for each item."""
+
+    def change(generator, rows):
+        shifts = 0.5 * np.cos(2.4 * np.arange(rows.shape[1]) + 1)
+        return np.digitize(rows + shifts, np.linspace(-2, 2, levels + 1)[1:-1]).astype(float)
+
+    return change
+
+
+def items_and_skew(generator, rows):
+    return np.where(np.arange(rows.shape[1]) % 2, np.exp(rows), cut_into(3)(generator, rows))
 
 
 def log_normal(generator, rows):

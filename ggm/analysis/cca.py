@@ -201,6 +201,7 @@ class CCAResult(Result):
         return "\n".join(
             [
                 heading + ".",
+                f"Based on {self.correlation_words()}.",
                 *map(str, self.steps),
                 *self.component_lines(),
                 self.test_description,

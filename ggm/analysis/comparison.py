@@ -149,7 +149,7 @@ class ComparisonResult(Result):
                 f"{test.matched_strength_difference:+.3f}, " + _p_text(test.strength_p_adjusted),
                 *self._edge_lines(test.first_group, test.second_group),
             ]
-        return "\n".join([*lines, self.test_description])
+        return "\n".join([*lines, f"Based on {self.correlation_words()}.", self.test_description])
 
     def contents(self) -> dict[str, Any]:
         whole = self.omnibus_edges

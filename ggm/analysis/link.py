@@ -58,7 +58,8 @@ class BlockLink(Result):
 
 def link_blocks(result: NetworkResult, requested: Settings) -> tuple[CCAResult, BlockLink]:
     """The CCA of the table's blocks alone, and their link given every other node."""
-    settings = replace(requested, method="classical", penalty="cv", missing=result.settings.missing)
+    settled = {name: result.settings[name] for name in ("correlation", "missing")}
+    settings = replace(requested, method="classical", penalty="cv", **settled)
     correlation = main_network(result.fitted).plain.of_nodes
     table = correlation.table
     x, y = table.positions(table.x), table.positions(table.y)

@@ -163,6 +163,7 @@ class NetworkResult(Result, Resamplable):
         return "\n".join(
             [
                 heading,
+                f"Based on {self.correlation_words()}.",
                 *map(str, self.network.steps),
                 *self._findings(),
                 str(node_basis(self.network)),

@@ -79,7 +79,13 @@ class PairResult(Result):
             self.sentence,
         ]
         return "\n".join(
-            [*lines, *self._path_lines(), *map(str, self.steps), self.test_description]
+            [
+                *lines,
+                *self._path_lines(),
+                f"Based on {self.correlation_words()}.",
+                *map(str, self.steps),
+                self.test_description,
+            ]
         )
 
     def contents(self) -> dict[str, Any]:

@@ -11,7 +11,6 @@ from ggm.core.progress import stage
 from ggm.core.settings import Settings
 from ggm.core.wording import count, option
 from ggm.data.table import Table
-from ggm.estimate.correlation import resolve_missing
 
 Trial = Callable[[Table, Settings], object]
 
@@ -75,7 +74,7 @@ def _other_treatment(table: Table, settings: Settings, trial: Trial) -> Iterator
         "listwise": f"use only the {count(complete, 'complete row')}",
     }
     del uses["pairwise" if 2 * complete > table.n_rows else "listwise"]
-    uses.pop(resolve_missing(table, settings).missing, None)
+    uses.pop(settings.missing, None)
     for missing, use in uses.items():
         if _passes(trial, table, replace(settings, missing=missing)):
             yield f"{use} with {option('missing', [missing])}"

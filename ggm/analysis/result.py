@@ -8,9 +8,10 @@ import pandas as pd
 
 from ggm.core.notes import Note, note_lines
 from ggm.core.settings import Settings
-from ggm.core.wording import joined, spelt
+from ggm.core.wording import Phrase, joined, spelt
 from ggm.data.request import Request
 from ggm.data.table import Source
+from ggm.estimate.correlation import KINDS
 from ggm.shortcuts import Presentable
 
 _MOST_NAMED = 4
@@ -48,6 +49,13 @@ class Result(Presentable, ABC):
         An array is a matrix, a DataFrame is a table (a named index counts as its first column),
         and a Result or a dict nests. The first table is the one that a CSV export holds.
         """
+
+    def correlation_words(self) -> str:
+        """The kind of correlation and, if it was left to `auto`, why it was chosen."""
+        # A model that chooses no kind leaves the values as they are.
+        kind, source = self.settings.correlation.replace("auto", "pearson"), self.source
+        was_open = isinstance(source, Request) and source.settings.correlation == "auto"
+        return KINDS[kind].title + (str(Phrase(f"chosen/{kind}")) if was_open else "")
 
     def noting(self, *notes: Note) -> Self:
         """This result with those of `notes` added that it does not have yet."""

@@ -14,6 +14,8 @@ Columns = str | Iterable[Any] | None
 
 NETWORK_METHODS = ("auto", "inverse", "glasso", "shrinkage", "stepwise")
 CCA_METHODS = ("classical", "ridge", "sparse")
+# The values of `correlation` that tell ordinal columns from others.
+ORDINAL_KINDS = ("auto", "polychoric", "items", "latent")
 
 
 @dataclass(frozen=True)
@@ -98,10 +100,21 @@ class Settings:
         None, "Two values of `--by` to compare (default: all pairs).", shown="A,B"
     )
 
-    correlation: str = _choice("Kind of correlation.", "pearson", "spearman", "npn", "polychoric")
-    ordinal: Columns = _columns(
-        "Ordinal columns for polychoric (default: whole numbers with at most 7 values)."
+    correlation: str = _choice(
+        "Kind of correlation: auto is Pearson's unless tails, skew or coarse items call for more.",
+        *(
+            "auto",
+            "pearson",
+            "spearman",
+            "npn",
+            "polychoric",
+            "student",
+            "copula",
+            "items",
+            "latent",
+        ),
     )
+    ordinal: Columns = _columns("Ordinal columns (default: whole numbers with at most 7 values).")
     missing: str = _choice(
         "Blanks: auto is listwise while that loses at most 5% of rows, else EM.",
         *("auto", "listwise", "pairwise", "em"),
@@ -215,8 +228,8 @@ _Condition = tuple[str, Callable[[Settings], bool], str]
 _LASSO = ("auto", "glasso")
 _OF_ITEMS: _Condition = (
     "ordinal",
-    lambda s: s.correlation == "polychoric",
-    "only `--correlation polychoric` treats ordinal columns differently",
+    lambda s: s.correlation in ORDINAL_KINDS,
+    "this kind of correlation treats ordinal columns like any other",
 )
 _OF_FITS: list[_Condition] = [
     _OF_ITEMS,

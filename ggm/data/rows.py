@@ -9,7 +9,7 @@ import pandas as pd
 from ggm.core.arrays import Flags, Floats, Integers
 from ggm.core.errors import InputError
 from ggm.core.notes import Note
-from ggm.core.settings import Settings
+from ggm.core.settings import ORDINAL_KINDS, Settings
 from ggm.core.wording import Phrase, count, option, row_list, some
 from ggm.data.checks import check_columns
 from ggm.data.checks.columns import Columns
@@ -82,7 +82,7 @@ def table_of_rows(
     columns = replace(columns, clusters=tuple(key.codes for key in sets if key))
     amounts = columns.without(categories)
     if amounts.names:
-        notes += check_columns(amounts, real, roles.free_blocks, settings.correlation != "pearson")
+        notes += check_columns(amounts, real, roles.free_blocks)
     notes += check_categories(amounts, categories, usable.given, roles.nominal)
     if by:
         notes += _berkson_notes(by, amounts, usable)
@@ -275,7 +275,7 @@ def _ordinal(
         wanted = finder.find(settings.ordinal, "`--ordinal`")
         return np.array([name in wanted for name in columns.names])
     ordinal = np.array([name in ordered for name in columns.names])
-    if needs.ordinal or settings.correlation == "polychoric":
+    if needs.ordinal or settings.correlation in ORDINAL_KINDS:
         for j in np.flatnonzero((columns.low % 1 == 0) & (columns.high % 1 == 0)).tolist():
             levels = np.unique(columns.present(j))
             ordinal[j] |= len(levels) <= MOST_ORDINAL_LEVELS and not (levels % 1).any()

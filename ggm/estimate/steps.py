@@ -7,6 +7,7 @@ import numpy as np
 from scipy import special
 
 from ggm.core.arrays import Floats
+from ggm.core.notes import Note
 
 # A variance below this, on the correlation scale, is rounding error.
 NO_VARIANCE = 1e-11
@@ -17,13 +18,15 @@ class Rows:
     """`values` (NaN for a blank) after steps that have cost `lost_df` degrees of freedom.
 
     `controls` are columns that no margin is fitted to: indicators of categories, and a trend.
-    `weights` are sampling weights.
+    `weights` are sampling weights. `gain` and `notes` go to the `Correlation`.
     """
 
     values: Floats
     lost_df: int = 0
     controls: Floats | None = None
     weights: Floats | None = None
+    gain: float = 1.0
+    notes: tuple[Note, ...] = ()
 
     @property
     def design(self) -> Floats:
@@ -80,4 +83,5 @@ def uniform_scores(rows: Rows) -> Rows:
 
 def normal_scores(rows: Rows) -> Rows:
     """Φ⁻¹(rank / (n + 1)): the nonparanormal (Liu, Lafferty and Wasserman 2009), untruncated."""
-    return replace(rows, values=special.ndtri(uniform_scores(rows).values))
+    scores = uniform_scores(rows).values
+    return replace(rows, values=special.ndtri(scores, out=scores))

@@ -94,6 +94,7 @@ def _describe(correlation: Correlation, plan: Plan, settings: Settings) -> Phras
     if not plan.robust:
         df = correlation.n_samples - correlation.lost_df - len(correlation.matrix)
         assumed = settings.test == "t" or correlation.scores is None
-        return Phrase("tested/t_assumed" if assumed else "tested/t_checked", each=each, df=df)
+        checked = "checked" if settings.correlation == "pearson" else "adjusted"
+        return Phrase(f"tested/t_{'assumed' if assumed else checked}", each=each, df=df)
     test = ("score" if plan.sandwich else "t") + "_serial" * plan.dependence.serial
     return Phrase("tested/robust", each=each, test=Phrase(f"by/{test}"), reasons=plan.reasons)

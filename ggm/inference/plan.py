@@ -12,9 +12,10 @@ from ggm.core.settings import Settings
 from ggm.core.wording import Phrase, count, joined
 from ggm.data.means import clustered_columns
 from ggm.data.table import COPIES, Table
+from ggm.estimate.correlation import KINDS
 from ggm.estimate.correlation.base import Correlation, scores_of
 from ggm.estimate.methods import FEWEST_ROWS_FOR_SELECTION, rows_are_ample
-from ggm.estimate.steps import Rows, normal_scores
+from ggm.estimate.normality import FEWEST_ROWS_TO_INSPECT, inspect_shape
 from ggm.inference.autoregression import autocorrelations
 from ggm.inference.controls.base import AllOthers, Controls
 from ggm.inference.controls.selected import Neighbours
@@ -25,7 +26,6 @@ from ggm.inference.dependence import (
     grades_the_nodes,
     serial_columns,
 )
-from ggm.inference.normality import FEWEST_ROWS_TO_INSPECT, inspect_shape
 from ggm.inference.runs import without_runs
 from ggm.inference.subjects import levels_notes, subjects_differ
 from ggm.inference.variance.blank_bias import selective_blanks
@@ -36,7 +36,6 @@ from ggm.inference.variance.scarcity import check_scarcity
 _SERIOUS_INFLATION = 1.25
 # In shorter series, removing each subject's mean looks like dependence. Subjects count as clusters.
 _SHORTEST_SERIES = 12
-_ROWS_FOR_ADVICE = 5000
 
 
 @dataclass(frozen=True)
@@ -115,7 +114,7 @@ def choose_test(correlation: Correlation, settings: Settings) -> Plan:
     plan = _allow_for_clusters(plan, correlation, scores)
     plan = plan.noting(*check_scarcity(correlation, plan.dependence.clusters(correlation.table)))
     if not plan.sandwich:
-        plan = _allow_for_shape(plan, correlation, settings)
+        plan = _allow_for_shape(plan, correlation)
     if plan.dependence.cluster is None:
         plan = _allow_for_order(plan, correlation)
     if settings.test == "robust" and not plan.robust:
@@ -145,7 +144,7 @@ def _require_selectable(correlation: Correlation, settings: Settings) -> None:
     influence = correlation.influence
     if influence and not rows_are_ample(correlation) and influence.factors() is None:
         finding = f"There is no valid test for {joined(correlation.departures)} on {size}."
-        if settings.correlation != "polychoric":
+        if "em" in KINDS[settings.correlation].treatments:
             raise BlanksError(finding)
         raise InputError(f"{finding} Use `--correlation npn`, fewer columns, or `--keep selected`.")
     if correlation.n_samples < FEWEST_ROWS_FOR_SELECTION:
@@ -160,27 +159,15 @@ def _inverts(plan: Plan, correlation: Correlation) -> bool:
     return plan.controls is AllOthers or rows_are_ample(correlation)
 
 
-def _allow_for_shape(plan: Plan, correlation: Correlation, settings: Settings) -> Plan:
+def _allow_for_shape(plan: Plan, correlation: Correlation) -> Plan:
     invertible = _inverts(plan, correlation)
     if not invertible and correlation.n_samples < FEWEST_ROWS_TO_INSPECT:
         return plan.by_sandwich(Phrase("of/unseen_shape"))
     shape = inspect_shape(correlation, invertible)
-    if settings.correlation == "pearson" and (names := _straightened(correlation, shape.skewed)):
-        plan = plan.noting(Note("skewed", names))
     if not (shape.heavy_tails or shape.other_departure):
         return plan
     reason = Phrase("of/heavy_tails" if shape.heavy_tails else "of/non_normal")
     return plan.by_sandwich(reason).noting(Note("test/robust", reason=reason))
-
-
-def _straightened(correlation: Correlation, skewed: Flags) -> tuple[str, ...]:
-    """The `skewed` columns that normal scores would make much less so. Ties cannot be undone."""
-    scores, helped = scores_of(correlation)[:_ROWS_FOR_ADVICE, skewed], skewed.copy()
-    normal = normal_scores(Rows(scores)).values
-    normal -= normal.mean(axis=0)
-    limit = np.abs(np.mean(scores**3, axis=0)) / 2 * np.mean(normal**2, axis=0) ** 1.5
-    helped[skewed] = np.abs(np.mean(normal**3, axis=0)) < limit
-    return _names(correlation.table, helped)
 
 
 def _allow_for_clusters(plan: Plan, correlation: Correlation, scores: Floats) -> Plan:

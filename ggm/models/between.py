@@ -23,7 +23,7 @@ from ggm.estimate.indicators import with_indicators
 from ggm.inference.dependence import Dependence
 from ggm.models.base import Fit, Model
 from ggm.models.gaussian import gaussian_network
-from ggm.models.rows import make_plain
+from ggm.models.kinds import suited_plain
 
 BETWEEN = "between"
 _FEWEST_SUBJECTS = 10
@@ -66,7 +66,7 @@ class BetweenModel(Model):
             complete = ~incomplete_rows(means.rows(""))
             settings = replace(settings, correlation="pearson", missing="listwise")
             means, errors = means.take(complete), errors[complete]
-        plain = make_plain(means, settings, Adjustment() if self.plan else None)
+        plain = suited_plain(means, settings, Adjustment() if self.plan else None)
         if less_noise:
             errors = with_indicators(replace(means, values=errors + means.rows(""))).rows("")
             errors = errors - plain.correlation.table.rows("")
@@ -86,7 +86,7 @@ def fit_between(table: Table, requested: Settings) -> Fit | Note:
     if (n_subjects := table.subject.clusters().max() + 1) < _FEWEST_SUBJECTS:
         return Note("no_between/few", subjects=n_subjects, least=_FEWEST_SUBJECTS)
     settings = replace(requested, subject="none", time="none", cluster=None, ordinal=None)
-    if settings.correlation == "polychoric":
+    if settings.correlation in ("polychoric", "items", "latent"):
         settings = replace(settings, correlation="pearson")  # means have no levels
     try:
         return BetweenModel(settings, subject=table.subject.name).fit(table)

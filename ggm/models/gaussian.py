@@ -22,7 +22,8 @@ from ggm.inference.edges import assess_edges, few_rows_notes
 from ggm.inference.plan import Plan, choose_test
 from ggm.models.base import Fit, Model
 from ggm.models.categories import with_categories
-from ggm.models.rows import Plain, make_plain
+from ggm.models.kinds import suited_plain
+from ggm.models.rows import Plain
 
 MAIN = "network"
 
@@ -159,7 +160,7 @@ class GaussianModel(Model):
         return found if found.cluster or not self.together else self.together
 
     def fit(self, table: Table) -> Fit:
-        return self.of(make_plain(table, self.settings, self.adjustment), self.plan)
+        return self.of(suited_plain(table, self.settings, self.adjustment), self.plan)
 
     @classmethod
     def of(cls, plain: Plain, plan: Plan | None) -> Fit:
@@ -206,7 +207,7 @@ def main_network(fit: Fit) -> GaussianNetwork:
 
 def try_network(table: Table, settings: Settings) -> None:
     """Go through every step at which a network can be refused, and fit nothing."""
-    plain = make_plain(table, settings)
+    plain = suited_plain(table, settings)
     if settings.keep == "tested":
         choose_test(plain.of_numbers, resolve_method(plain.of_numbers, plain.settings))
 

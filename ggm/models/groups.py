@@ -22,6 +22,7 @@ from ggm.inference.variance.normal import Variance
 from ggm.inference.variance.sandwich import Sandwich
 from ggm.models.base import Fit
 from ggm.models.gaussian import MAIN, GaussianModel
+from ggm.models.kinds import with_kind
 from ggm.models.rows import make_plain
 
 MOST_GROUPS = 10
@@ -98,8 +99,9 @@ def fit_groups(
     tables = {
         name: replace(matrices.get(name) or table.take(rows[name]), notes=()) for name in rows
     }
+    settings = with_kind(list(tables.values()), settings)
     treatments = {resolve_missing(part, settings).missing for part in tables.values()}
-    settings = replace(settings, missing="em" if "em" in treatments else treatments.pop())
+    settings = replace(settings, missing=max(treatments, key=lambda word: word != "listwise"))
     plains = {}
     for name, part in tables.items():
         with _blaming(name, table):

@@ -46,7 +46,9 @@ def test_lecture_example(shared, reference):
 def test_first_sparse_component_matches_pma(shared, reference, name):
     stored = reference(f"{name}.sparse_cca")
     for fit in stored["fits"]:
-        result = fit_stored(shared, stored, method="sparse", penalty=fit["penalty_x"])
+        result = fit_stored(
+            shared, stored, method="sparse", penalty=fit["penalty_x"], correlation="pearson"
+        )
         assert result.correlations[0] == pytest.approx(fit["correlations"][0], abs=1e-4)
         for field in ("x_weights", "y_weights"):
             ours, theirs = getattr(result, field)["CC1"], np.array(fit[field])[:, 0]

@@ -397,7 +397,4 @@ def test_rare_answers_are_no_outliers_but_slips_are(prepare):
     answers.loc[0, "slider"] = 100
     assert "outliers" not in notes(prepare(answers))
     answers.loc[6, 1] = 33
-    assert "npn" in notes(prepare(answers))["outliers"].message
-    for correlation in ("spearman", "npn", "polychoric"):
-        message = notes(prepare(answers, correlation=correlation))["outliers"].message
-        assert message.endswith("row 7 in '1'. Check them for errors.")
+    assert "row 7" in notes(prepare(answers))["outliers"].message

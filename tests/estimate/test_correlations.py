@@ -31,7 +31,7 @@ def test_latent_correlations_match_lavaan(shared, reference, name):
 
 def test_em_matches_lavaan(shared, reference):
     answer = reference("bfi.fiml")
-    network = fit_reference(shared, answer)
+    network = fit_reference(shared, answer, correlation="pearson")
     assert (network.settings.missing, network.n_samples) == ("em", 2800)
     assert_allclose(network.correlation, answer["correlation"], atol=1e-6)
     assert_allclose(np.linalg.inv(network.precision), answer["covariance"], atol=1e-6)
@@ -39,7 +39,7 @@ def test_em_matches_lavaan(shared, reference):
 
 def test_pairwise_matches_r_and_counts_rows_as_bootnet_does(shared, reference):
     answer = reference("bfi.ebicglasso")
-    network = fit_reference(shared, answer, missing="pairwise")
+    network = fit_reference(shared, answer, correlation="pearson", missing="pairwise")
     assert_allclose(network.correlation, answer["correlation"], atol=1e-12)
     assert network.n_samples == pytest.approx(2761.19333)
 
@@ -132,7 +132,7 @@ def test_influence_predicts_what_leaving_out_a_row_does(changes, options):
     generator, rows = chain_rows(2000)
     for change in changes:
         rows = change(generator, rows)
-    settings = make_settings("network", options)
+    settings = make_settings("network", {"correlation": "pearson"} | options)
     table = prepare_table(rows, settings, "network")
     whole = estimate_correlation(table, settings)
 

@@ -86,13 +86,3 @@ def test_independent_cells_with_many_zeros_are_no_series(seed):
     cells = np.log1p(generator.poisson(np.exp(levels + generator.normal(0, 0.3, (250, 1)))))
     network = ggm.fit_network(cells, method="shrinkage", real_values=0)
     assert "dependent_rows" not in {note.kind for note in network.notes}
-
-
-def test_normal_scores_are_advised_only_where_they_help():
-    def advised(values, **options):
-        return any("npn" in note.message for note in ggm.fit_network(values, **options).notes)
-
-    latent = frame_of(0).to_numpy()
-    assert advised(np.exp(latent))
-    assert not advised(np.exp(latent), correlation="npn")
-    assert not advised(1.0 * (latent > 1.5))

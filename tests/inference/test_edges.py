@@ -50,7 +50,7 @@ def test_the_robust_interval_ends_where_the_score_test_just_rejects(clustered):
         u, v = np.linalg.solve(mixing, own / np.sqrt(1 + 2 * own**2 / 400 / (1 - leverage)))
     data = np.column_stack([rows, np.arange(400)]) if clustered else rows
     options = {"cluster": "V6"} if clustered else {"test": "robust"}
-    pair = ggm.fit_network(data, **options).pairs.iloc[0]
+    pair = ggm.fit_network(data, correlation="pearson", **options).pairs.iloc[0]
     for end in (pair.ci_low, pair.ci_high):
         score = u * v - end * (u**2 + v**2) / 2
         error = np.sqrt(np.mean(weights * (score - score.mean()) ** 2) / 395)

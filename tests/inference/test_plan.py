@@ -25,7 +25,7 @@ def test_normal_rows_get_the_t_test_and_no_note():
 
 
 def test_heavy_tails_get_the_robust_test_and_the_reason():
-    network = ggm.fit_network(frame_of(sim.multivariate_t))
+    network = ggm.fit_network(frame_of(sim.multivariate_t), correlation="pearson")
     assert network.settings.test == "robust"
     assert "heavy tails" in network.test_description
 
@@ -33,7 +33,8 @@ def test_heavy_tails_get_the_robust_test_and_the_reason():
 @pytest.mark.parametrize("rows", [sim.gaussian, sim.multivariate_t, sim.autoregressive(0.6)])
 def test_resolved_settings_give_the_same_result(rows):
     first = ggm.fit_network(frame_of(rows))
-    again = ggm.fit_network(frame_of(rows), test=first.settings.test)
+    settled = {name: first.settings[name] for name in ("correlation", "test", "time")}
+    again = ggm.fit_network(frame_of(rows), **settled)
     pd.testing.assert_frame_equal(first.pairs, again.pairs)
 
 

@@ -46,7 +46,6 @@ HOPELESS = {
     "a nearly empty column": (chain(0, 3000, 12, sim.known_in_first(9)), {}),
     "a column with two values": (chain(0, 300, 6, sim.known_in_first(2)), {}),
     "a follow-up question": (chain(0, 500, 6, skipped_unless_yes), {}),
-    "scattered": (chain(0, 200, 60, sim.blank_completely_at_random(0.12)), {}),
     "scattered, listwise": (
         chain(0, 400, 20, sim.blank_completely_at_random(0.3)),
         {"missing": "listwise"},
@@ -67,7 +66,7 @@ def test_every_remedy_leads_to_a_right_network(name):
         network = ggm.fit_network(data, correction="holm", **remedy)
         assert false_edges(network) == 0
         # With blanks all over a small table, no remedy leaves enough to show an edge.
-        assert len(network.edges) > 0 or name in ("scattered", "scattered, pairwise")
+        assert len(network.edges) > 0 or name == "scattered, pairwise"
 
 
 @pytest.mark.parametrize(

@@ -46,7 +46,7 @@ def test_the_test_and_interval_are_the_networks(frame):
 
 
 def test_the_path_runs_from_the_marginal_to_the_estimate(frame):
-    pair = ggm.partial_correlation(frame, "b", "d")
+    pair = ggm.partial_correlation(frame, "b", "d", correlation="pearson")
     assert pair.marginal == pytest.approx(frame["b"].corr(frame["d"]))
     assert pair.path["control"][0] == "c"
     assert sorted(pair.path["control"]) == ["a", "c", "e"]

@@ -201,7 +201,8 @@ def test_selective_blanks_in_either_group_widen_the_tests_of_both(chain_rows):
 
 def test_copies_of_rows_within_clusters_add_no_evidence(alike):
     copied = alike.loc[alike.index.repeat(4)].assign(subject=lambda frame: frame.index)
-    plain, clustered = compare(alike, test="robust"), compare(copied, cluster="subject")
+    plain = compare(alike, test="robust")
+    clustered = compare(copied, cluster="subject", correlation="pearson")
     assert "clusters" in clustered.permuted
     assert clustered.structure_p_value == pytest.approx(plain.structure_p_value, abs=0.1)
     np.testing.assert_allclose(clustered.edges.p_value, plain.edges.p_value, atol=0.06)

@@ -12,10 +12,10 @@ from ggm.data.declared import Declared
 
 
 def check_columns(
-    columns: Columns, real: Declared, free_blocks: Sequence[Collection[str]], uses_ranks: bool
+    columns: Columns, real: Declared, free_blocks: Sequence[Collection[str]]
 ) -> list[Note]:
     """Refuse what would give a wrong result, and note what a reader should know."""
     refuse_missing_codes(columns, real)
     notes = [*check_dependence(columns, free_blocks), *repeat_notes(columns)]
-    notes += outlier_notes(columns, uses_ranks)
+    notes += outlier_notes(columns)
     return [*notes, *floor_notes(columns), *curve_notes(columns)]

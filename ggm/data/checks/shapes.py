@@ -20,7 +20,7 @@ _CURVES_TRIED = 12
 _CURVE_LAGS = 25
 
 
-def outlier_notes(columns: Columns, uses_ranks: bool) -> Iterator[Note]:
+def outlier_notes(columns: Columns) -> Iterator[Note]:
     """Rows that lie six robust standard deviations from the median, or more in a small sample."""
     deciles = columns.deciles
     centre = deciles[5]
@@ -46,8 +46,9 @@ def outlier_notes(columns: Columns, uses_ranks: bool) -> Iterator[Note]:
         Phrase("at/outlier", row=n, names=names) for n, names in zip(numbers, far, strict=True)
     ]
     listed = "at/worst_outliers" if total > len(worst) else "at/outliers"
-    code = "outliers/ranks" if uses_ranks else "outliers/values"
-    yield Note(code, columns.named(list(far_in)), finding=Phrase(listed, rows=total, places=places))
+    yield Note(
+        "outliers", columns.named(list(far_in)), finding=Phrase(listed, rows=total, places=places)
+    )
 
 
 def floor_notes(columns: Columns) -> Iterator[Note]:

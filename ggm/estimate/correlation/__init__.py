@@ -13,8 +13,10 @@ from ggm.data.blanks import blanks_refusal
 from ggm.data.table import Table
 from ggm.estimate.correlation.base import Correlation, complete_correlation, incomplete_rows
 from ggm.estimate.correlation.controlled import partial_out
+from ggm.estimate.correlation.copula import student_scores, weigh_tails
 from ggm.estimate.correlation.em import em_correlation
-from ggm.estimate.correlation.mixed import latent_correlation
+from ggm.estimate.correlation.latent import item_noise
+from ggm.estimate.correlation.mixed import latent_correlation, polychoric_correlation
 from ggm.estimate.correlation.pairwise import pairwise_correlation
 from ggm.estimate.correlation.singular import contradictory_variables
 from ggm.estimate.steps import Rows, Step, normal_scores, uniform_scores
@@ -44,7 +46,8 @@ class Kind:
 
     `title` follows "using" in a methods section. With a `departure`, the t test is not exact.
     `later_steps` come after a model's own. Unless it is `of_rows`, it reads the values' levels, and
-    so can follow no such step.
+    so can follow no such step. Scores have variance 1, unless it `lends_units` of the data to them.
+    `noise` gives the share of each variance that the tests must take for error of measurement.
     """
 
     title: str
@@ -53,6 +56,8 @@ class Kind:
     departure: Phrase | None = None
     later_steps: tuple[Step, ...] = ()
     of_rows: bool = True
+    lends_units: bool = False
+    noise: Callable[[Table], Floats] | None = None
 
 
 KINDS = {
@@ -65,9 +70,36 @@ KINDS = {
     "polychoric": Kind(
         "polychoric correlations for ordinal variables (Olsson, 1979), and polyserial or Pearson "
         "correlations for any others",
+        treatments={"listwise": polychoric_correlation, "pairwise": polychoric_correlation},
+        departure=Phrase("of/polychorics"),
+        of_rows=False,
+    ),
+    "student": Kind(
+        "correlations that weigh rows by a multivariate t distribution (Finegold & Drton, 2011) "
+        "and replace isolated wild values",
+        later_steps=(weigh_tails,),
+    ),
+    "copula": Kind(
+        "rank-based correlations of a Student-t copula (Demarta & McNeil, 2005)",
+        (student_scores,),
+        later_steps=(weigh_tails,),
+        lends_units=True,
+    ),
+    "items": Kind(
+        "correlations of normal scores, with an allowance for the coarseness of ordinal items",
+        (normal_scores,),
+        departure=Phrase("of/coarse_items"),
+        lends_units=True,
+        noise=item_noise,
+    ),
+    "latent": Kind(
+        "polychoric correlations for ordinal variables (Olsson, 1979), with normal scores for any "
+        "others",
+        (normal_scores,),
         treatments={"listwise": latent_correlation, "pairwise": latent_correlation},
         departure=Phrase("of/polychorics"),
         of_rows=False,
+        lends_units=True,
     ),
 }
 
@@ -77,8 +109,10 @@ def resolve_missing(table: Table, settings: Settings) -> Settings:
     if settings.missing != "auto":
         return settings
     lost = 0.0 if table.values is None else incomplete_rows(table.values).mean()
+    # A wide table can spare no row.
+    spare = _MOST_ROWS_LOST if table.n_rows >= 1.5 * len(table.variables) else 0.0
     keeping_rows = "em" if "em" in KINDS[settings.correlation].treatments else "pairwise"
-    return replace(settings, missing="listwise" if lost <= _MOST_ROWS_LOST else keeping_rows)
+    return replace(settings, missing="listwise" if lost <= spare else keeping_rows)
 
 
 def usable_rows(table: Table, settings: Settings) -> Table:
@@ -110,7 +144,10 @@ def estimate_correlation(
     rows = Rows(values, weights=weights)
     if is_coded is not None:
         rows = replace(rows, values=values[:, ~is_coded], controls=values[:, is_coded])
-    for step in (*kind.steps, *steps, *kind.later_steps):
+    for step in (*kind.steps, *steps):
+        rows = step(rows)
+    unweighted = _side_by_side(table, rows, is_coded)[1] if kind.later_steps else None
+    for step in kind.later_steps:
         rows = step(rows)
     joint, values = _side_by_side(table, rows, is_coded)
     correlation = kind.treatments[missing](joint, values)
@@ -119,10 +156,19 @@ def estimate_correlation(
         *correlation.departures,
         Phrase("of/weights") if table.weights else None,
     )
+    scale = np.ones(len(joint.variables)) if kind.steps else correlation.scale
+    if kind.lends_units:
+        scale = np.array([np.nanstd(column, ddof=1) for column in joint.rows("Units").T])
+    # Subjects' means take away none of the noise, so it is a larger share of what is left.
+    left = correlation.scale**2 if table.subject else 1.0
     correlation = replace(
         correlation,
         lost_df=rows.lost_df,
-        scale=np.ones(len(joint.variables)) if kind.steps else correlation.scale,
+        gain=rows.gain,
+        unweighted=None if unweighted is None else (unweighted, correlation.scale),
+        noise=kind.noise(joint) / left if kind.noise else None,
+        notes=rows.notes + correlation.notes,
+        scale=scale,
         departures=tuple(filter(None, departures)),
     )
     return partial_out(correlation, range(len(table.variables), len(joint.variables)))

@@ -65,6 +65,10 @@ class Correlation:
     Pearson's correlation of complete rows, for which alone the t test is exact. `lost_df` is what
     steps on the rows have cost, and `whole` the matrix before any variable was regressed out. A
     series has been `filtered`, which may have left some dependence.
+
+    A row moves the matrix `gain` times as far as its `influence` says. `noise` is the share of each
+    variance in `whole` that comes of cutting it into levels, where the tests must allow for that.
+    Where tails were weighed, `unweighted` has the rows before that, and their columns' spread.
     """
 
     matrix: Floats
@@ -76,6 +80,9 @@ class Correlation:
     departures: tuple[Phrase, ...] = ()
     lost_df: int = 0
     filtered: bool = False
+    gain: float = 1.0
+    noise: Floats | None = None
+    unweighted: tuple[Floats, Floats] | None = None
     whole: "Correlation | None" = None
     notes: tuple[Note, ...] = ()
 

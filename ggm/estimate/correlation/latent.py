@@ -7,6 +7,7 @@ import numpy as np
 from scipy import special
 
 from ggm.core.arrays import Floats, Integers
+from ggm.data.table import Table
 
 # Stands for infinity: the normal tail beyond it is lost in rounding.
 FAR = 9.0
@@ -67,6 +68,17 @@ def cut_items(columns: Floats, levels: list[Floats]) -> Items:
     slope = np.where(np.abs(bounds) < FAR, len(codes) / observed / density(bounds), 0.0)
     moves = (is_below - below[:, None, :]) * slope[:, None, :]
     return Items(codes, bounds, counts / observed, np.pad(moves, ((0, 0), (0, 1), (0, 0))))
+
+
+def item_noise(table: Table) -> Floats:
+    """The share of each latent normal variable's variance that its column's levels lose."""
+    noise, values = np.zeros(len(table.variables)), table.rows("Items")
+    for item in np.flatnonzero(table.ordinal):
+        column = values[:, item]
+        counts = np.unique(column[~np.isnan(column)], return_counts=True)[1]
+        below = np.append(0, counts.cumsum()) / counts.sum()
+        noise[item] = 1 - np.sum(np.diff(density(special.ndtri(below))) ** 2 / np.diff(below))
+    return noise
 
 
 def maximise(

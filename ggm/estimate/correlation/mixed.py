@@ -10,7 +10,7 @@ from ggm.core.errors import InputError
 from ggm.core.notes import Note
 from ggm.core.wording import count, name_list
 from ggm.data.table import Table
-from ggm.estimate.correlation.base import Correlation
+from ggm.estimate.correlation.base import Correlation, standardise
 from ggm.estimate.correlation.latent import LARGEST_CORRELATION, Items, cut_items
 from ggm.estimate.correlation.pairwise import PairwiseInfluence, pairwise_correlation
 from ggm.estimate.correlation.polychoric import Polychorics, fit_polychorics
@@ -20,6 +20,8 @@ from ggm.estimate.correlation.singular import contradictory_variables
 _MOST_LEVELS = 20
 # Items times levels: the two-way tables of all pairs take the square of this.
 _MOST_CELLS = 8000
+# Rows times items times other columns: each has an influence to find and keep.
+_MOST_POLYSERIAL_CELLS = 5e6
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +55,7 @@ class _LatentInfluence(PairwiseInfluence):
         return self.shares * np.outer(reliability, reliability)
 
 
-def latent_correlation(table: Table, values: Floats) -> Correlation:
+def polychoric_correlation(table: Table, values: Floats) -> Correlation:
     """Each pair is estimated on the rows where both are present."""
     is_item, pearson = table.ordinal, pairwise_correlation(table, values)
     items = _items(table, values)
@@ -94,6 +96,20 @@ def latent_correlation(table: Table, values: Floats) -> Correlation:
         departures=pearson.departures if observed.shares.min() < 1 else (),
         notes=tuple(_notes(table, polychorics)),
     )
+
+
+def latent_correlation(table: Table, values: Floats) -> Correlation:
+    """The same for normal scores, and quick however many the rows."""
+    is_item = table.ordinal
+    if not is_item.any():
+        return pairwise_correlation(table, values)
+    if len(values) * is_item.sum() * (~is_item).sum() > _MOST_POLYSERIAL_CELLS:
+        # Cut finely, a column loses little, and its pairs become small tables.
+        scores = standardise(values, table.variables)[0]
+        values = np.where(is_item | np.isnan(values), values, np.floor(2 * scores.clip(-3, 2.9)))
+        found = polychoric_correlation(replace(table, ordinal=np.ones_like(is_item)), values)
+        return replace(found, table=table)
+    return polychoric_correlation(table, values)
 
 
 def _items(table: Table, values: Floats) -> Items:

@@ -14,7 +14,8 @@ from ggm.models.canonical.blocks import Blocks
 from ggm.models.canonical.checks import check_permutations, check_problem
 from ggm.models.canonical.problem import Problem, Solution
 from ggm.models.canonical.validation import best_penalty, penalty_merits
-from ggm.models.rows import Plain, make_plain
+from ggm.models.kinds import suited_plain
+from ggm.models.rows import Plain
 
 _NUDGE = 1e-8
 _FEWEST_ROWS_TO_INSPECT = 50
@@ -22,7 +23,7 @@ _FEWEST_ROWS_TO_INSPECT = 50
 
 def pose(table: Table, settings: Settings) -> tuple[Problem, Plain]:
     """The relation of the table's blocks `x` and `y`, with `given` removed from both."""
-    plain = make_plain(table, settings)
+    plain = suited_plain(table, settings)
     wide = plain.correlation.table
     blocks = Blocks(plain.correlation, *map(wide.positions, (wide.x, wide.y, wide.given)))
     return with_plan(Problem(blocks, plain.settings)), plain

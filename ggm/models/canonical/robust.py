@@ -55,6 +55,7 @@ def agreements(variates: Variates) -> Iterator[Agreement]:
     pools = np.arange(n_units) % n_pools
     leverage = np.bincount(pools, _leverage(variates.controls, units)) / np.bincount(pools)
     spillover, inflation = _spillover(variates), _inflation_by_em(variates.problem)
+    inflation *= variates.problem.blocks.correlation.gain**2
     products = np.zeros((n_pools, n_pools))
     for k in reversed(range(min(n_x, n_y))):
         for border in (sums[:, k, k:], np.ascontiguousarray(sums[:, k + 1 :, k])):

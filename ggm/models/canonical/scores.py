@@ -21,7 +21,7 @@ def fitted_scores(blocks: Blocks, weights: Floats) -> pd.DataFrame:
     """One block's variates in the rows used, indexed by their position in the data."""
     numbers = blocks.correlation.table.row_numbers
     index = None if numbers is None else pd.Index(numbers - 1, name="row")
-    return pd.DataFrame(blocks.scores @ _with_unbiased_variance(blocks, weights), index=index)
+    return pd.DataFrame(_unweighted(blocks) @ _with_unbiased_variance(blocks, weights), index=index)
 
 
 def new_scores(
@@ -45,15 +45,25 @@ def new_scores(
     converted = convert(sheet, positions, table.missing, settings.decimal)
     if converted.left_out:
         raise InputError(f"The new rows have no numbers in {name_list(converted.left_out)}.")
+    own = _unweighted(blocks)
     scores = np.full((len(sheet.frame), len(table.variables)), np.nan)
     for column, new in zip(table.positions(list(positions)), converted.values, strict=True):
         finite = np.where(np.isfinite(new), new, np.nan)
-        scores[:, column] = _on_scale(finite, fitted[:, column], blocks.scores[:, column])
+        scores[:, column] = _on_scale(finite, fitted[:, column], own[:, column])
     index = data.index if isinstance(data, pd.DataFrame) else None
     return [
         pd.DataFrame(scores[:, part] @ _with_unbiased_variance(blocks, block[part]), index=index)
         for part, block in zip(needed, (weights.x, weights.y), strict=True)
     ]
+
+
+def _unweighted(blocks: Blocks) -> Floats:
+    """A row's weight says how much it counts in the fit, not where it lies."""
+    if blocks.correlation.unweighted is None:
+        return blocks.scores
+    values, spread = blocks.correlation.unweighted
+    scores = ((values - np.nanmedian(values, axis=0)) / spread)[:, : blocks.scores.shape[1]]
+    return np.where(np.isnan(scores), blocks.scores, scores)
 
 
 def _with_unbiased_variance(blocks: Blocks, weights: Floats) -> Floats:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ggm.analysis.result import Result
-from ggm.core.settings import COMMAND_OPTIONS, default_for, flag
+from ggm.core.settings import COMMAND_OPTIONS, ORDINAL_KINDS, default_for, flag
 from ggm.core.wording import joined, quoted
 from ggm.data.request import Request
 from ggm.present.text import printable
@@ -15,7 +15,10 @@ from ggm.present.text import printable
 # These change how fast a result comes, not what it is.
 _WORKERS = ("jobs", "scheduler")
 # These are settled, or can be changed, after the table is read.
-_SETTLED = ("method", "missing", "subject", "time", "permutations", "bootstrap", "seed")
+_SETTLED = (
+    *("correlation", "method", "missing", "subject", "time"),
+    *("permutations", "bootstrap", "seed"),
+)
 _FILES = {
     "groups": "Save the groups as groups.csv, with the columns variable and group.",
     "samples": "Save the sample sheet as samples.csv.",
@@ -74,6 +77,8 @@ def _settings(result: Any, request: Request) -> dict[str, Any]:
         settings |= {name: result.settings[name] for name in settled}
         if result.settings["test"] == "neighbours" != settings["test"]:
             settings["method"] = request.settings.method  # naming the inverse would change the test
+    if settings["correlation"] not in ORDINAL_KINDS:
+        settings["ordinal"] = None
     if settings["between"] is not None and result.command == "compare":
         settings["between"] = result.groups
     return settings

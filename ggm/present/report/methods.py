@@ -9,7 +9,6 @@ from ggm.analysis.result import Result
 from ggm.core.settings import Settings
 from ggm.core.wording import count
 from ggm.data.table import Table
-from ggm.estimate.correlation import KINDS
 from ggm.inference.corrections import CORRECTIONS
 from ggm.network.nodes import node_basis
 from ggm.present.report.references import cited
@@ -31,7 +30,7 @@ def data_sentences(result: Result, table: Table) -> list[str]:
     if table.values is None:
         return [f"The input was a correlation or covariance matrix of {sample}."]
     settings = result.settings
-    sentences = [f"We analysed {sample}, using {KINDS[settings.correlation].title}."]
+    sentences = [f"We analysed {sample}, using {result.correlation_words()}."]
     if np.isnan(table.values.sum()) or any(note.kind == "blanks" for note in result.notes):
         sentences.append(_BLANKS[settings.missing])
     return sentences

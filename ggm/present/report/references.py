@@ -12,6 +12,8 @@ REFERENCES = {
     "Blondel et al., 2008": "Blondel, V. D., Guillaume, J.-L., Lambiotte, R., & Lefebvre, E. "
     "(2008). Fast unfolding of communities in large networks. Journal of Statistical Mechanics: "
     "Theory and Experiment, 2008(10), P10008.",
+    "Demarta & McNeil, 2005": "Demarta, S., & McNeil, A. J. (2005). The t copula and related "
+    "copulas. International Statistical Review, 73(1), 111–129.",
     "Dempster et al., 1977": "Dempster, A. P., Laird, N. M., & Rubin, D. B. (1977). Maximum "
     "likelihood from incomplete data via the EM algorithm. Journal of the Royal Statistical "
     "Society: Series B, 39(1), 1–38.",
@@ -20,6 +22,9 @@ REFERENCES = {
     "Epskamp et al., 2018": "Epskamp, S., Borsboom, D., & Fried, E. I. (2018). Estimating "
     "psychological networks and their accuracy: A tutorial paper. Behavior Research Methods, "
     "50(1), 195–212.",
+    "Finegold & Drton, 2011": "Finegold, M., & Drton, M. (2011). Robust graphical modeling of gene "
+    "networks using classical and alternative t-distributions. The Annals of Applied Statistics, "
+    "5(2A), 1057–1080.",
     "Foygel & Drton, 2010": "Foygel, R., & Drton, M. (2010). Extended Bayesian information "
     "criteria for Gaussian graphical models. Advances in Neural Information Processing Systems, "
     "23, 604–612.",

@@ -1,4 +1,5 @@
-"""Whether a sample is close enough to multivariate normal for the t test to be exact."""
+"""Whether a sample is close enough to multivariate normal for Pearson's correlation and the t
+test."""
 
 from dataclasses import dataclass
 
@@ -6,33 +7,31 @@ import numpy as np
 from scipy import special
 
 from ggm.core.arrays import Flags, Floats, blocks
-from ggm.estimate.correlation.base import Correlation
+from ggm.estimate.correlation.base import Correlation, scores_of
 
 # Each false alarm costs Gaussian data a little power, and each miss lets false edges through. Set
 # by the calibration cells "Gaussian", "t, 5 df" and "contaminated".
 _MARDIA_FALSE_ALARMS = 0.05
 _COLUMN_FALSE_ALARMS = 0.01
+# Leaving Pearson's correlation takes more evidence, and a bias of about this many standard errors.
+_CHANGE_FALSE_ALARMS, _HARMLESS_BEND = 0.002, 0.2
 FEWEST_ROWS_TO_INSPECT = 20
 
 
 @dataclass(frozen=True, eq=False)
 class Shape:
-    """`skewed` marks the columns lopsided enough to hide their edges from Pearson's correlation."""
-
     heavy_tails: bool
     other_departure: bool
-    skewed: Flags
 
 
 def inspect_shape(correlation: Correlation, invertible: bool) -> Shape:
     """Test each column's skewness and kurtosis, and the joint kurtosis where it exists."""
-    scores, matrix = correlation.scores, correlation.matrix
-    assert scores is not None
+    scores = scores_of(correlation)
     n_rows, size = scores.shape
     joint = _mardia(correlation.distances, size) if invertible else 0.0
     heavy = joint > -special.ndtri(_MARDIA_FALSE_ALARMS)
     if n_rows < FEWEST_ROWS_TO_INSPECT:
-        return Shape(bool(heavy), False, np.zeros(size, dtype=bool))
+        return Shape(bool(heavy), False)
     skewness, kurtosis = np.zeros((2, size))
     for block in blocks(n_rows, size, 2**16):
         squares = scores[block] ** 2
@@ -40,13 +39,42 @@ def inspect_shape(correlation: Correlation, invertible: bool) -> Shape:
         kurtosis += np.einsum("ij,ij->j", squares, squares) / n_rows
     tails, lean = _kurtosis_z(kurtosis, n_rows), _skewness_z(skewness, n_rows)
     limit = -special.ndtri(_COLUMN_FALSE_ALARMS / (4 * size))
-    # The kurtoses of two normal columns correlate as the fourth power of their correlation.
-    spread = np.sqrt(sum(np.sum(np.square(matrix[block] ** 2)) for block in blocks(size, size)))
-    # The transform's mean is off by up to 0.02, which thousands of columns would add up.
-    pooled = np.sum(tails - 0.02) / spread
+    pooled = _pooled_tails(tails, correlation.matrix)
     heavy = heavy or tails.max() > limit or pooled > -special.ndtri(_COLUMN_FALSE_ALARMS)
     other = tails.min() < -limit - 1 or np.abs(lean).max() > limit
-    return Shape(bool(heavy), bool(other), (np.abs(lean) > limit) & (np.abs(skewness) > 2))
+    return Shape(bool(heavy), bool(other))
+
+
+def margins_depart(scores: Floats, blank: Flags, matrix: Floats) -> bool:
+    """Whether columns are so far from normal, beyond doubt, that it costs power or makes edges."""
+    counts = np.count_nonzero(~blank, axis=0).clip(FEWEST_ROWS_TO_INSPECT)
+    seen = np.where(blank, 0.0, scores)
+    seen -= seen.sum(axis=0) / counts * ~blank
+    squares = seen**2
+    variance = np.maximum(squares.sum(axis=0) / counts, 1e-100)
+    skewness = np.einsum("ij,ij->j", squares, seen) / counts / variance**1.5
+    kurtosis = np.einsum("ij,ij->j", squares, squares) / counts / variance**2
+    tails, lean = _kurtosis_z(kurtosis, 1.0 * counts), _skewness_z(skewness, 1.0 * counts)
+    # The share of a column's variance that is not linear in the normal variable behind it.
+    bent = (skewness**2 / 18 + (kurtosis - 3) ** 2 / 96) * np.sqrt(counts) > _HARMLESS_BEND
+    limit = -special.ndtri(_CHANGE_FALSE_ALARMS / (4 * len(matrix)))
+    alone = (np.abs(lean) > limit) | (tails > limit) | (tails < -limit - 1)
+    # Squared skewnesses of normal columns correlate as the sixth power of their correlation.
+    pooled_df = len(matrix) ** 2 / _sum_of_powers(matrix, 3)
+    leaning = special.chdtrc(pooled_df, np.mean(lean**2) * pooled_df)
+    together = min(leaning, special.ndtr(-_pooled_tails(tails, matrix))) < _CHANGE_FALSE_ALARMS
+    return bool((alone & bent).any() or (together and bent.any()))
+
+
+def _pooled_tails(tails: Floats, matrix: Floats) -> float:
+    # The kurtoses of two normal columns correlate as the fourth power of their correlation.
+    # The transform's mean is off by up to 0.02, which thousands of columns would add up.
+    return float(np.sum(tails - 0.02) / np.sqrt(_sum_of_powers(matrix, 2)))
+
+
+def _sum_of_powers(matrix: Floats, power: int) -> float:
+    """Of the squared entries."""
+    return float(sum(np.sum((matrix[block] ** 2) ** power) for block in blocks(*matrix.shape)))
 
 
 def _mardia(distances: Floats, size: int) -> float:
@@ -60,7 +88,7 @@ def _mardia(distances: Floats, size: int) -> float:
     return float((kurtosis - p * (p + 2) * (n - 1) / (n + 1)) / np.sqrt(variance))
 
 
-def _kurtosis_z(kurtosis: Floats, n: float) -> Floats:
+def _kurtosis_z(kurtosis: Floats, n: Floats | float) -> Floats:
     """Anscombe and Glynn's (1983) transform to a standard normal."""
     variance = 24 * n * (n - 2) * (n - 3) / ((n + 1) ** 2 * (n + 3) * (n + 5))
     standardised = (kurtosis - 3 * (n - 1) / (n + 1)) / np.sqrt(variance)
@@ -71,7 +99,7 @@ def _kurtosis_z(kurtosis: Floats, n: float) -> Floats:
     return (1 - 2 / (9 * df) - np.cbrt(ratio)) / np.sqrt(2 / (9 * df))
 
 
-def _skewness_z(skewness: Floats, n: float) -> Floats:
+def _skewness_z(skewness: Floats, n: Floats | float) -> Floats:
     """D'Agostino's (1970) transform to a standard normal."""
     standardised = skewness * np.sqrt((n + 1) * (n + 3) / (6 * (n - 2)))
     kurtosis = 3 * (n * n + 27 * n - 70) * (n + 1) * (n + 3)

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
 
-from ggm.inference.normality import _kurtosis_z, _mardia, _skewness_z
+from ggm.estimate.normality import _kurtosis_z, _mardia, _skewness_z
 
 
 @pytest.mark.parametrize("n_rows", [20, 300])
