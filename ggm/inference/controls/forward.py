@@ -1,10 +1,11 @@
 """Forward selection of each variable's neighbours, for many regressions at once."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from ggm.core.arrays import Floats, Integers, blocks
+from ggm.core.arrays import Flags, Floats, Integers, blocks
 from ggm.core.progress import stage
 
 # Selecting again looks only at the candidates that came closest the first time.
@@ -37,21 +38,22 @@ class Selection:
         return self.lists[rows]
 
 
-def select(matrix: Floats, thresholds: Floats) -> Selection:
-    """At step k, a neighbour needs a squared partial correlation above `thresholds[k]`."""
-    size = len(matrix)
+def select(matrix: Floats, thresholds: Floats, known: Flags) -> Selection:
+    """At step k, a neighbour needs a squared partial correlation above `thresholds[k]`, unless the
+    pair is `known` to be linked."""
+    size, forward = len(matrix), partial(_forward, matrix, thresholds, known)
     everyone, found, found_again = np.arange(size), [], []
     with stage("Choosing controls", size) as advance:
         for block in blocks(size, size, _CELLS_AT_ONCE):
             nodes = everyone[block]
-            chosen, closeness = _forward(matrix, thresholds, nodes, nodes)
+            chosen, closeness = forward(nodes, nodes)
             rows, slots = np.nonzero(chosen >= 0)
             shortlists = None
             if size > _SHORTLIST:
                 shortlists = np.argpartition(closeness, -_SHORTLIST)[rows, -_SHORTLIST:]
             barred = chosen[rows, slots]
             found.append(chosen)
-            found_again.append(_forward(matrix, thresholds, nodes[rows], barred, shortlists)[0])
+            found_again.append(forward(nodes[rows], barred, shortlists)[0])
             advance(len(nodes))
     lists = np.concatenate(found + found_again)
     lists = lists[:, : np.count_nonzero((lists >= 0).any(axis=0))]
@@ -62,6 +64,7 @@ def select(matrix: Floats, thresholds: Floats) -> Selection:
 def _forward(
     matrix: Floats,
     thresholds: Floats,
+    known: Flags,
     nodes: Integers,
     barred: Integers,
     shortlists: Integers | None = None,
@@ -70,29 +73,32 @@ def _forward(
     passes. Gives the chosen, and the largest value that each candidate reached."""
     going, unexplained = np.arange(len(nodes)), np.ones(len(nodes))
 
-    def correlations(of: Integers) -> Floats:
-        return matrix[of] if shortlists is None else matrix[of[:, None], shortlists[going]]
+    def rows(square: np.ndarray, of: Integers) -> np.ndarray:
+        return square[of] if shortlists is None else square[of[:, None], shortlists[going]]
 
     candidates = np.arange(len(matrix)) if shortlists is None else shortlists
-    covariance = correlations(nodes)
+    covariance, first = rows(matrix, nodes), rows(known, nodes)
     variance = 1.0 * ((candidates != nodes[:, None]) & (candidates != barred[:, None]))
     chosen, closeness = np.full((len(nodes), len(thresholds)), -1), np.zeros(variance.shape)
     basis: list[Floats] = []
     for step, threshold in enumerate(thresholds):
         variance[variance < 1e-8] = np.inf
         squared = covariance**2 / (variance * unexplained[:, None])
-        closeness[going] = np.maximum(closeness[going], squared)
-        best = squared.argmax(axis=1)
-        highest = squared[np.arange(len(going)), best]
-        passes = (highest > threshold) & (unexplained * (1 - highest) > 1e-8)
+        merit = squared + (first & (variance < np.inf))
+        closeness[going] = np.maximum(closeness[going], merit)
+        best = merit.argmax(axis=1)
+        at = np.arange(len(going)), best
+        passes = (merit[at] > threshold) & (unexplained * (1 - squared[at]) > 1e-8)
         if not passes.any():
             break
         if not passes.all():
-            state = (going, best, unexplained, covariance, variance, *basis)
-            going, best, unexplained, covariance, variance, *basis = (a[passes] for a in state)
+            state = (going, best, unexplained, covariance, variance, first, *basis)
+            going, best, unexplained, covariance, variance, first, *basis = (
+                a[passes] for a in state
+            )
         at = np.arange(len(going)), best
         chosen[going, step] = added = best if shortlists is None else shortlists[going, best]
-        direction = correlations(added)
+        direction = rows(matrix, added)
         for earlier in basis:
             direction -= earlier[at][:, None] * earlier
         scale = 1 / np.sqrt(variance[at])

@@ -18,10 +18,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse, special
 
-from ggm.core.arrays import Floats, Integers, blocks, pair_ends, to_pairs
+from ggm.core.arrays import Flags, Floats, Integers, blocks, pair_ends, to_pairs
 from ggm.core.wording import Phrase
 from ggm.estimate.correlation.base import Correlation, scores_of
 from ggm.estimate.methods import shortage_of_rows
+from ggm.estimate.precision import partial_correlations
 from ggm.inference.controls.base import Controls
 from ggm.inference.controls.forward import Selection, select
 from ggm.inference.controls.ridge import LARGEST, Ridge, inverses_of
@@ -29,8 +30,8 @@ from ggm.inference.dependence import Dependence
 
 # These were set by the calibration cells "wide", and the tuning designs of the study "sparsity".
 _MOST_NEIGHBOURS = 40
-# The share of regressions that admit a neighbour by chance.
-_CHANCE_NEIGHBOURS = 0.02
+# The share of regressions that admit a neighbour by chance, in each of the two ways.
+_CHANCE_NEIGHBOURS, _CHANCE_GIVEN_ALL = 0.02, 0.2
 # More finds more edges, and lets false ones into dense graphs of positive edges.
 _PENALTY_PER_SHORTAGE, _LEAST_PENALTY = 15.0, 1e-3
 # Pairs whose residuals correlate by more standard errors than this are fitted one by one.
@@ -39,6 +40,7 @@ _WORTH_REFITTING = 2.3
 _MOST_EVIDENCE_PER_ESTIMATE = 1.4
 # Sparse products are slow to start, and pay only with more variables than this.
 _MOST_DENSE = 200
+_FEWEST_DF_GIVEN_ALL = 3
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -58,7 +60,13 @@ class Neighbours(Controls):
             inflation = dependence.inflation(scores, correlation.table)
             if heavy_tails:
                 guide, tails = _with_equal_rows(scores)
-        selection = select(guide, _thresholds(size, n_samples, inflation))
+        most = int(min(_MOST_NEIGHBOURS, n_samples // 5, size - 1))
+        thresholds = _threshold(
+            _CHANCE_NEIGHBOURS / size, (n_samples - 2 - np.arange(most)) / inflation
+        )
+        selection = select(
+            guide, thresholds, _plainly_linked(guide, (n_samples - size) / inflation)
+        )
         del guide
         penalty = max(_PENALTY_PER_SHORTAGE * shortage_of_rows(correlation), _LEAST_PENALTY)
         ridge = Ridge.of(matrix, penalty)
@@ -117,12 +125,19 @@ def _with_equal_rows(scores: Floats) -> tuple[Floats, float]:
     return equal.T @ equal, float(np.mean(lengths**2) / np.mean(lengths) ** 2)
 
 
-def _thresholds(size: int, n_samples: float, inflation: float) -> Floats:
-    """The squared partial correlation that each further neighbour needs, by Bonferroni's rule."""
-    most = int(min(_MOST_NEIGHBOURS, n_samples // 5, size - 1))
-    df = (n_samples - 2 - np.arange(most)) / inflation
-    critical = special.stdtrit(df, _CHANCE_NEIGHBOURS / size / 2) ** 2
+def _threshold(chance: float, df: Floats | float) -> Floats:
+    """The squared partial correlation that is exceeded with this `chance`."""
+    critical = special.stdtrit(df, chance / 2) ** 2
     return critical / (critical + df)
+
+
+def _plainly_linked(matrix: Floats, df: float) -> Flags:
+    """The pairs that pass given all other variables. Adding one at a time can miss them: what
+    follows the difference of two like variables correlates with neither."""
+    if df < _FEWEST_DF_GIVEN_ALL:
+        return np.broadcast_to(False, matrix.shape)
+    inverse = np.linalg.inv(matrix + _LEAST_PENALTY * np.eye(len(matrix)))
+    return partial_correlations(inverse) ** 2 > _threshold(_CHANCE_GIVEN_ALL / len(matrix), df)
 
 
 def _free_weights(matrix: Floats, neighbours: Integers) -> Any:
