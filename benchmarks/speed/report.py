@@ -16,6 +16,7 @@ from scipy import sparse
 import ggm
 from benchmarks.harness import SHARED, best_time, compared, one_thread, print_table
 from ggm.analysis.combined import GaussianAnalysis
+from ggm.core.network import Pairs
 from ggm.present.scene.diagram import Diagram
 from ggm.present.scene.placement import build_scene
 
@@ -97,6 +98,8 @@ def layout_rows() -> Iterator[tuple]:
             weight=np.full(len(first), 0.2),
             group_names=tuple(map(str, np.unique(cluster))),
             grouping="Groups",
+            doubtful=np.zeros(len(first), bool),
+            pairs=Pairs(size),
         )
         graph = nx.from_pandas_edgelist(pd.DataFrame({"source": first, "target": second}))
         ours = best_time(lambda diagram=diagram: build_scene(diagram), repeats=2)

@@ -10,6 +10,7 @@ from ggm.analysis.network import notes_on
 from ggm.analysis.result import Result
 from ggm.core.arrays import Floats
 from ggm.core.errors import InputError
+from ggm.core.network import STATUSES
 from ggm.core.progress import stage
 from ggm.core.settings import Settings
 from ggm.core.wording import Phrase, count, name_list
@@ -135,6 +136,7 @@ def fit_pair(table: Table, settings: Settings) -> PairResult:
     with stage("Adding controls one at a time"):
         paths = control_paths(matrix, first, first + 1, most_steps=len(names) - 2)
     present = tests.p_value[:1] <= settings.level
+    absent = tests.status[:1] == STATUSES.index("absent")
     was_present = would_pass(tests, first, paths.marginal) if table.given else present
     x_left = 1 - matrix[0, 2:] @ np.linalg.solve(matrix[2:, 2:], matrix[2:, 0])
     description = Phrase(tests.description.code, **dict(tests.description.facts) | _THE_PAIR)
@@ -157,7 +159,7 @@ def fit_pair(table: Table, settings: Settings) -> PairResult:
         ci_high=float(tests.ci_high[0]),
         p_value=float(tests.p_value[0]),
         path=_path_table(paths, names),
-        sentence=describe_paths(paths, names, tests.estimate[:1], present, was_present)[0],
+        sentence=describe_paths(paths, names, tests.estimate[:1], present, was_present, absent)[0],
         test_description=str(description),
     )
 

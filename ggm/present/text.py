@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Mapping
 from functools import cache
 
 # The start of text that a spreadsheet would run.
@@ -36,6 +37,11 @@ def wrap(text: str, size: float, width: float) -> list[str]:
 def decimal(value: float, digits: int = 2) -> str:
     """A number with a true minus sign, and no minus on a zero."""
     return f"{value:z.{digits}f}".replace("-", "−")
+
+
+def named(name: str, labels: Mapping[str, str]) -> str:
+    """A variable by its label and its column's name, as `dom.js` shows it too."""
+    return name if labels.get(name, name) == name else f"{labels[name]} ({name})"
 
 
 def percent(share: float) -> str:

@@ -71,5 +71,5 @@ def test_advice_names_the_real_cause():
     assert "emptied the network: 5 pairs" in ggm.fit_network(rows, min_weight=0.9).summary()
     assert "not the cause" in ggm.fit_network(rows_of(simulate.empty(6), 5000, 1)).summary()
     advice = ggm.fit_network(rows[:60], level=1e-6).advice[-1]
-    level, found = re.match(r"level=(\S+) would pass (\d+)", advice).groups()
+    level, found = re.match(r"With level=(\S+), (\d+)", advice).groups()
     assert len(ggm.fit_network(rows[:60], level=level).edges) == int(found)

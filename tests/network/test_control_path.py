@@ -57,9 +57,11 @@ def test_a_singular_matrix_ends_the_path():
         ([0.1, -0.5, -0.5, -0.5, -0.5], True, False, "appears only once a is controlled"),
         ([0.02, -0.5, -0.5, -0.5, -0.5], True, True, "appears only once a is controlled"),
         ([0.02, 0.0, 0.0, 0.0, 0.0], False, False, "No linear association"),
+        ([0.9, 0.5, 0.4, 0.4, 0.4], False, False, "too few to tell"),
+        ([0.9, 0.5, 0.4, 0.4, 0.4], False, True, "not ruled out"),
     ],
 )
 def test_sentences(path, present, was_present, words):
     paths = ControlPaths(np.array(path[:1]), np.arange(4)[None], np.array([path[1:]]))
-    facts = (np.array([fact]) for fact in (path[-1], present, was_present))
+    facts = (np.array([fact]) for fact in (path[-1], present, was_present, False))
     assert words in describe_paths(paths, "abcd", *facts)[0]

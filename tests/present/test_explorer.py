@@ -18,47 +18,17 @@ from ggm.inference.corrections import CORRECTIONS
 from ggm.present.report import pairs
 from ggm.present.scene.palette import MUTED, NEGATIVE, POSITIVE, RING
 from ggm.present.text import decimal
-
-SVG = "{http://www.w3.org/2000/svg}"
-
-
-def edge_set(table):
-    return {frozenset(pair) for pair in zip(table["source"], table["target"], strict=True)}
-
-
-def edges_in_view(page):
-    return {frozenset(pair) for pair in page.evaluate("explorer.edges()")}
-
-
-def settle(page):
-    page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
-
-
-def place_of(page, name):
-    settle(page)
-    corner = page.locator("#network").bounding_box()
-    offset = page.evaluate("(name) => explorer.nodeOnScreen(name)", name)
-    return np.add(offset, [corner["x"], corner["y"]])
-
-
-def picture(page):
-    settle(page)
-    return page.evaluate("document.querySelector('#network canvas').toDataURL()")
-
-
-def click_cell(page, row, column):
-    x, y = page.evaluate("(names) => explorer.cellOnScreen(...names)", [row, column])
-    page.click("#heatmap-canvas", position={"x": x, "y": y})
-
-
-def saved(page, selector):
-    with page.expect_download() as download:
-        page.click(selector)
-    return download.value.path()
-
-
-def column(page, table, number):
-    return page.locator(f"{table} tbody td:nth-child({number})").all_inner_texts()
+from tests.present.driving import (
+    SVG,
+    click_cell,
+    column,
+    edge_set,
+    edges_in_view,
+    picture,
+    place_of,
+    saved,
+    settle,
+)
 
 
 def test_every_level_and_correction_shows_the_edges_of_that_analysis(show, network, frame):
@@ -263,7 +233,8 @@ def test_a_large_network_says_what_it_leaves_out(show, make_frame, monkeypatch):
     page.fill("#minimum", "0.01")
     assert page.inner_text("#count").startswith("At least")
     unlisted = network.pairs.set_index(["source", "target"]).loc[("a1", "t1")]
-    click_cell(page, "t1", "a1")
+    for _ in ("zoom in", "pick"):
+        click_cell(page, "t1", "a1")
     interval = f"{decimal(unlisted.ci_low, 3)} to {decimal(unlisted.ci_high, 3)}"
     assert interval in page.inner_text("#detail") and "ggm pair" in page.inner_text("#detail")
     page.select_option("#heatmap-part", index=1)
@@ -403,7 +374,7 @@ def test_an_empty_network_draws_its_candidates_and_says_what_to_try(show, frame,
         lines = ElementTree.parse(path).getroot().findall(f"{SVG}polyline")
         dotted = [line for line in lines if line.get("stroke") == MUTED]
         assert all(line.get("stroke-dasharray") for line in dotted)
-        assert len(dotted) >= len(empty.candidates) > 0 and "Candidate, not" in path.read_text()
+        assert len(dotted) >= len(empty.candidates) > 0 and "Candidate: did not" in path.read_text()
     page.mouse.click(*(place_of(page, first.source) + place_of(page, first.target)) / 2)
     assert f"expect {first.false_share:.0%} of all edges" in page.inner_text("#detail")
     emptied = show(ggm.fit_network(frame, min_weight=0.9))

@@ -108,6 +108,7 @@ def test_each_group_has_telling_sheets(frame, tmp_path, groups):
     titles = {about[key]: key[6:] for key in about.index if key.startswith("sheet ")}
     assert set(sheets) - set(titles.values()) == {
         "edges",
+        "omnibus edges",
         "tests",
         "about",
         "settings",

@@ -3,6 +3,7 @@
 import pytest
 
 from ggm.present.text import decimal
+from tests.present.driving import edge_set, edges_in_view, place_of
 
 KINDS = [
     "linked",
@@ -87,3 +88,22 @@ def test_dark_mode_print_and_copy(show, network):
     assert page.locator("#printed svg > polyline").count() == len(network.edges) + len(
         network.variables
     )
+
+
+def test_a_comparison_has_the_explorer(show, results):
+    comparison = results["compare"]
+    page, clearest = show(comparison, device={"color_scheme": "dark"}), comparison.differing.iloc[0]
+    assert edges_in_view(page) == edge_set(comparison.differing)
+    for name, network in comparison.networks.items():
+        page.get_by_label(f"half = {name}", exact=True).check()
+        assert edges_in_view(page) == edge_set(network.edges) and page.is_hidden("#changed")
+    page.mouse.click(*place_of(page, clearest.source))
+    assert set(page.locator("#detail .name").all_inner_texts()) == set(
+        network.graph[clearest.source]
+    )
+    page.click("#edges tbody tr >> nth=0")
+    assert decimal(clearest.first_estimate, 3) in page.inner_text("#detail")
+    page.locator("#networks svg:visible text[data-key]", has_text="b3").first.click()
+    assert page.inner_text("#detail h3") == "b3"
+    other = page.locator("#networks svg:visible text[data-key]:not(.picked)").first
+    assert other.evaluate("(text) => getComputedStyle(text).fill") == "rgb(231, 234, 238)"

@@ -45,7 +45,9 @@ def test_no_output_holds_a_local_path_or_address(frame, tmp_path):
 def test_rows_appear_only_when_asked_for(results):
     for kind in ("cca", "pair"):
         hidden, shown = (report_html(results[kind], Options(show_rows=s)) for s in (False, True))
-        assert hidden.count("<circle") < 100 and shown.count("<circle") > 400
+        assert (
+            hidden.count("<circle") < 200 and shown.count("<circle") > hidden.count("<circle") + 400
+        )
 
 
 def test_a_lone_row_leaves_no_mark_in_a_density():

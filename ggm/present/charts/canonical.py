@@ -8,6 +8,7 @@ import pandas as pd
 from ggm.analysis.cca import CCAResult
 from ggm.core.arrays import largest
 from ggm.present.charts.axes import row_chart
+from ggm.present.charts.legend import footnoted
 from ggm.present.scene.drawing import Disc, Drawing, Line, Point, Text, as_points, text_block
 from ggm.present.scene.palette import (
     FAINT,
@@ -20,7 +21,7 @@ from ggm.present.scene.palette import (
     group_colours,
     sign_colour,
 )
-from ggm.present.text import decimal, p_text, text_width, wrap
+from ggm.present.text import decimal, named, p_text, text_width, wrap
 
 MOST_SHOWN = 14
 _FAN, _BRIDGE, _VARIATE = 250.0, 250.0, 32.0
@@ -72,18 +73,54 @@ def bridge_chart(cca: CCAResult, component: int, fills: Mapping[str, str]) -> Dr
             drawing.add(
                 Text((x - direction * 8, height - 10), f"+ {rest:,} more", 12, MUTED, anchor)
             )
-        drawing.add(Disc(variate, _VARIATE, colour, PAPER))
-        drawing.add(Text(variate, f"{'XY'[side]}{component + 1}", 16, ON_NODE, bold=True))
+        drawing.add(*_variate(variate, f"{'XY'[side]}{component + 1}", colour))
     return drawing
 
 
-def loadings_chart(cca: CCAResult, component: int, fills: Mapping[str, str]) -> Drawing:
+def upright_bridge_chart(cca: CCAResult, component: int, fills: Mapping[str, str]) -> Drawing:
+    """The same for a phone: one block above the other, with the bridge at their right."""
+    drawing, variates = Drawing(350, 0, f"Loadings of component {component + 1}"), []
+    for side, loadings in enumerate(shown_loadings(cca, component)):
+        block, colour = (cca.x, cca.y)[side], _block_colour(cca, side, fills)
+        labels = [wrap(_label(cca, name), 12, 105) for name in loadings.index]
+        pitch, top = 14 + 14 * max(map(len, labels)), drawing.height + 50 * side + 24
+        title = block_title(cca, block, "XY"[side])
+        title += f": {len(loadings)} of {len(block):,}" * (len(loadings) < len(block))
+        drawing.add(Text((2, top - 14), title, 13, INK, "start", bold=True))
+        drawing.height = top + max(pitch * len(labels), 90)
+        variates.append((300.0, (top + drawing.height) / 2))
+        for row, (name, loading) in enumerate(loadings.items()):
+            node = (124, top + pitch * (row + 0.6))
+            _loading(drawing, node, variates[side], str(name), loading, fills.get(name, colour))
+            drawing.add(*text_block((110, node[1]), labels[row], 12, anchor="end"))
+        if not side:
+            between = drawing.height + 22
+    row = cca.components.iloc[component]
+    drawing.add(Line(variates, RING, 1.5 + 16 * abs(row["correlation"])))
+    drawing.add(
+        *text_block(
+            (284, between),
+            [f"r = {decimal(row['correlation'])}", *_evidence(row)],
+            12,
+            anchor="end",
+        )
+    )
+    for side, variate in enumerate(variates):
+        drawing.add(
+            *_variate(variate, f"{'XY'[side]}{component + 1}", _block_colour(cca, side, fills))
+        )
+    return drawing
+
+
+def loadings_chart(
+    cca: CCAResult, component: int, fills: Mapping[str, str], width: float = 400
+) -> Drawing:
     """A bar for each loading, and a dot for each cross-loading."""
     x, y = shown_loadings(cca, component)
     loadings = pd.concat([x, y])
     across = pd.concat([cca.x_cross_loadings, cca.y_cross_loadings]).iloc[:, component].fillna(0)
     names = [_label(cca, name) for name in loadings.index]
-    axes = row_chart("Loadings and cross-loadings", names, (-1, 1), width=400)
+    axes = row_chart("Loadings and cross-loadings", names, (-1, 1), width)
     axes.x_axis("Correlation with the variate")
     axes.vertical(0)
     axes.horizontal(len(x) - 0.5, FAINT)
@@ -92,7 +129,8 @@ def loadings_chart(cca: CCAResult, component: int, fills: Mapping[str, str]) -> 
         tip = f"{name}: loading {decimal(loading)}, cross-loading {decimal(across[name])}"
         axes.bar(row, loading, colour, key=key, tip=tip)
         axes.drawing.add(Disc(axes.at(across[name], row), 3.4, INK, PAPER, 1, key, tip))
-    return axes.drawing
+    cut = f"The largest {len(loadings)} of {len(across):,} loadings."
+    return footnoted(axes.drawing, cut * (len(loadings) < len(across)))
 
 
 def _block_colour(cca: CCAResult, side: int, fills: Mapping[str, str]) -> str:
@@ -101,7 +139,7 @@ def _block_colour(cca: CCAResult, side: int, fills: Mapping[str, str]) -> str:
 
 
 def _label(cca: CCAResult, name: str) -> str:
-    return cca.table.labels.get(name, name)
+    return named(name, cca.table.labels)
 
 
 def _bridge(drawing: Drawing, row: pd.Series, middle: Point) -> None:
@@ -109,10 +147,19 @@ def _bridge(drawing: Drawing, row: pd.Series, middle: Point) -> None:
     ends = [(x - _BRIDGE / 2, y), (x + _BRIDGE / 2, y)]
     drawing.add(Line(ends, RING, 1.5 + 16 * abs(row["correlation"])))
     drawing.add(Text((x, y - 28), f"r = {decimal(row['correlation'])}", 20, bold=True))
+    lines = _evidence(row)
+    drawing.add(*(Text((x, y + 25 + 17 * at), line, 12, MUTED) for at, line in enumerate(lines)))
+
+
+def _variate(centre: Point, name: str, fill: str) -> tuple[Disc, Text]:
+    return Disc(centre, _VARIATE, fill, PAPER), Text(centre, name, 16, ON_NODE, bold=True)
+
+
+def _evidence(row: pd.Series) -> list[str]:
     lines = [p_text(row["p_value"]) if np.isfinite(row["p_value"]) else "not tested"]
     if np.isfinite(row["cross_validated"]):
         lines.insert(0, f"{decimal(row['cross_validated'])} cross-validated")
-    drawing.add(*(Text((x, y + 25 + 17 * at), line, 12, MUTED) for at, line in enumerate(lines)))
+    return lines
 
 
 def _loading(
@@ -126,4 +173,12 @@ def _loading(
     curve = as_points(x + 1j * y)
     look = sign_colour(loading), 0.7 + 5.5 * size**1.5, 0.3 + 0.6 * size, loading < 0
     drawing.add(Line(curve, *look, key, tip), Disc(node, 8, fill, PAPER, 1, key, tip))
-    drawing.add(Text((x[4], node[1] - 11), decimal(loading), 11, MUTED, key=key))
+    drawing.add(
+        Text(
+            (node[0] + np.copysign(40, x[1] - x[0]), node[1] - 11),
+            decimal(loading),
+            11,
+            MUTED,
+            key=key,
+        )
+    )

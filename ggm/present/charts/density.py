@@ -7,7 +7,8 @@ import numpy as np
 
 from ggm.core.arrays import Floats
 from ggm.present.charts.axes import Axes, chart, round_ticks
-from ggm.present.scene.drawing import Area, Disc, Drawing, Line, rectangle
+from ggm.present.charts.legend import footnoted, shade_key
+from ggm.present.scene.drawing import Area, Disc, Drawing, Line, rectangle, stacked
 from ggm.present.scene.palette import INK, POSITIVE
 
 _MOST_POINTS = 3000
@@ -34,14 +35,20 @@ def density_chart(x: Floats, y: Floats, titles: tuple[str, str], show_rows: bool
         axes.drawing.add(*_cells(axes, _shades(x, y)))
     slope = float(np.mean(x * y))
     axes.drawing.add(Line([axes.at(end, slope * end) for end in span], INK, 1.2, 0.7))
-    return axes.drawing
+    if show_rows:
+        cut = f"{_MOST_POINTS:,} of {len(x):,} rows, chosen at random."
+        return footnoted(axes.drawing, cut * (len(x) > _MOST_POINTS))
+    shades = [(POSITIVE, _opacity(shade + 1)) for shade in range(_SHADES)]
+    return stacked([axes.drawing, shade_key("Fewer rows", shades, "More rows")], 0)
 
 
-def density_caption(rows: float, show_rows: bool) -> str:
-    if not show_rows:
-        return "In standard deviations. Darker is more rows; no single row is shown."
-    sample = f", for {_MOST_POINTS:,} chosen at random" if rows > _MOST_POINTS else ""
-    return f"In standard deviations. Each point is one row{sample}."
+def density_caption(show_rows: bool) -> str:
+    rows = "Each point is one row." if show_rows else "No single row is shown."
+    return f"In standard deviations. {rows}"
+
+
+def _opacity(shade: int) -> float:
+    return float(0.92 * (shade / _SHADES) ** 1.15)
 
 
 def _cells(axes: Axes, shades: np.ndarray) -> Iterator[Area]:
@@ -53,7 +60,7 @@ def _cells(axes: Axes, shades: np.ndarray) -> Iterator[Area]:
             start = axes.at(edges[column], edges[rows[0]])
             end = axes.at(edges[column + 1], edges[rows[-1] + 1])
             if shade:
-                yield Area(rectangle(*start, *end), POSITIVE, 0.92 * (shade / _SHADES) ** 1.15)
+                yield Area(rectangle(*start, *end), POSITIVE, _opacity(shade))
 
 
 def _shades(x: Floats, y: Floats) -> np.ndarray:

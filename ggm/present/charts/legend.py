@@ -1,4 +1,4 @@
-"""What a network's lines, fills and rings mean."""
+"""What a figure's lines, fills and rings mean."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,21 +6,30 @@ from typing import Any
 import numpy as np
 
 from ggm.present.scene.diagram import Diagram
-from ggm.present.scene.drawing import Disc, Drawing, Line, Mark, Point, Text, as_points
+from ggm.present.scene.drawing import (
+    Area,
+    Disc,
+    Drawing,
+    Line,
+    Mark,
+    Point,
+    Text,
+    as_points,
+    rectangle,
+)
 from ggm.present.scene.edges import Strokes
 from ggm.present.scene.nodes import arc
 from ggm.present.scene.palette import MUTED, NEGATIVE, POSITIVE, RING, RULE, UNGROUPED
 from ggm.present.scene.placement import Scene
 from ggm.present.text import text_width, wrap
 
-UNTESTED = "Edges were selected, not tested."
 _MOST_GROUPS = 16
 _ROW = 21.0
 # Where a row's sample stands, from the row's left end.
 _SPAN, _MIDDLE = ((0, 0), (30, 0)), (15, 0)
 
 
-def legend(scene: Scene, strokes: Strokes, title: str, remark: str = "") -> Drawing:
+def legend(scene: Scene, strokes: Strokes, title: str) -> Drawing:
     diagram, style, key = scene.diagram, scene.style, Drawing(0, 0, "Legend")
     _heading(key, title)
     for samples in line_samples(strokes, diagram):
@@ -37,10 +46,29 @@ def legend(scene: Scene, strokes: Strokes, title: str, remark: str = "") -> Draw
         discs = Disc(_MIDDLE, 9, RULE), Disc(_MIDDLE, 6.5, UNGROUPED)
         ring = Line(as_points(complex(*_MIDDLE) + arc(7.75, 0.35)), RING, 2.5)
         _entry(key, "Variance explained (R²)", *discs, ring)
-    if remark:
-        key.height += 8
-        _write(key, wrap(remark, 11, 190), 0, 11, colour=MUTED)
     return key
+
+
+def shade_key(before: str, shades: Sequence[tuple[str, float]], after: str = "") -> Drawing:
+    """A row of swatches, each a colour and an opacity, between two words."""
+    left = text_width(before, 11) + 6 * bool(before)
+    right = left + 13 * len(shades)
+    key = Drawing(right + text_width(after, 11) + 6, 16)
+    for at, shade in enumerate(shades):
+        key.add(Area(rectangle(left + 13 * at, 2, left + 13 * at + 12, 14), *shade))
+    key.add(
+        Text((left - 5, 8), before, 11, MUTED, "end"),
+        Text((right + 4, 8), after, 11, MUTED, "start"),
+    )
+    return key
+
+
+def footnoted(drawing: Drawing, text: str) -> Drawing:
+    """`drawing` with `text` beneath, for what a saved figure must say without its page."""
+    for line in wrap(text, 11, drawing.width - 8) if text else []:
+        drawing.add(Text((4, drawing.height + 9), line, 11, MUTED, "start"))
+        drawing.height += 16
+    return drawing
 
 
 def candidate_line(points: Sequence[Point]) -> Line:
@@ -60,7 +88,7 @@ def line_samples(strokes: Strokes, diagram: Diagram) -> list[list[tuple[str, Lin
     positive, negative = Line(_SPAN, POSITIVE, 2.5), Line(_SPAN, NEGATIVE, 2.5, dashed=True)
     signs = [("Positive", positive), ("Negative", negative)] * diagram.signed
     signs += [("No sign", Line(_SPAN, RING, 2.5))] * (diagram.signed and bool(diagram.unsigned))
-    doubtful = [("Candidate, not an edge", candidate_line(_SPAN))] * bool(diagram.doubtful.any())
+    doubtful = [("Candidate: did not pass", candidate_line(_SPAN))] * bool(diagram.doubtful.any())
     return [samples for samples in (signs, scale, doubtful) if samples]
 
 

@@ -1,6 +1,7 @@
 """The network as a still figure."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from ggm.core.wording import count
 from ggm.present.charts.legend import candidate_line
 from ggm.present.scene.diagram import Diagram
 from ggm.present.scene.drawing import Area, Disc, Drawing, Line, Mark, Text, as_points, text_block
-from ggm.present.scene.edges import Strokes
+from ggm.present.scene.edges import Strokes, curve
 from ggm.present.scene.palette import INK, NEGATIVE, ON_NODE, PAPER, RING, RULE, sign_colour
 from ggm.present.scene.placement import MOST_DRAWN, Scene
 from ggm.present.text import decimal
@@ -19,7 +20,11 @@ def network_drawing(scene: Scene, edges: Diagram, strokes: Strokes, linked: bool
     left, top, right, bottom = scene.placement.box
     drawn = min(int(np.sum(~edges.doubtful)), MOST_DRAWN)
     description = f"Network of {count(len(edges), 'variable')} and {count(drawn, 'edge')}"
-    marks = [*edge_marks(scene, edges, strokes, linked), *_nodes(scene, linked), *_labels(scene)]
+    marks = [
+        *edge_marks(scene, edges, strokes, linked),
+        *_nodes(scene, linked),
+        *_labels(scene, linked),
+    ]
     return Drawing(right - left, bottom - top, description, marks)
 
 
@@ -31,6 +36,8 @@ def edge_marks(scene: Scene, edges: Diagram, strokes: Strokes, linked: bool) -> 
         i, j, weight, grade = edges.first[at], edges.second[at], edges.weight[at], grades[at]
         loop_angle = scene.placement.loop_angles[i] if i == j else None
         outline = strokes.outline(grade, places[i], places[j], loop_angle)
+        if scene.placement.curved:
+            outline = curve(*scene.placement.points[[i, j]]) - complex(*scene.placement.box[:2])
         points, body = as_points(outline), len(outline) - strokes.head
         colour, opacity = sign_colour(weight, edges.has_sign[at]), strokes.opacities[grade]
         key = (edges.names[i], edges.names[j]) if linked else ()
@@ -39,7 +46,7 @@ def edge_marks(scene: Scene, edges: Diagram, strokes: Strokes, linked: bool) -> 
             points[:body], colour, strokes.widths[grade], opacity, colour == NEGATIVE, key, tip
         )
         if edges.doubtful[at]:
-            line = candidate_line(line.points)
+            line = replace(candidate_line(line.points), key=key, tip=tip)
         marks.append(line)
         if strokes.head:
             marks.append(Area(points[body:], line.colour, line.opacity, key, tip))
@@ -58,9 +65,10 @@ def _nodes(scene: Scene, linked: bool) -> Iterator[Mark]:
         yield Line(as_points(place + ring), RING, style.ring_width - 0.6)
 
 
-def _labels(scene: Scene) -> Iterator[Text]:
+def _labels(scene: Scene, linked: bool) -> Iterator[Text]:
     style, placement = scene.style, scene.placement
     look = {"colour": ON_NODE if style.inside else INK, "halo": not style.inside}
     middles = as_points(placement.in_box + placement.label_offsets)
     for node in np.flatnonzero(placement.label_zooms <= 1):
-        yield from text_block(middles[node], style.lines[node], style.font_size, **look)
+        key = (scene.diagram.names[node],) * linked
+        yield from text_block(middles[node], style.lines[node], style.font_size, key=key, **look)

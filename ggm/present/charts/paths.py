@@ -8,7 +8,7 @@ import pandas as pd
 from ggm.present.charts.axes import chart, padded, plain, row_chart
 from ggm.present.scene.drawing import Disc, Drawing, Line, Text
 from ggm.present.scene.palette import FAINT, INK, PAPER, POSITIVE, sign_colour
-from ggm.present.text import decimal
+from ggm.present.text import decimal, named
 
 if TYPE_CHECKING:
     from ggm.analysis.pair import PairResult
@@ -36,17 +36,22 @@ def penalty_chart(path: pd.DataFrame, column: str, title: str, chosen: float | N
     return axes.drawing
 
 
-def control_chart(pair: "PairResult") -> Drawing:
+def pair_names(pair: "PairResult") -> tuple[str, str]:
+    return named(pair.x, pair.table.labels), named(pair.y, pair.table.labels)
+
+
+def control_chart(pair: "PairResult", width: float = 400) -> Drawing:
     """The correlation as each control is added, down to the estimate and its interval."""
     steps = pair.path.head(_MOST_STEPS)
-    names = ["No controls", *("+ " + steps["control"].astype(str))]
+    names = ["No controls", *(f"+ {named(name, pair.table.labels)}" for name in steps["control"])]
+    both = " and ".join(pair_names(pair))
     values = [pair.marginal, *steps["partial_correlation"]]
     if len(steps) < len(pair.given):
         names, values = [*names, "All controls"], [*values, pair.estimate]
     low, high = min(0, pair.ci_low, *values), max(0, pair.ci_high, *values)
-    axes = row_chart(f"Control path of {pair.x} and {pair.y}", names, padded(low, high), 400)
+    axes = row_chart(f"Control path of {both}", names, padded(low, high), width)
     axes.drawing.width += 50
-    axes.x_axis(f"Correlation of {pair.x} and {pair.y}")
+    axes.x_axis(f"Correlation of {both}")
     axes.vertical(0)
     points = [axes.at(value, row) for row, value in enumerate(values)]
     interval = [axes.at(end, len(values) - 1) for end in (pair.ci_low, pair.ci_high)]

@@ -1,13 +1,25 @@
 """What a bootstrap shows: edge intervals, case dropping and difference tests."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 
 from ggm.analysis.bootstrap import BootstrapResult
 from ggm.present.charts.axes import chart, padded, row_chart
-from ggm.present.scene.drawing import Area, Disc, Drawing, Line, Text, rectangle
+from ggm.present.charts.legend import footnoted, shade_key
+from ggm.present.scene.drawing import (
+    Area,
+    Disc,
+    Drawing,
+    Line,
+    Text,
+    rectangle,
+    side_by_side,
+    stacked,
+)
 from ggm.present.scene.palette import INK, MUTED, NEGATIVE, PAPER, POSITIVE, RING, RULE, sign_colour
-from ggm.present.text import decimal, heading, percent, text_width
+from ggm.present.text import decimal, heading, named, percent, text_width
 from ggm.resample.stability import LOWEST_INTERPRETABLE
 
 MOST_INTERVALS = 400
@@ -17,14 +29,16 @@ _CELL = 15.0
 
 def interval_chart(stability: BootstrapResult) -> Drawing:
     """Each edge's weight and interval, in order of weight."""
-    positions = stability.of.strongest_edges(MOST_INTERVALS)
-    edges = stability.edges_at(positions).assign(signed=stability.of.network.has_sign(positions))
+    network, positions = stability.of.network, stability.of.strongest_edges(MOST_INTERVALS)
+    edges = stability.edges_at(positions).assign(signed=network.has_sign(positions))
     edges = edges.sort_values("partial_correlation", ascending=False)
     values = edges[["ci_low", "ci_high", "partial_correlation"]].to_numpy()
     span = padded(min(0, np.nanmin(values)), max(0, np.nanmax(values)))
-    description, named = "Bootstrap intervals of the edges", len(edges) <= MOST_NAMED
-    if named:
-        axes = row_chart(description, list(edges["source"] + " – " + edges["target"]), span, 420)
+    description, in_rows = "Bootstrap intervals of the edges", len(edges) <= MOST_NAMED
+    ends = zip(edges["source"], edges["target"], strict=True)
+    names = [" – ".join(named(name, network.labels) for name in pair) for pair in ends]
+    if in_rows:
+        axes = row_chart(description, names, span, 420)
         axes.x_axis("Partial correlation")
         axes.vertical(0)
     else:
@@ -34,15 +48,16 @@ def interval_chart(stability: BootstrapResult) -> Drawing:
         axes.drawing.add(Text((472, 296), "Edges, from most positive to most negative", 12, MUTED))
     width = float(np.clip(560 / len(edges), 1.2, 5))
     for rank, edge in enumerate(edges.itertuples()):
-        low, high, value = (axes.at(v, rank) if named else axes.at(rank, v) for v in values[rank])
+        low, high, value = (axes.at(v, rank) if in_rows else axes.at(rank, v) for v in values[rank])
         key, colour = (edge.source, edge.target), sign_colour(edge.partial_correlation, edge.signed)
         tip = (
-            f"{edge.source} – {edge.target}: {decimal(edge.partial_correlation, 3)} "
+            f"{names[rank]}: {decimal(edge.partial_correlation, 3)} "
             f"({decimal(edge.ci_low, 3)} to {decimal(edge.ci_high, 3)})"
         )
         axes.drawing.add(Line([low, high], colour, width, 0.35, False, key, tip))
         axes.drawing.add(Disc(value, 0.6 + 0.5 * width, colour, None, 1, key, tip))
-    return axes.drawing
+    cut = f"The strongest {len(edges)} of {network.n_edges:,} edges."
+    return footnoted(axes.drawing, cut * (len(edges) < network.n_edges))
 
 
 def case_dropping_chart(stability: BootstrapResult) -> Drawing:
@@ -67,21 +82,24 @@ def case_dropping_chart(stability: BootstrapResult) -> Drawing:
     return drawing
 
 
-def difference_chart(differences: pd.DataFrame) -> Drawing:
-    """A triangle with a dark cell for every two of the leading items that differ."""
+def difference_chart(differences: pd.DataFrame, labels: Mapping[str, str]) -> Drawing:
+    """A triangle with a cell for every two of the leading items, which says whether they differ."""
     names = list(pd.unique(pd.concat([differences["first"], differences["second"]])))[:MOST_NAMED]
     place = {name: index for index, name in enumerate(names)}
-    width = _CELL * len(names) + max(text_width(name, 11.5) for name in names) + 12
+    texts = [" – ".join(named(end, labels) for end in name.split(" – ")) for name in names]
+    width = _CELL * len(names) + max(text_width(text, 11.5) for text in texts) + 12
     drawing = Drawing(width, _CELL * len(names) + 8, "Which differences the bootstrap can tell")
-    for name, at in place.items():
-        drawing.add(Text((_CELL * at + 6, _CELL * (at + 0.5) + 3), name, 11.5, INK, "start"))
+    for at, text in enumerate(texts):
+        drawing.add(Text((_CELL * at + 6, _CELL * (at + 0.5) + 3), text, 11.5, INK, "start"))
     among = differences["first"].isin(names) & differences["second"].isin(names)
     for pair in differences[among].itertuples():
         left, top = 3 + _CELL * place[pair.first], 3 + _CELL * place[pair.second]
         tip = f"{pair.first} against {pair.second}: {decimal(pair.difference, 3)}"
         cell = rectangle(left, top, left + _CELL - 1.5, top + _CELL - 1.5)
         drawing.add(Area(cell, RING if pair.differs else RULE, tip=tip))
-    return drawing
+    keys = [shade_key("", [(RING, 1)], "Differ"), shade_key("", [(RULE, 1)], "Not told apart")]
+    text = f"The {len(names)} largest, in order. Not corrected for the number of tests."
+    return footnoted(stacked([drawing, side_by_side(keys)], 6), text)
 
 
 def _dropping_panel(rows: pd.DataFrame, size: tuple[float, float], unstable: bool) -> Drawing:

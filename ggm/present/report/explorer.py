@@ -2,7 +2,8 @@
 
 import base64
 import zlib
-from dataclasses import asdict, replace
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,27 +12,76 @@ import pandas as pd
 from ggm.analysis.combined import NetworkAnalysis
 from ggm.core.network import STATUSES
 from ggm.inference.corrections import CORRECTIONS
-from ggm.present.charts.legend import UNTESTED, candidate_line, legend, line_samples
-from ggm.present.render.svg import BASELINE, FONT_FAMILY, element, to_svg
+from ggm.present.charts.legend import candidate_line, legend, line_samples
+from ggm.present.render.svg import BASELINE, element, to_svg
 from ggm.present.render.vis import vis_network
 from ggm.present.report import pairs
+from ggm.present.report.methods import UNTESTED, error_rate
 from ggm.present.report.page import Listing
+from ggm.present.scene.diagram import MOST_CANDIDATES, Diagram
 from ggm.present.scene.drawing import DASH, LINE_HEIGHT
-from ggm.present.scene.palette import ON_NODE, THEME
+from ggm.present.scene.edges import Strokes
+from ggm.present.scene.palette import ON_NODE
 from ggm.present.scene.placement import MOST_DRAWN, Placement, Scene
+
+_MARGINAL = "Marginal correlations control for nothing, and are not tested here."
+
+
+@dataclass(frozen=True, eq=False)
+class Measure:
+    """One set of lines that the reader can switch to, by its `name`.
+
+    It has `count` of them, each called a `noun`. Unless the page's controls test them, `remark`
+    says what chose them. `lines` has any candidates.
+    """
+
+    name: str
+    title: str
+    noun: str
+    remark: str
+    count: int
+    lines: Diagram
+    strokes: Strokes
 
 
 def explorer_data(result: NetworkAnalysis, scene: Scene) -> dict[str, Any]:
     """The scene, the analysis as run, and the packed numbers of the pairs."""
     settings, network, diagram = result.settings, result.network, scene.diagram
-    positions, grid = pairs.listed_positions(result, diagram), pairs.grid_nodes(diagram)
+    positions = pairs.listed_positions(result, diagram)
+    grid = pairs.grid_nodes(diagram, pairs.MOST_IN_GRID)
     arrays = pairs.listed_arrays(result, diagram, positions)
     adjusted, levels = pairs.corrected(result, positions)
-    measures = {name: _measure(result, scene, name, arrays) for name in ("partial", "marginal")}
     arrays |= adjusted | _stability_arrays(result, positions)
     arrays |= pairs.path_arrays(result, diagram, positions)
     arrays |= pairs.grid_arrays(result, diagram, grid)
+    # An empty network still needs a scale, for the edges that a looser level brings in.
+    as_run = scene.strokes(diagram.weight if len(diagram.weight) else arrays["partial"])
+    marginal, plain = (
+        scene.strokes(arrays["marginal"]),
+        replace(diagram, doubtful=diagram.doubtful[:0]),
+    )
+    measures = {
+        "partial": Measure(
+            "Partial",
+            "Partial correlation",
+            "edge",
+            UNTESTED,
+            int(np.count_nonzero(network.estimate)),
+            diagram,
+            as_run,
+        ),
+        "marginal": Measure(
+            "Marginal",
+            "Marginal correlation",
+            "correlation",
+            _MARGINAL,
+            len(network.pairs),
+            plain,
+            marginal,
+        ),
+    }
     return {
+        **scene_data(scene, measures, arrays),
         "run": {
             "tested": network.tests is not None,
             "level": settings.level,
@@ -43,48 +93,46 @@ def explorer_data(result: NetworkAnalysis, scene: Scene) -> dict[str, Any]:
             **levels,
         },
         "corrections": {name: rule.name for name, rule in CORRECTIONS.items()},
-        "candidates": list(
-            zip(
-                diagram.first[diagram.doubtful].tolist(),
-                diagram.second[diagram.doubtful].tolist(),
-                result.candidate_pairs[1].tolist(),
-                strict=False,
-            )
-        ),
+        "errorRates": {name: error_rate(name, "{level}") for name in CORRECTIONS},
+        "falseShares": result.candidate_pairs[1][:MOST_CANDIDATES],
         "statuses": STATUSES,
-        "mostDrawn": MOST_DRAWN,
         "pathShape": np.shape(arrays.get("pathControls", [])),
         "edgeTable": _edge_table().data(),
         "gridRuns": pairs.grid_runs(diagram, grid),
         "gridNodes": grid,
-        "measures": measures,
-        "layouts": {name: _layout(placement) for name, placement in scene.placements().items()},
-        "vis": vis_network(scene),
-        **_nodes(scene),
-        **_packed(arrays),
     }
 
 
-def _measure(
-    result: NetworkAnalysis, scene: Scene, name: str, arrays: pairs.Arrays
+def scene_data(
+    scene: Scene, measures: Mapping[str, Measure], arrays: pairs.Arrays
 ) -> dict[str, Any]:
-    """The line scale of one kind of correlation. Each listed pair's grade joins `arrays`."""
-    marginal = name == "marginal"
-    # An empty network still needs a scale, for the edges that a looser level brings in.
-    as_run = scene.diagram.weight
-    strokes = scene.strokes(arrays[name] if marginal or not len(as_run) else as_run)
-    arrays[f"{name}Grade"] = strokes.grades(arrays[name]).astype(np.uint8)
-    # Candidates belong to the partial correlations.
-    shown = replace(scene.diagram, doubtful=scene.diagram.doubtful & (not marginal))
-    title = f"{name.capitalize()} correlation"
-    samples = line_samples(strokes, shown)
-    remark = "" if marginal or result.network.tests else UNTESTED
+    """What any explorer needs. `arrays` has the listed pairs' `first` and `second` nodes, and their
+    values under the name of each measure."""
+    grades = {
+        f"{name}Grade": measure.strokes.grades(arrays[name]).astype(np.uint8)
+        for name, measure in measures.items()
+    }
     return {
+        "mostDrawn": MOST_DRAWN,
+        "gridNodes": [],
+        "measures": {name: _measure(scene, measure) for name, measure in measures.items()},
+        "layouts": {name: _layout(placement) for name, placement in scene.placements().items()},
+        "vis": vis_network(scene),
+        **_nodes(scene),
+        **_packed(arrays | grades),
+    }
+
+
+def _measure(scene: Scene, measure: Measure) -> dict[str, Any]:
+    strokes, lines = measure.strokes, measure.lines
+    samples, doubtful = line_samples(strokes, lines), np.flatnonzero(lines.doubtful)
+    return {
+        **{name: getattr(measure, name) for name in ("name", "title", "noun", "remark", "count")},
         **asdict(strokes),
         **{shape: getattr(strokes, shape).round(3).view(float) for shape in ("links", "loops")},
-        "title": title,
-        "samples": [[(text, element(line)) for text, line in lines] for lines in samples],
-        "legend": to_svg(legend(replace(scene, diagram=shown), strokes, title, remark)),
+        "candidates": np.column_stack([lines.first[doubtful], lines.second[doubtful]]),
+        "samples": [[(text, element(line)) for text, line in row] for row in samples],
+        "legend": to_svg(legend(replace(scene, diagram=lines), strokes, measure.title)),
     }
 
 
@@ -102,6 +150,7 @@ def _nodes(scene: Scene) -> dict[str, Any]:
     return {
         "names": diagram.names,
         "lines": style.lines,
+        "halfSizes": np.ceil(style.half_sizes).astype(int),
         "group": diagram.group,
         "directed": diagram.directed,
         "signed": diagram.signed,
@@ -115,12 +164,10 @@ def _nodes(scene: Scene) -> dict[str, Any]:
             "fontSize": style.font_size,
             "inside": style.inside,
             "onNode": ON_NODE,
-            "font": FONT_FAMILY,
             "lineHeight": LINE_HEIGHT,
             "baseline": BASELINE,
             "dash": DASH,
             "candidate": {"width": candidate.width, "dashes": candidate.dashes},
-            "lightColours": {name: light for name, (light, _) in THEME.items()},
         },
     }
 
@@ -134,6 +181,7 @@ def _layout(placement: Placement) -> dict[str, Any]:
         "labelY": offsets.imag,
         "labelZoom": np.ceil(placement.label_zooms * 100) / 100,
         "loopAngle": placement.loop_angles.round(3),
+        "curved": placement.curved,
         "box": np.round(placement.box, 1),
     }
 

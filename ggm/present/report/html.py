@@ -25,7 +25,7 @@ from ggm.present.files import (
     stem_of,
     write_file,
 )
-from ggm.present.render.svg import to_svg
+from ggm.present.render.svg import FONT_FAMILY, to_svg
 from ggm.present.render.vis import vis_script
 from ggm.present.report.command import reproduce
 from ggm.present.report.page import Listing, Options, Page
@@ -38,14 +38,8 @@ from ggm.version import VERSION
 
 _SCRIPTS = ("dom", "selection", "table", "page")
 _EXPLORER_SCRIPTS = (
-    "model",
-    "pens",
-    "picture",
-    "camera",
-    "graph",
-    "heatmap",
-    "inspector",
-    "controls",
+    *("model", "pens", "picture", "camera", "graph"),
+    *("heatmap", "comparison", "inspector", "controls"),
 )
 _STYLES = ("page", "blocks")
 
@@ -101,6 +95,9 @@ def _static(extension: str, *names: str) -> str:
 def _data(page: Page, result: Result) -> str:
     data = {
         "stem": printable(stem_of(result.source.name)),
+        "labels": list(page.labels.items()),
+        "font": FONT_FAMILY,
+        "lightColours": {name: light for name, (light, _) in THEME.items()},
         "formula": FORMULA,
         "tables": {table.name: table.data() for table in page.every(Listing)},
         "explorer": page.explorer,

@@ -7,13 +7,14 @@ from ggm.analysis.cca import CCAResult
 from ggm.analysis.combined import NetworkAnalysis
 from ggm.analysis.result import Result
 from ggm.core.settings import Settings
-from ggm.core.wording import count
+from ggm.core.wording import count, name_list
 from ggm.data.table import Table
 from ggm.inference.corrections import CORRECTIONS
 from ggm.network.nodes import node_basis
 from ggm.present.report.references import cited
 from ggm.present.text import percent
 
+UNTESTED = "Edges were selected, not tested."
 _BLANKS = {
     "listwise": "Rows with a missing value were left out.",
     "pairwise": "Each correlation used the rows that were complete for its pair; the sample size "
@@ -61,6 +62,22 @@ def edge_sentences(result: NetworkAnalysis) -> list[str]:
     return sentences
 
 
+def threshold(settings: Settings) -> str:
+    """What made a pair an edge, for a file that leaves its report."""
+    text = (
+        f"Edges: {error_rate(settings.correction, percent(settings.level))}."
+        if settings.keep == "tested"
+        else UNTESTED
+    )
+    return text + f" Minimum size {settings.min_weight:g}." * bool(settings.min_weight)
+
+
+def error_rate(correction: str, level: str) -> str:
+    return (
+        f"{CORRECTIONS[correction].controls} of {level}, {CORRECTIONS[correction].name} correction"
+    )
+
+
 def network_sentences(result: NetworkAnalysis) -> list[str]:
     sentences = [
         *data_sentences(result, result.table),
@@ -82,7 +99,7 @@ def network_sentences(result: NetworkAnalysis) -> list[str]:
 
 def cca_sentences(cca: CCAResult) -> list[str]:
     method = cca.settings.method
-    controls = f", controlling for {count(len(cca.given), 'variable')}" if cca.given else ""
+    controls = f", controlling for {name_list(cca.given)}" if cca.given else ""
     penalty = "" if cca.penalty is None else f" with a penalty of {cca.penalty:.3g}"
     chosen = "" if cca.penalty_path is None else ", chosen by cross-validation"
     fitted = (

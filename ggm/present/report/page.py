@@ -1,6 +1,6 @@
 """What a report says, apart from how it looks. `templates/report.html` draws any `Page`."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -28,7 +28,9 @@ _COLUMNS = {
     "betweenness": ("Betweenness", "whole"),
     "community_stability": ("Stays in community", "percent"),
     "share": ("Share", "percent"),
-    "sd": ("SD", "decimal"),
+    "mean": ("Mean", "amount"),
+    "sd": ("SD", "amount"),
+    "closeness": ("Closeness", "amount"),
 }
 
 
@@ -48,17 +50,24 @@ class Paragraph:
 
 @dataclass(frozen=True)
 class Figure:
-    """`name` is unique in its page, and names the file that the figure is saved as."""
+    """`name` is unique in its page, and names the file that the figure is saved as.
+
+    A phone shows the `narrow` drawing, if there is one.
+    """
 
     name: str
     drawing: Drawing
     caption: str
     title: str = ""
+    narrow: Drawing | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Listing:
-    """A table. `keys` are the columns that name a row's node or pair, and `bars` get a bar."""
+    """A table. `keys` are the columns that name a row's node or pair, and `bars` get a bar.
+
+    `scope` says which rows or columns these are, in the file that it is saved as.
+    """
 
     name: str
     table: pd.DataFrame
@@ -66,17 +75,20 @@ class Listing:
     bars: tuple[str, ...] = ()
     title: str = ""
     columns: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+    scope: str = ""
 
     def data(self) -> dict[str, Any]:
         """The table as `table.js` takes it. A column with no value is left out."""
         table = flat_table(self.table).head(MOST_ROWS)
         if len(table):
             table = table.dropna(axis="columns", how="all")
+        cut = f" The first {MOST_ROWS:,} of {len(self.table):,} rows."
         words = {True: "yes", False: "no"}
         table = table.assign(**{n: table[n].map(words) for n in table.select_dtypes(bool)})
         return {
             "name": self.name,
             "keys": self.keys,
+            "scope": self.scope + cut * (len(self.table) > MOST_ROWS),
             "columns": [self._column(str(name), column) for name, column in table.items()],
             "rows": list(zip(*(column.tolist() for _, column in table.items()), strict=True)),
         }
@@ -123,7 +135,10 @@ class Section:
 
 @dataclass(frozen=True, kw_only=True)
 class Page:
-    """`kind` says what analysis this is, `lede` what it found, and `guide` how to read it."""
+    """`kind` says what analysis this is, `lede` what it found, and `guide` how to read it.
+
+    `labels` are those of the variables. `painted` makes the figures that an explorer paints itself.
+    """
 
     kind: str
     lede: Sequence[str]
@@ -132,6 +147,8 @@ class Page:
     guide: Sequence[tuple[str, str]]
     explorer: Mapping[str, Any] | None = None
     edge_text: str = ""
+    labels: Mapping[str, str] = field(default_factory=dict)
+    painted: Mapping[str, Callable[[], Drawing]] = field(default_factory=dict)
 
     def every(self, kind: type[Kind]) -> list[Kind]:
         """The page's figures or its tables, however deep."""

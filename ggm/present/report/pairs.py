@@ -18,6 +18,7 @@ from ggm.network.control_path import control_paths
 from ggm.network.path_wording import describe_paths
 from ggm.present.scene.diagram import MOST_CANDIDATES, Diagram
 from ggm.present.scene.placement import MOST_DRAWN
+from ggm.present.text import named
 
 MOST_LISTED = 20_000
 MOST_IN_GRID = 1000
@@ -84,7 +85,8 @@ def corrected(result: NetworkResult, positions: Integers) -> tuple[Arrays, dict[
 
 def path_arrays(result: NetworkResult, diagram: Diagram, positions: Integers) -> Arrays:
     """The control paths of the first listed pairs, with a sentence for each if they were tested."""
-    network, names = result.network, result.variables
+    network = result.network
+    names = [named(name, network.labels) for name in network.nodes]
     if diagram.directed or not diagram.signed or network.marginal is None:
         return {}  # such an edge is not the partial correlation of two variables
     positions = positions[: _PATH_WORK // len(names)]
@@ -92,9 +94,14 @@ def path_arrays(result: NetworkResult, diagram: Diagram, positions: Integers) ->
     paths = control_paths(network.marginal, first, second, PATH_STEPS)
     sentences: list[str] = []
     if network.tests is not None:
-        present = network.tests.status[positions] == STATUSES.index("present")
+        present, absent = (
+            network.tests.status[positions] == STATUSES.index(status)
+            for status in ("present", "absent")
+        )
         was_present = would_pass(network.tests, positions, paths.marginal)
-        sentences = describe_paths(paths, names, network.estimate[positions], present, was_present)
+        sentences = describe_paths(
+            paths, names, network.estimate[positions], present, was_present, absent
+        )
     # A node with no sign is more than its row of the matrix, so a path holds only up to it.
     unknown = np.isin(paths.controls, network.unsigned).cumsum(axis=1) > 0
     unknown |= ~network.has_sign(positions)[:, None]
@@ -106,9 +113,9 @@ def path_arrays(result: NetworkResult, diagram: Diagram, positions: Integers) ->
     }
 
 
-def grid_nodes(diagram: Diagram) -> Integers:
-    """The heatmap's nodes, community by community. Past its limit, the strongest ones."""
-    nodes = np.sort(largest(diagram.strength, MOST_IN_GRID))
+def grid_nodes(diagram: Diagram, most: int) -> Integers:
+    """The heatmap's nodes, community by community. Past `most`, the strongest ones."""
+    nodes = np.sort(largest(diagram.strength, most))
     alone = diagram.community[nodes] == NO_COMMUNITY
     return nodes[np.lexsort((diagram.group[nodes], diagram.community[nodes], alone))]
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from ggm.core.network import Pairs
 from ggm.network.communities import NO_COMMUNITY
 
 MOST_CANDIDATES = 200
+_OF_LINES = ("first", "second", "weight", "doubtful")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -71,10 +73,18 @@ class Diagram:
         doubtful = np.zeros(len(kept), bool)
         return replace(self, first=first, second=second, weight=weights[kept], doubtful=doubtful)
 
+    def with_candidates(self, weights: Floats, most: int) -> "Diagram":
+        """These lines, and the `most` strongest of other `weights` as doubtful ones."""
+        other = self.with_weights(weights, most)
+        other = replace(other, doubtful=~other.doubtful)
+        lines: dict[str, Any] = {
+            n: np.append(getattr(self, n), getattr(other, n)) for n in _OF_LINES
+        }
+        return replace(self, **lines)
+
     def without_loops(self) -> "Diagram":
         apart = self.first != self.second
-        of_lines = ("first", "second", "weight", "doubtful")
-        return replace(self, **{name: getattr(self, name)[apart] for name in of_lines})
+        return replace(self, **{name: getattr(self, name)[apart] for name in _OF_LINES})
 
 
 def network_diagram(result: NetworkResult) -> Diagram:

@@ -41,6 +41,14 @@ class Strokes:
         return np.asarray(start + (end - start) * shares + heading * offsets)
 
 
+def curve(start: complex, end: complex) -> Points:
+    """A line between two places on a circle round the origin, which dips inside the circle.
+    `picture.js` draws it likewise."""
+    along, middle = np.linspace(0, 1, 13), (start + end) / 2
+    pull = min(1.0, 0.25 + abs(end - start) / (abs(start) + abs(end)))
+    return np.asarray(start + (end - start) * along - 2 * along * (1 - along) * pull * middle)
+
+
 def edge_strokes(weights: Floats, radius: float, directed: bool) -> Strokes:
     """A scale for `weights`, between nodes of `radius`. Tiny ones are not made to look strong."""
     share = np.linspace(0, 1, _GRADES)

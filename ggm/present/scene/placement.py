@@ -1,6 +1,6 @@
 """The picture of a network, worked out once for both the page and the exported figures."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -19,12 +19,14 @@ from ggm.present.scene.nodes import NodeStyle, node_style
 # A picture opens on this many of the strongest edges. More would only be a blot.
 MOST_DRAWN = 5000
 _MARGIN = 14.0
+_MOST_ON_STRAIGHT_CIRCLE = 16
 
 
 @dataclass(frozen=True, eq=False)
 class Placement:
     """One layout: nodes, the offsets of their labels, and the zoom at which each label appears.
 
+    Edges are `curved` towards the origin where straight ones would run under other nodes.
     `loop_angles` say on which side of its node a loop stands. `box` is the left, top, right and
     bottom of everything shown before zooming.
     """
@@ -34,6 +36,7 @@ class Placement:
     label_zooms: Floats
     loop_angles: Floats
     box: tuple[float, float, float, float]
+    curved: bool = False
 
     @property
     def in_box(self) -> Points:
@@ -82,7 +85,8 @@ def _named_placement(name: str, diagram: Diagram, style: NodeStyle) -> Placement
         offsets = label_offsets(points, diagram, style, outward)
         if not style.all_labelled or not is_crowded(points, offsets, style):
             break
-    return _placement(points, offsets, diagram, style)
+    curved = name == "circle" and len(diagram) > _MOST_ON_STRAIGHT_CIRCLE and not diagram.directed
+    return replace(_placement(points, offsets, diagram, style), curved=curved)
 
 
 def _placement(points: Points, offsets: Points, diagram: Diagram, style: NodeStyle) -> Placement:

@@ -28,15 +28,22 @@ function decimal(value, digits = 3) {
   return (value < 0 && Number(size) ? "−" : "") + size;
 }
 
+const labels = new Map(pageData.labels.filter(([name, label]) => label !== name));
+const named = (name) => (labels.has(name) ? `${labels.get(name)} (${name})` : name);
+const percentText = (share) => `${+(100 * share).toFixed(4)}%`;
 const unsigned = new Set(pageData.explorer?.unsigned);
 const hasSign = (key) => !key?.some((name) => unsigned.has(name));
 const toneOf = (value, key) => (hasSign(key) ? (value < 0 ? "negative" : "positive") : "ring");
 
 const FORMATS = {
   text: String,
+  name: named,
   whole,
   decimal,
   signed: decimal,
+  // In units of its own, a small number is not nothing.
+  amount: (value) =>
+    value && Math.abs(value) < 0.1 ? value.toPrecision(3).replaceAll("-", "−") : decimal(value),
   percent: (value) => `${(100 * value).toFixed(value > 0 && value < 0.01 ? 1 : 0)}%`,
   p: (value) => {
     if (value < 1e-300) return "< 1e-300";
@@ -49,6 +56,17 @@ function download(suffix, content, type) {
   const href = URL.createObjectURL(new Blob([content], { type }));
   el("a", { href, download: `${pageData.stem}-${suffix}` }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60000);
+}
+
+// `content` on white paper, above `text`: what a saved figure must say without its page.
+function sheet(width, height, text, ...content) {
+  const lines = text.match(new RegExp(`\\S.{0,${Math.floor(width / 6)}}(?=\\s|$)|\\S+`, "g")) ?? [];
+  const look = { x: 4, "font-size": 11, fill: pageData.lightColours.muted };
+  const notes = lines.map((line, at) => svgEl("text", { ...look, y: height + 13 + 16 * at }, line));
+  const size = { width, height: height + 16 * lines.length };
+  const paper = svgEl("rect", { ...size, fill: pageData.lightColours.paper });
+  const frame = { ...size, viewBox: `0 0 ${width} ${size.height}`, "font-family": pageData.font };
+  return svgEl("svg", { ...frame, "stroke-linejoin": "round" }, paper, content, notes);
 }
 
 const svgText = (svg) => new XMLSerializer().serializeToString(svg);

@@ -43,6 +43,18 @@ async function copyFrom(button) {
   setTimeout(() => (button.textContent = "Copy"), 2500);
 }
 
+// A copy of a chart that keeps its highlight without the page's styles.
+function asShown(svg) {
+  if (!svg.classList.contains("has-pick")) return svg;
+  const [copy, shown] = [svg.cloneNode(true), findAll("[data-key]", svg)];
+  findAll("[data-key]", copy).forEach((mark, at) => {
+    const { opacity, fillOpacity } = getComputedStyle(shown[at]);
+    fill(mark, { opacity, "fill-opacity": fillOpacity }, []);
+  });
+  const { width, height } = svg.viewBox.baseVal;
+  return sheet(width, height, highlightText(), ...copy.children);
+}
+
 function setUpButtons() {
   for (const button of findAll("[data-copy]")) {
     button.addEventListener("click", () => copyFrom(button));
@@ -50,7 +62,7 @@ function setUpButtons() {
   for (const button of findAll("figure [data-save]")) {
     const figure = button.closest("figure");
     const save = button.dataset.save === "png" ? downloadPng : downloadSvg;
-    button.addEventListener("click", () => save(figure.dataset.name, find("svg", figure)));
+    button.addEventListener("click", () => save(figure.dataset.name, asShown(find("svg", figure))));
   }
 }
 

@@ -9,6 +9,17 @@ function sameKey(one, other) {
   return one.every((name, at) => (directed ? other[at] === name : other.includes(name)));
 }
 
+const JOINT = directed ? " → " : " – ";
+const keyText = (key) => key.map(named).join(JOINT);
+const highlightText = () => (selection.get() ? `Highlighted: ${keyText(selection.get())}.` : "");
+
+// The last variable picked, for as long as the picks after it are its own pairs.
+const pickedFirst = signal(null);
+selection.listen((key) => {
+  const name = key?.length === 1 ? key[0] : key?.find((name) => name === pickedFirst.get());
+  if (name !== (pickedFirst.get() ?? undefined)) pickedFirst.set(name ?? null);
+});
+
 const toggleSelection = (key) => selection.set(sameKey(key, selection.get()) ? null : key);
 
 // Marks in the still figures carry their key in `data-key`.

@@ -1,14 +1,17 @@
 // A table that sorts, filters, pages and downloads.
 //
 // A column is {name, title, format, bar}, a row is an object by column name, and `keys` names
-// the columns that say which node or pair a row is about.
+// the columns that say which node or pair a row is about. `scope` says which rows these are.
 
 const PAGE_ROWS = 12;
 const MOST_UNPAGED = 30;
 
+const isText = ({ format }) => format === "text" || format === "name";
+
 class DataTable {
-  constructor(root, { name, columns, keys }) {
-    Object.assign(this, { name, columns, keys, rows: [], sort: null, page: 0 });
+  constructor(root, { name, columns, keys, scope }) {
+    const asName = (column) => (keys.includes(column.name) ? { ...column, format: "name" } : column);
+    Object.assign(this, { name, columns: columns.map(asName), keys, scope, rows: [], sort: null, page: 0 });
     this.filter = el("input", {
       type: "search",
       placeholder: "Filter",
@@ -17,7 +20,7 @@ class DataTable {
     });
     const save = el("button", { class: "quiet", onclick: () => this.saveCsv() }, "Download CSV");
     this.tools = el("div", { class: "table-tools" }, this.filter, save);
-    const headings = columns.map((column) => this.heading(column));
+    const headings = this.columns.map((column) => this.heading(column));
     this.head = el("tr", {}, headings);
     this.body = el("tbody");
     this.foot = el("div", { class: "pager" });
@@ -38,10 +41,11 @@ class DataTable {
       this.widest[name] = rows.reduce((most, row) => Math.max(most, Math.abs(row[name]) || 0), 0);
     }
     this.refresh();
+    this.follow();
   }
 
   sortBy(column) {
-    const first = column.format === "text" || column.format === "p" ? 1 : -1;
+    const first = isText(column) || column.format === "p" ? 1 : -1;
     this.sort = { column, sign: this.sort?.column === column ? -this.sort.sign : first };
     for (const cell of this.head.children) {
       const order = this.sort.sign > 0 ? "ascending" : "descending";
@@ -51,14 +55,19 @@ class DataTable {
   }
 
   refresh() {
-    const words = this.filter.value.toLowerCase().split(/\s+/).filter(Boolean);
-    const texts = this.columns.filter((column) => column.format === "text");
-    const textOf = (row) => texts.map(({ name }) => row[name]).join(" ");
-    const holds = (row, word) => textOf(row).toLowerCase().includes(word);
+    // A dash between names, as the page writes a pair, is no part of either.
+    const words = this.filter.value.toLowerCase().split(/\s+/).filter((word) => /[^-–—→]/.test(word));
+    const texts = this.columns.filter(isText);
+    // Part of a name will do. Any other cell, such as a status, must have the whole word.
+    const holds = (row, word) =>
+      texts.some(({ name, format }) => {
+        const text = formatted(row[name], format).toLowerCase();
+        return format === "name" || !this.keys.length ? text.includes(word) : text.split(" ").includes(word);
+      });
     this.matching = this.rows.filter((row) => words.every((word) => holds(row, word)));
     if (this.sort) this.matching.sort(rowOrder(this.sort));
     this.page = 0;
-    this.follow();
+    this.draw();
   }
 
   keyOf(row) {
@@ -132,13 +141,35 @@ class DataTable {
     const paged = total > this.pageRows;
     const buttons = paged ? [turn("Previous", -1, !start), turn("Next", 1, end === total)] : [];
     const place = paged ? `${whole(start + 1)}–${whole(end)} of ${whole(total)}` : "";
-    this.foot.replaceChildren(el("span", {}, total ? place : "No rows"), ...buttons);
+    const scope = el("span", { class: "scope" }, this.scopeText());
+    const absent = el("span", { class: "absent", role: "status" }, this.absenceText());
+    this.foot.replaceChildren(el("span", {}, total ? place : "No rows"), absent, scope, ...buttons);
     buttons.find((button) => button.textContent === focused)?.focus();
   }
 
+  absenceText() {
+    const picked = selection.get();
+    const isPicked = (row) => sameKey(this.keyOf(row), picked);
+    if (picked?.length !== this.keys.length || this.matching.some(isPicked)) return "";
+    const cause = this.rows.some(isPicked) ? "is hidden by the filter" : "is not in this list";
+    return `${keyText(picked)} ${cause}.`;
+  }
+
+  scopeText() {
+    const filter = this.filter.value.trim();
+    return `${this.scope} ${filter && `Filtered by "${filter}".`}`.trim();
+  }
+
   saveCsv() {
-    const names = this.columns.map((column) => column.name);
-    const lines = [names, ...this.matching.map((row) => names.map((name) => row[name]))];
+    const fields = this.columns.map(({ name }) => [name, (row) => row[name]]);
+    for (const key of labels.size ? this.keys : []) {
+      fields.push([`${key}_label`, (row) => labels.get(row[key])]);
+    }
+    // A column, where a comment line would stop some programs from reading the file.
+    const scope = this.scopeText();
+    if (scope) fields.push(["scope", () => scope]);
+    const cells = (row) => fields.map(([, value]) => value(row));
+    const lines = [fields.map(([name]) => name), ...this.matching.map(cells)];
     const text = lines.map((cells) => `${cells.map(csvCell).join(",")}\r\n`).join("");
     // Excel reads a file as UTF-8 only if it starts with a byte-order mark.
     download(`${this.name}.csv`, (/[^\0-\x7f]/.test(text) ? "\ufeff" : "") + text, "text/csv");
@@ -147,7 +178,7 @@ class DataTable {
 
 function rowOrder({ column: { name, format }, sign }) {
   const collator = new Intl.Collator("en", { numeric: true });
-  const compare = format === "text" ? collator.compare : (one, other) => one - other;
+  const compare = isText({ format }) ? collator.compare : (one, other) => one - other;
   return (one, other) =>
     isMissing(one[name]) - isMissing(other[name]) || sign * compare(one[name], other[name]);
 }

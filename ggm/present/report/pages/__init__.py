@@ -37,8 +37,7 @@ def main_figure(result: Result, layout: Any = None) -> Drawing:
 def every_figure(result: Result, layout: Any, show_rows: bool) -> dict[str, Drawing]:
     """The figures of the report, by name."""
     page = presenter(result).page(whole(result), Options(layout, show_rows))
-    figures = {figure.name: figure.drawing for figure in page.every(Figure)}
-    # The page paints a network itself, and leaves out a chart that has nothing to show.
-    if page.explorer or not figures:
-        return {result.command: main_figure(result, layout), **figures}
-    return figures
+    figures = {name: draw() for name, draw in page.painted.items()}
+    figures |= {figure.name: figure.drawing for figure in page.every(Figure)}
+    # A page leaves out a chart that has nothing to show.
+    return figures or {result.command: main_figure(result, layout)}

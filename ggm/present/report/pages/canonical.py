@@ -6,8 +6,13 @@ import numpy as np
 import pandas as pd
 
 from ggm.analysis.cca import CCAResult
-from ggm.core.wording import count
-from ggm.present.charts.canonical import MOST_SHOWN, bridge_chart, loadings_chart
+from ggm.core.wording import count, name_list
+from ggm.present.charts.canonical import (
+    MOST_SHOWN,
+    bridge_chart,
+    loadings_chart,
+    upright_bridge_chart,
+)
 from ggm.present.charts.density import density_caption, density_chart
 from ggm.present.charts.paths import penalty_chart
 from ggm.present.report.methods import cca_sentences, data_sentences
@@ -24,7 +29,7 @@ from ggm.present.report.page import (
 )
 from ggm.present.report.pages import guide
 from ggm.present.scene.drawing import Drawing
-from ggm.present.text import decimal, percent
+from ggm.present.text import decimal, named, percent
 
 _MOST_COMPONENTS = 6
 _SHARES = {
@@ -59,7 +64,7 @@ def figure(cca: CCAResult, options: Options) -> Drawing:
 
 
 def page(cca: CCAResult, options: Options) -> Page:
-    controls = f", controlling for {count(len(cca.given), 'other')}" if cca.given else ""
+    controls = f", controlling for {name_list(cca.given, most=5)}" if cca.given else ""
     sections = [
         Section("link", "The link", [component_choice(cca, "cca", options)], "Link"),
         Section("components", "Components", list(_components(cca))),
@@ -75,6 +80,7 @@ def page(cca: CCAResult, options: Options) -> Page:
         sections=sections,
         methods=[*data_sentences(cca, cca.table), *cca_sentences(cca)],
         guide=_GUIDE,
+        labels=cca.table.labels,
     )
 
 
@@ -94,7 +100,11 @@ def component_choice(cca: CCAResult, name: str, options: Options) -> Choice:
     """The bridge, the loadings and the variates of each leading component."""
     components = range(min(len(cca.correlations), _MOST_COMPONENTS))
     panels = {f"{at + 1}": _component(cca, at, f"{name}-{at + 1}", options) for at in components}
-    return Choice("Component", panels)
+    return Choice(f"Component{_first_of(cca, _MOST_COMPONENTS)}", panels)
+
+
+def _first_of(cca: CCAResult, most: int) -> str:
+    return f" (the first {most} of {len(cca.correlations):,})" * (len(cca.correlations) > most)
 
 
 def component_table(cca: CCAResult, name: str) -> Listing:
@@ -109,15 +119,33 @@ def _component(cca: CCAResult, at: int, name: str, options: Options) -> list[Blo
     if max(len(cca.x), len(cca.y)) > MOST_SHOWN:
         caption += f" A wide block shows its {MOST_SHOWN} largest loadings."
     bars = "Bars are loadings. Dots are cross-loadings, on the other block's variate."
-    details = [Figure(f"{name}-loadings", loadings_chart(cca, at, options.fills), bars)]
+    details = [
+        Figure(
+            f"{name}-loadings",
+            loadings_chart(cca, at, options.fills),
+            bars,
+            narrow=loadings_chart(cca, at, options.fills, 190),
+        )
+    ]
     if cca.x_scores is not None and cca.y_scores is not None:
         x, y = (part.iloc[:, at].to_numpy() for part in (cca.x_scores, cca.y_scores))
         titles = f"Variate X{at + 1}", f"Variate Y{at + 1}"
         drawing = density_chart(x, y, titles, options.show_rows)
-        details.append(
-            Figure(f"{name}-variates", drawing, density_caption(cca.n_samples, options.show_rows))
+        details.append(Figure(f"{name}-variates", drawing, density_caption(options.show_rows)))
+    wide, narrow = (chart(cca, at, options.fills) for chart in (bridge_chart, upright_bridge_chart))
+    selected = [_selected(cca, at)] if cca.settings.method == "sparse" else []
+    return [*selected, Figure(name, wide, caption, narrow=narrow), Row(details)]
+
+
+def _selected(cca: CCAResult, at: int) -> Paragraph:
+    sentences = []
+    for letter, weights in (("X", cca.x_weights.iloc[:, at]), ("Y", cca.y_weights.iloc[:, at])):
+        chosen = weights[weights != 0].abs().sort_values(ascending=False).index
+        names = name_list((named(name, cca.table.labels) for name in chosen), most=60)
+        sentences.append(
+            f"The fit selected {len(chosen):,} of {len(weights):,} in {letter}: {names}."
         )
-    return [Figure(name, bridge_chart(cca, at, options.fills), caption), Row(details)]
+    return Paragraph(" ".join(sentences))
 
 
 def _components(cca: CCAResult) -> Iterator[Block]:
@@ -138,10 +166,14 @@ def _coefficients(cca: CCAResult) -> Choice:
         "weights": "Standardised weights",
         "weights_raw": "Raw weights",
     }
-    panels = {}
+    cut = _first_of(cca, 2 * _MOST_COMPONENTS)
+    panels, scope = {}, f"Components{cut}. An export holds them all."
     for name, title in titles.items():
         parts = [getattr(cca, f"{b}_{name}").iloc[:, : 2 * _MOST_COMPONENTS] for b in "xy"]
         table = pd.concat(parts)
         table.insert(0, "block", ["X"] * len(cca.x) + ["Y"] * len(cca.y))
-        panels[title] = [Listing(name, table, ("variable",))]
-    return Choice("Show", panels)
+        formats = {column: (column, "amount") for column in parts[0] if "weights" in name}
+        panels[title] = [
+            Listing(name, table, ("variable",), columns=formats, scope=scope * bool(cut))
+        ]
+    return Choice(f"Components{cut}", panels)

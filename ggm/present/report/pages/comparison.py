@@ -11,9 +11,10 @@ import pandas as pd
 from ggm.analysis.comparison import ComparisonResult
 from ggm.core.arrays import largest
 from ggm.core.wording import count, name_list
-from ggm.present.charts.legend import UNTESTED, legend
-from ggm.present.charts.network import edge_marks, network_drawing
+from ggm.present.charts.legend import footnoted, legend
+from ggm.present.charts.network import network_drawing
 from ggm.present.report import methods
+from ggm.present.report.explorer import Measure, scene_data
 from ggm.present.report.page import (
     MOST_ROWS,
     Block,
@@ -29,11 +30,14 @@ from ggm.present.report.pages import guide
 from ggm.present.report.references import cited
 from ggm.present.scene.diagram import network_diagram
 from ggm.present.scene.drawing import Drawing, Text, side_by_side, stacked
-from ggm.present.scene.palette import FAINT
 from ggm.present.scene.placement import MOST_DRAWN, Scene, build_scene
-from ggm.present.text import decimal, heading, p_text, text_width
+from ggm.present.text import decimal, heading, p_text, percent, text_width
 
 _MOST_DRAWN_PAIRINGS = 10
+_MOST_DOUBTFUL = 10
+_TOO_WIDE = (
+    "This figure is too wide for the screen. Save it, or see each part in the network above."
+)
 _GUIDE = (
     "Two pictures can differ by chance.",
     "An edge that is drawn in one group and not in the other need not differ between them. Only "
@@ -43,27 +47,35 @@ _GUIDE = (
 
 def figure(comparison: ComparisonResult, options: Options) -> Drawing:
     """The two groups that differ most clearly."""
-    return _networks(comparison, _scene(comparison, options), _pairings(comparison)[0])
+    scene, test = _scene(comparison, options), _pairings(comparison)[0]
+    return _networks(scene, _views(comparison, scene, [test]))
 
 
 def page(comparison: ComparisonResult, options: Options) -> Page:
     scene, pairings = _scene(comparison, options), _pairings(comparison)
+    drawn = pairings[:_MOST_DRAWN_PAIRINGS]
     panels = {
         f"{test.first_group} and {test.second_group}": _panel(comparison, scene, test)
-        for test in pairings[:_MOST_DRAWN_PAIRINGS]
+        for test in drawn
     }
-    blocks = next(iter(panels.values())) if len(pairings) == 1 else [Choice("Groups", panels)]
+    cut = f" (the {len(drawn)} clearest of {len(pairings)} pairings)" * (drawn != pairings)
+    blocks = next(iter(panels.values())) if len(drawn) == 1 else [Choice(f"Groups{cut}", panels)]
     sections = [
-        Section("networks", "The networks", blocks, "Networks"),
         Section("edges", "Differences, pair by pair", [_edge_table(comparison)], "Edges"),
+        Section("networks", "Side by side", blocks),
     ]
     if len(pairings) > 1:
         formats = {name: (heading(name), "p") for name in comparison.tests if "_p_" in name}
         table = Listing("tests", comparison.tests, columns=formats)
         sections.append(Section("tests", "Every two groups", [table], "Tests"))
+        across = comparison.omnibus_edges.sort_values("p_value", kind="stable")
+        table = Listing("omnibus", across, ("source", "target"), scope=_differences(comparison))
+        sections.append(Section("omnibus", "Each pair across all groups", [table], "All groups"))
     return Page(
         kind=f"Networks compared by {comparison.by}",
         lede=list(_lede(comparison)),
+        explorer=_explorer(scene, _views(comparison, scene, drawn)),
+        labels=comparison.networks[comparison.groups[0]].network.labels,
         sections=sections,
         methods=list(_methods(comparison)),
         guide=[_GUIDE, guide.PARTIAL, guide.NOT_CAUSES, guide.LINEAR, guide.GAUSSIAN],
@@ -124,39 +136,83 @@ def _enlargement(size: int) -> float:
     return float(np.interp(size, [6, 20], [1.0, 1.4]))
 
 
-def _networks(comparison: ComparisonResult, scene: Scene, test: Any) -> Drawing:
-    """Both networks above their difference, all on one scale."""
-    pairs = len(comparison.edges) // len(comparison.tests)
-    rows = comparison.edges.iloc[test.Index * pairs : (test.Index + 1) * pairs]
-    names = (test.first_group, test.second_group)
-    networks = [comparison.networks[name] for name in names]
-    weights = [result.network.weights for result in networks]
-    weights.append(rows["difference"].where(rows["differs"], 0).to_numpy())
-    size = len(scene.diagram)
-    edges = [scene.diagram.with_weights(part, MOST_DRAWN) for part in weights]
-    strokes = scene.strokes(np.concatenate([part.weight for part in edges]))
-    titles = [
-        f"{comparison.by} = {name} ({count(result.n_samples, 'row')})"
-        for name, result in zip(names, networks, strict=True)
-    ]
-    found = count(rows["differs"].sum(), "pair differs", "pairs differ")
-    titles.append(f"Difference, {names[0]} minus {names[1]} ({found})")
-    scale = _enlargement(size) ** 1.5
-    pictures = [network_drawing(scene, part, strokes, linked=True) for part in edges]
-    unproven = scene.diagram.with_weights(
-        rows["difference"].mask(rows["differs"], 0).to_numpy(), size
+def _views(comparison: ComparisonResult, scene: Scene, tests: list[Any]) -> list[Measure]:
+    """The difference in each of `tests`, then the network of each group in them, on one scale."""
+    pairs, diagram = len(comparison.edges) // len(comparison.tests), scene.diagram
+    views = []
+    for test in tests:
+        rows = comparison.edges.iloc[test.Index * pairs : (test.Index + 1) * pairs]
+        difference, differs = rows["difference"].to_numpy(), rows["differs"].to_numpy()
+        lines = diagram.with_weights(difference * differs, MOST_DRAWN)
+        lines = lines.with_candidates(difference * ~differs, min(len(diagram) // 2, _MOST_DOUBTFUL))
+        name = f"{test.first_group} minus {test.second_group}"
+        views.append(
+            (
+                name,
+                f"Difference, {name}",
+                "difference",
+                _differences(comparison),
+                int(differs.sum()),
+                lines,
+            )
+        )
+    for name in dict.fromkeys(name for t in tests for name in (t.first_group, t.second_group)):
+        network = comparison.networks[name].network
+        name = f"{comparison.by} = {name}"
+        title = f"{name} ({count(network.n_samples, 'row')})"
+        lines = diagram.with_weights(network.weights, MOST_DRAWN)
+        views.append(
+            (name, title, "edge", methods.threshold(network.settings), network.n_edges, lines)
+        )
+    sizes = [view[-1].weight for view in views]
+    strokes = scene.strokes(np.concatenate(sizes))
+    return [Measure(*view, strokes) for view in views]
+
+
+def _differences(comparison: ComparisonResult) -> str:
+    settings = comparison.settings
+    return f"Differences: {methods.error_rate(settings.correction, percent(settings.level))}."
+
+
+def _explorer(scene: Scene, views: list[Measure]) -> dict[str, Any]:
+    views = sorted(views, key=lambda view: not view.count)  # so as not to open on an empty one
+    order, measures = scene.diagram.pairs, {f"view{at}": view for at, view in enumerate(views)}
+    places = [order.positions(view.lines.first, view.lines.second) for view in views]
+    listed = np.unique(np.concatenate(places))
+    first, second = order.ends(listed)
+    arrays: dict[str, np.ndarray] = {
+        "first": first.astype(np.int32),
+        "second": second.astype(np.int32),
+    }
+    for (name, view), place in zip(measures.items(), places, strict=True):
+        arrays[name] = np.zeros(len(listed))
+        arrays[name][np.searchsorted(listed, place)] = view.lines.weight * ~view.lines.doubtful
+    run = {"tested": False, "minimum": 0, "pairs": len(order), "compared": True}
+    return {**scene_data(scene, measures, arrays), "run": run}
+
+
+def _networks(scene: Scene, views: list[Measure]) -> Drawing:
+    """Both networks and their difference, which is the first of `views`."""
+    scale, strokes = _enlargement(len(scene.diagram)) ** 1.5, views[0].strokes
+    difference, first, second = (
+        stacked(
+            [
+                _title(f"{view.title}: {count(view.count, view.noun)}").scaled(scale),
+                network_drawing(scene, view.lines, strokes, linked=True),
+            ],
+            gap=0,
+        )
+        for view in views
     )
-    beneath = edge_marks(scene, unproven, strokes, linked=True)
-    pictures[2].marks[:0] = [replace(mark, colour=FAINT, opacity=0.45) for mark in beneath]
-    first, second, difference = (
-        stacked([_title(title).scaled(scale), picture], gap=0)
-        for title, picture in zip(titles, pictures, strict=True)
-    )
-    remark = "Grey: the largest differences that chance could explain. "
-    remark += "" if networks[0].network.tests else UNTESTED
     # The legend is enlarged, but its samples must stay as wide as the edges they stand for.
     samples = replace(strokes, widths=tuple(width / scale for width in strokes.widths))
-    key = legend(scene, samples, "Partial correlation, or difference", remark).scaled(scale)
+    key = legend(
+        replace(scene, diagram=views[0].lines), samples, "Partial correlation, or difference"
+    )
+    text = f"{views[1].remark} {views[0].remark}"
+    if any(view.count > MOST_DRAWN for view in views):
+        text += f" The strongest {MOST_DRAWN:,} of each are drawn."
+    key = footnoted(key, text).scaled(scale)
     key.width = max(key.width, second.width - 60)
     return stacked([side_by_side([first, second], 60), side_by_side([difference, key], 120)], 30)
 
@@ -183,11 +239,14 @@ def _panel(comparison: ComparisonResult, scene: Scene, test: Any) -> list[Block]
         (strengths, "global strength of each group's own edges"),
     ]
     caption = (
-        "All three share one layout and one scale. In the third, only the coloured differences "
-        "pass their corrected test. Click a line or a node to follow it through all three."
+        "All three share one layout and one scale. In the third, the dotted lines are the largest "
+        "differences that chance could explain. Click a line or a node to follow it through all "
+        "three."
     )
     name = "networks" if len(comparison.tests) == 1 else f"networks-{test.Index + 1}"
-    return [Facts(facts), Figure(name, _networks(comparison, scene, test), caption)]
+    views = _views(comparison, scene, [test])
+    narrow = footnoted(Drawing(340, 0, _TOO_WIDE), _TOO_WIDE)
+    return [Facts(facts), Figure(name, _networks(scene, views), caption, narrow=narrow)]
 
 
 def _edge_table(comparison: ComparisonResult) -> Listing:
@@ -200,4 +259,11 @@ def _edge_table(comparison: ComparisonResult) -> Listing:
             titles[f"{side}_estimate"] = (f"{comparison.by} = {group}", "decimal")
         edges = edges.drop(columns=["first_group", "second_group"])
     title = f"The {MOST_ROWS:,} clearest" if len(edges) < len(comparison.edges) else ""
-    return Listing("differences", edges, ("source", "target"), ("difference",), title, titles)
+    # What a phone has room for comes first.
+    groups = edges.columns.intersection(["first_group", "second_group"])
+    first = ["source", "target", *groups, "difference", "p_adjusted", "differs"]
+    edges = edges[[*first, *edges.columns.difference(first, sort=False)]]
+    scope = _differences(comparison) + f" {title}." * bool(title)
+    return Listing(
+        "differences", edges, ("source", "target"), ("difference",), title, titles, scope
+    )

@@ -5,6 +5,7 @@ from dataclasses import replace
 from ggm.analysis.cca import CCAResult
 from ggm.analysis.link import BlockLink
 from ggm.core.wording import count
+from ggm.present.report.methods import threshold
 from ggm.present.report.page import Block, Choice, Listing, Options, Page, Paragraph, Section
 from ggm.present.report.pages import canonical
 from ggm.present.scene.drawing import Drawing
@@ -43,4 +44,12 @@ def _edges(link: BlockLink) -> Block:
     edges = link.edges.drop(columns=["status", "p_value"])
     titles = {"source": ("Block X", "text"), "target": ("Block Y", "text")}
     keys, bars = ("source", "target"), ("partial_correlation",)
-    return Listing("block-edges", edges, keys, bars, "The edges that carry the link", titles)
+    return Listing(
+        "block-edges",
+        edges,
+        keys,
+        bars,
+        "The edges that carry the link",
+        titles,
+        threshold(link.settings),
+    )

@@ -7,30 +7,44 @@ from ggm.analysis.combined import NetworkAnalysis
 from ggm.core.wording import count, spelt
 from ggm.inference.corrections import CORRECTIONS
 from ggm.network.nodes import node_basis
+from ggm.present.charts import heatmap
 from ggm.present.charts.centrality import centrality_chart
-from ggm.present.charts.legend import UNTESTED, legend
+from ggm.present.charts.legend import footnoted, legend
 from ggm.present.charts.network import network_drawing
 from ggm.present.charts.paths import penalty_chart
 from ggm.present.report.explorer import explorer_data
-from ggm.present.report.methods import network_sentences
+from ggm.present.report.methods import network_sentences, threshold
 from ggm.present.report.page import Block, Figure, Listing, Options, Page, Paragraph, Row, Section
 from ggm.present.report.pages import guide
+from ggm.present.report.pairs import grid_nodes
 from ggm.present.scene.diagram import MOST_CANDIDATES, Diagram, network_diagram
 from ggm.present.scene.drawing import Drawing, side_by_side
-from ggm.present.scene.placement import MOST_DRAWN, build_scene
-from ggm.present.text import decimal, percent
+from ggm.present.scene.placement import MOST_DRAWN, Scene, build_scene
+from ggm.present.text import decimal, named, percent
 
-_CRITERIA = {"ebic": "EBIC", "held_out_loss": "Held-out loss", "edges": "Edges"}
+_CRITERIA = {"ebic": "EBIC", "held_out_loss": "Held-out loss", "edges": "Pairs the lasso selects"}
+_UNCORRECTED = (
+    " A status is corrected for the number of pairs and an interval is not, so an undecided pair's "
+    "interval can exclude zero or be narrow."
+)
 
 
 def figure(result: NetworkAnalysis, options: Options) -> Drawing:
-    scene = build_scene(network_diagram(result), options.layout)
-    remark = "" if result.network.tests else UNTESTED
+    return _figure(result, build_scene(network_diagram(result), options.layout))
+
+
+def _figure(result: NetworkAnalysis, scene: Scene) -> Drawing:
+    text = threshold(result.settings)
     if (edges := result.network.n_edges) > MOST_DRAWN:
-        remark = f"The strongest {MOST_DRAWN:,} of {edges:,} edges. {remark}"
+        text += f" The strongest {MOST_DRAWN:,} of {edges:,} are drawn."
     strokes = scene.strokes(scene.diagram.weight)
     picture = network_drawing(scene, scene.diagram, strokes, linked=False)
-    return side_by_side([picture, legend(scene, strokes, "Partial correlation", remark)])
+    return footnoted(side_by_side([picture, legend(scene, strokes, "Partial correlation")]), text)
+
+
+def _heatmap(result: NetworkAnalysis, diagram: Diagram) -> Drawing:
+    drawing = heatmap.heatmap_chart(result.network, grid_nodes(diagram, heatmap.MOST_NODES))
+    return footnoted(drawing, threshold(result.settings))
 
 
 def page(result: NetworkAnalysis, options: Options) -> Page:
@@ -44,6 +58,11 @@ def page(result: NetworkAnalysis, options: Options) -> Page:
         lede=list(_lede(result, scene.diagram)),
         explorer=explorer_data(result, scene),
         edge_text=_edge_text(result),
+        labels=result.network.labels,
+        painted={
+            "network": lambda: _figure(result, scene),
+            "heatmap": lambda: _heatmap(result, scene.diagram),
+        },
         sections=list(_sections(result, options)),
         methods=network_sentences(result),
         guide=[
@@ -67,7 +86,10 @@ def _lede(result: NetworkAnalysis, diagram: Diagram) -> Iterator[str]:
     found = f"Of {pairs}, {f'{edges:,}' if edges else 'none'} {'are' if edges > 1 else 'is'} joined"
     yield f"{found}{_standard(result)}."
     if edges:
-        ends = " and ".join(diagram.labels[end[0]] for end in (diagram.first, diagram.second))
+        ends = " and ".join(
+            named(diagram.names[end[0]], result.network.labels)
+            for end in (diagram.first, diagram.second)
+        )
         yield f"The strongest link is between {ends} ({decimal(diagram.weight[0])})."
     if diagram.doubtful.any():
         yield "Dotted lines are candidates: the pairs that came closest, but did not pass."
@@ -94,6 +116,8 @@ def _edge_text(result: NetworkAnalysis) -> str:
         f"absent (shown to be within ±{settings.negligible:g}) and {counts['undecided']:,} "
         f"undecided. {size} would be found with 80% power. "
         f"Lower and upper are the limits of {percent(1 - settings.level)} intervals."
+        + _UNCORRECTED
+        * (settings.correction != "none")
     )
 
 
@@ -125,7 +149,14 @@ def _candidates(result: NetworkAnalysis) -> Section:
         text += f" The first {MOST_CANDIDATES} are drawn."
     titles = {"false_share": ("False edges if let in", "percent")}
     table = result.candidates.drop(columns=["status", "regularised"], errors="ignore")
-    listing = Listing("candidates", table, ("source", "target"), columns=titles)
+    table.insert(3, "false_share", table.pop("false_share"))
+    listing = Listing(
+        "candidates",
+        table,
+        ("source", "target"),
+        columns=titles,
+        scope=f"Candidates, not edges. {threshold(result.settings)}",
+    )
     return Section("candidates", "Candidates", [Paragraph(text), listing])
 
 
@@ -141,7 +172,14 @@ def _between(between: NetworkAnalysis) -> Section:
     else:
         edges = between.edges.drop(columns=["status", "p_value"])
         blocks.append(Figure("between", figure(between, Options()), "Between subjects."))
-        blocks.append(Listing("between-edges", edges, bars=("partial_correlation",)))
+        blocks.append(
+            Listing(
+                "between-edges",
+                edges,
+                bars=("partial_correlation",),
+                scope=threshold(between.settings),
+            )
+        )
     return Section("between", "Between subjects", blocks, "Between")
 
 
@@ -163,7 +201,7 @@ def _nodes(result: NetworkAnalysis, options: Options) -> Section:
         nodes = nodes.join(result.stability.nodes["community_stability"])
         text += stability_verdict(result.stability)
         unstable = unstable_measures(result.stability.cs_coefficients)
-    first = [name for name in ("label", "group") if name in nodes]
+    nodes, first = nodes.drop(columns="label", errors="ignore"), ["group"] * ("group" in nodes)
     nodes = nodes[[*first, *nodes.columns.difference(first, sort=False)]]
     bars, formats = ("strength", "predictability"), {"community": ("Community", "whole")}
     blocks: list[Block] = [Listing("nodes", nodes, ("variable",), bars, columns=formats)]
@@ -178,7 +216,11 @@ def _penalty(result: NetworkAnalysis) -> Section:
     assert path is not None
     text = f"The model was estimated by {result.network.method}."
     if result.network.tests:
-        text += " The penalty shapes the regularised estimates; the edges come from the tests."
+        text += (
+            " The penalty shapes the regularised estimates. The pairs that the lasso selects are "
+            f"not the {count(result.network.n_edges, 'edge')} of this report, which come from the "
+            "tests."
+        )
     charts = [
         Figure(f"path-{name}", penalty_chart(path, name, title, result.penalty), "")
         for name, title in _CRITERIA.items()

@@ -2,16 +2,18 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from ggm.analysis.pair import PairResult
 from ggm.core.wording import count, name_list
 from ggm.present.charts.density import density_caption, density_chart
-from ggm.present.charts.paths import control_chart
+from ggm.present.charts.paths import control_chart, pair_names
 from ggm.present.report.methods import data_sentences
 from ggm.present.report.page import Block, Facts, Figure, Listing, Options, Page, Row, Section
 from ggm.present.report.pages import guide
 from ggm.present.report.references import cited
 from ggm.present.scene.drawing import Drawing
-from ggm.present.text import decimal, p_text, percent
+from ggm.present.text import decimal, named, p_text, percent
 
 _SEMI_PARTIAL = (
     "Three correlations.",
@@ -25,15 +27,16 @@ def figure(pair: PairResult, options: Options) -> Drawing:
 
 
 def page(pair: PairResult, options: Options) -> Page:
-    controls = name_list(pair.given, most=5) or "nothing"
+    controls = name_list((named(name, pair.table.labels) for name in pair.given), 5) or "nothing"
+    x, y = pair_names(pair)
     sections = [Section("pair", "The correlation", list(_overview(pair, options)), "Correlation")]
     if pair.given:
         sections.append(Section("path", "Control path", _path(pair)))
     return Page(
-        kind=f"Partial correlation of {pair.x} and {pair.y}",
+        kind=f"Partial correlation of {x} and {y}",
+        labels=pair.table.labels,
         lede=[
-            f"'{pair.x}' and '{pair.y}' in {count(pair.n_samples, 'row')}, controlling for "
-            f"{controls}.",
+            f"'{x}' and '{y}' in {count(pair.n_samples, 'row')}, controlling for {controls}.",
             pair.sentence,
         ],
         sections=sections,
@@ -60,11 +63,17 @@ def _overview(pair: PairResult, options: Options) -> Iterator[Block]:
     )
     if pair.standardised_rows is None:
         return
-    caption, names = density_caption(pair.n_samples, options.show_rows), (pair.x, pair.y)
+    caption, names = density_caption(options.show_rows), pair_names(pair)
+    if pair.steps or pair.settings.correlation != "pearson":
+        caption += " Values are not as measured, but transformed as the methods describe."
+    observed = ~np.isnan(pair.correlation.table.rows("A figure")[:, :2]).any(axis=1)
+    if not observed.all():
+        caption += f" Only the {count(observed.sum(), 'row')} with both values are drawn."
     before, after = (
-        density_chart(x, y, names, options.show_rows) for x, y in pair.standardised_rows
+        density_chart(x[observed], y[observed], names, options.show_rows)
+        for x, y in pair.standardised_rows
     )
-    figures = [Figure("marginal", before, caption, "As measured")]
+    figures = [Figure("marginal", before, caption, "With no controls")]
     if pair.given:
         figures.append(Figure("partial", after, caption, "With the controls removed"))
     yield Row(figures)
@@ -75,5 +84,13 @@ def _path(pair: PairResult) -> list[Block]:
         "Controls are added one at a time, the one that moves the correlation most first. The "
         "band is the interval of the final estimate."
     )
-    steps = Listing("path", pair.path, bars=("change",), columns={"change": ("Change", "signed")})
-    return [Figure("control-path", control_chart(pair), caption), steps]
+    steps = Listing(
+        "path",
+        pair.path,
+        bars=("change",),
+        columns={"change": ("Change", "signed"), "control": ("Control", "name")},
+    )
+    return [
+        Figure("control-path", control_chart(pair), caption, narrow=control_chart(pair, 150)),
+        steps,
+    ]

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from ggm.analysis.bootstrap import BootstrapResult
 from ggm.core.wording import count
 from ggm.present.charts import stability as charts
+from ggm.present.charts.legend import footnoted
+from ggm.present.report.methods import threshold
 from ggm.present.report.page import Block, Choice, Figure, Paragraph, Section
 from ggm.present.text import heading
 from ggm.resample.stability import LOWEST_INTERPRETABLE, unstable_measures
@@ -32,10 +34,8 @@ def stability_section(stability: BootstrapResult) -> Section:
 def _figures(stability: BootstrapResult) -> Iterator[Block]:
     edges = stability.of.network.n_edges
     if edges:
+        drawing = footnoted(charts.interval_chart(stability), threshold(stability.of.settings))
         caption = stability.interval_description
-        if edges > charts.MOST_INTERVALS:
-            caption += f" The strongest {charts.MOST_INTERVALS} edges are shown."
-        drawing = charts.interval_chart(stability)
         yield Figure("edge-intervals", drawing, caption, "How precise are the edges?")
     yield Figure(
         "case-dropping",
@@ -47,13 +47,12 @@ def _figures(stability: BootstrapResult) -> Iterator[Block]:
     )
     tables = {"edges": stability.edge_differences}
     tables |= dict(iter(stability.node_differences.groupby("measure", sort=False)))
-    caption = (
-        f"Up to {charts.MOST_NAMED} of the largest, in order. A cell is dark where the one named "
-        "in its row differs from the one at the top of its column. As in bootnet, these tests are "
-        "not corrected for their number."
-    )
+    caption = "A cell compares the one named in its row with the one at the top of its column."
+    labels = stability.of.network.labels
     panels = {
-        heading(name): [Figure(f"differences-{name}", charts.difference_chart(table), caption)]
+        heading(name): [
+            Figure(f"differences-{name}", charts.difference_chart(table, labels), caption)
+        ]
         for name, table in tables.items()
         if len(table)
     }

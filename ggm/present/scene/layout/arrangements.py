@@ -90,6 +90,8 @@ def _settled(
 ) -> Points:
     """Fill the box, with nodes and their labels clear of each other and of the strong edges."""
     room, drop = style.room()[linked], 1j * style.drop[linked]
+    if style.all_labelled and len(ends[0]) < len(points):
+        room = room + 0.6 * style.radius  # small pieces draw so close as to hide their lines
     first, second = (end[: 3 * len(points)] for end in ends)
 
     def apart(points: Points) -> Points:

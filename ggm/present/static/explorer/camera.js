@@ -8,8 +8,10 @@ const stage = find("#network");
 const tooltip = find("#tooltip");
 const screen = { fit: 1, fitted: true, frame: null, pen: null, lit: null, colours: themeColours() };
 
+// Each layout keeps the nodes that were dragged in it.
 function usePlacement(name) {
-  Object.assign(placement, structuredClone(net.layouts[name]), { moved: new Set() });
+  placement = net.layouts[name];
+  placement.moved ??= new Set();
 }
 
 function nodeRenderer({ id }) {
@@ -40,7 +42,7 @@ function makeFrame(scale, { x: left, y: top }) {
   );
   const [width, height] = [stage.clientWidth, stage.clientHeight];
   const near = (place, extent) => place > -150 && place < extent + 150;
-  const frame = { scale, mark, font, left, top };
+  const frame = { scale, mark, font, left, top, width, height };
   frame.shows = (node) => near(frameX(frame, node), width) && near(frameY(frame, node), height);
   return frame;
 }

@@ -3,17 +3,12 @@
 const slider = find("#minimum");
 
 function countText({ count, exact, measure }) {
-  const noun = measure === "partial" ? "edge" : "correlation";
-  return `${exact ? "" : "At least "}${counted(count, noun)}`;
+  return `${exact ? "" : "At least "}${counted(count, net.measures[measure].noun)}`;
 }
 
-function remarkText({ count, edges, measure }) {
-  const drawn = Math.min(edges.length, net.mostDrawn);
-  if (count > drawn)
-    return `Only the strongest ${whole(drawn)} are drawn. Pick a node to see its own.`;
-  if (measure === "marginal")
-    return "Marginal correlations control for nothing, and are not tested here.";
-  return net.run.tested ? "" : "Selected by the estimator, not tested.";
+function remarkText({ measure }) {
+  if (cutText()) return `${cutText()} Pick a node to see its own.`;
+  return isTested(measure) ? "" : net.measures[measure].remark;
 }
 
 function showView(current) {
@@ -22,7 +17,7 @@ function showView(current) {
   for (const [name, value] of net.run.tested ? Object.entries({ level, correction }) : []) {
     Object.assign(find(`#${name}`), { value, disabled: measure === "marginal" });
   }
-  const largest = Math.abs(current.values[strongestFirst[measure][0]]);
+  const largest = Math.abs(current.values[strongestFirst[measure][0]] ?? 0);
   slider.max = Math.max(Math.floor(100 * largest + 1) / 100, minimum);
   slider.value = minimum;
   find("#minimum-value").textContent = minimum.toFixed(2);
@@ -33,20 +28,14 @@ function showView(current) {
 }
 
 function search({ value }) {
-  const wanted = value.trim().toLowerCase();
-  const texts = net.names.map((name, node) =>
-    `${name}\n${net.vis.nodes[node].label}`.toLowerCase(),
-  );
-  const matches = [
-    nodeOf.get(value) ?? -1,
-    texts.findIndex((text) => text.startsWith(`${wanted}\n`)),
-    texts.findIndex((text) => text.includes(wanted)),
-  ];
-  const node = wanted ? matches.find((match) => match >= 0) : undefined;
-  find("#search").setAttribute("aria-invalid", Boolean(wanted) && node === undefined);
+  const node = nodeCalled(value);
+  const missed = Boolean(value.trim()) && node === undefined;
+  find("#search").setAttribute("aria-invalid", missed);
+  find("#remark").textContent = missed ? `No variable matches "${value}".` : remarkText(view.get());
   selection.set(node === undefined ? null : [net.names[node]]);
-  if (node === undefined) fitAll();
-  else focusOnPicked();
+  if (node === undefined) return fitAll();
+  focusOnPicked();
+  keepAboveSheet();
 }
 
 function setUpControls() {
@@ -58,10 +47,12 @@ function setUpControls() {
   on("#correction", "change", ({ value }) => changeView({ correction: value }));
   on("#minimum", "input", ({ value }) => changeView({ minimum: Number(value) }));
   on("#reset", "click", () => {
-    changeView(AS_RUN);
+    changeView({ ...AS_RUN, ...(net.run.compared && { measure: view.get().measure }) });
     slider.focus();
   });
   on("#search", "change", search);
+  // The same name a second time is no change.
+  find("#search").addEventListener("keydown", ({ key, target }) => key === "Enter" && search(target));
   on("#layout", "change", ({ value }) => chooseLayout(value));
   on("#zoom-in", "click", () => zoomBy(1.5));
   on("#zoom-out", "click", () => zoomBy(1 / 1.5));
@@ -80,18 +71,25 @@ function setUpEdgeTable() {
   const [scope, only] = [find("#edge-scope"), find("#edge-only")];
   table.filter.after(scope, only);
   const update = () => {
-    const picked = pickedNodes();
+    const name = pickedFirst.get();
     const { edges, measure } = view.get();
     const chosen = scope.value === "all" ? strongestFirst[measure] : edges;
-    only.hidden = picked.length !== 1;
-    only.textContent = only.hidden ? "" : `Only ${net.names[picked[0]]} ×`;
-    const rows = only.hidden ? chosen : chosen.filter((at) => touches(at, picked[0]));
+    only.hidden = name === null;
+    only.textContent = only.hidden ? "" : `Only ${named(name)} ×`;
+    const rows = only.hidden ? chosen : chosen.filter((at) => touches(at, nodeOf.get(name)));
+    const isCut = scope.value !== "all" && view.get().count > edges.length;
+    table.scope = present([
+      scope.value === "all" ? `${scope.options[1].textContent}, edges or not.` : "Edges in view.",
+      viewText(),
+      isCut && `Only the strongest ${whole(edges.length)}.`,
+      !only.hidden && `Only those of ${named(name)}.`,
+    ]).join(" ");
     table.setRows(rows.map(listedRecord));
   };
   scope.addEventListener("change", update);
   only.addEventListener("click", () => selection.set(null));
   view.listen(update);
-  selection.listen((picked) => (picked?.length === 1 || !only.hidden) && update());
+  pickedFirst.listen(update);
   if (listed.length < net.run.pairs)
     scope.options[1].textContent = `${whole(listed.length)} leading pairs`;
   update();
@@ -99,8 +97,10 @@ function setUpEdgeTable() {
 
 setUpControls();
 setUpInspector();
-setUpEdgeTable();
-setUpHeatmap();
+if (!net.run.compared) {
+  setUpEdgeTable();
+  setUpHeatmap();
+}
 setUpGraph();
 graph.redraw();
 
@@ -111,7 +111,7 @@ window.explorer = {
   nodeOnScreen: (name) => [frameX, frameY].map((place) => place(screen.frame, nodeOf.get(name))),
   cellOnScreen: (row, column) => {
     const { left, top, cell } = heat.geometry;
-    const offset = (name) => (gridPlace.get(nodeOf.get(name)) - heat.start + 0.5) * cell;
-    return [left + offset(column), top + offset(row)];
+    const offset = (name, start) => (gridPlace.get(nodeOf.get(name)) - start + 0.5) * cell;
+    return [left + offset(column, heat.column), top + offset(row, heat.row)];
   },
 };

@@ -44,10 +44,10 @@ function followPointer(element, textAt) {
 }
 
 function describeKey(key, measure = view.get().measure) {
-  if (key.length === 1) return key[0];
+  if (key.length === 1 || net.run.compared) return keyText(key);
   const record = pairRecord(...key.map((name) => nodeOf.get(name)));
   const value = measure === "partial" ? record.partial_correlation : record.marginal;
-  return `${key.join(JOINT)}: ${measure} ${decimal(value)}`;
+  return `${keyText(key)}: ${measure} ${decimal(value)}`;
 }
 
 // Left and right go from node to node; up and down go through the edges of the present one.
@@ -81,6 +81,12 @@ function onKeys(element, actions) {
   });
 }
 
+// On a phone the details rise from the bottom of the screen, and must not cover the network.
+function keepAboveSheet() {
+  const detail = find("#detail");
+  if (!detail.hidden && getComputedStyle(detail).position === "fixed") stage.scrollIntoView();
+}
+
 // The network takes what is left of the first screen.
 function fillFirstScreen() {
   const above = Math.round(stage.getBoundingClientRect().top + scrollY);
@@ -101,6 +107,7 @@ function setUpGraph() {
     pickedHere = true;
     toggleSelection(keyUnder(pointer.DOM));
     pickedHere = false;
+    keepAboveSheet();
   });
   // In a crowd, what was picked in another view would be hard to spot.
   selection.listen((key) => key && !pickedHere && nodeCount > CROWD && focusOnPicked());

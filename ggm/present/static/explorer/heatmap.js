@@ -1,24 +1,29 @@
 // Every pair at once: marginal correlations below the diagonal, and partial ones above it.
 // A directed network has the edge from each row to each column.
+//
+// The part in view is a square of `size` cells, with its corner at `row` and `column`.
 
-const heat = { canvas: find("#heatmap-canvas"), start: 0, end: net.gridNodes.length, cells: null };
+const heat = { canvas: find("#heatmap-canvas"), row: 0, column: 0, size: net.gridNodes.length };
 const SMALLEST_LABELLED_CELL = 8;
 const LARGEST_CELL = 46;
 
 const channels = (hex) => [1, 3, 5].map((at) => parseInt(hex.trim().slice(at, at + 2), 16));
-const largestOf = (values) => values.reduce((most, value) => Math.max(most, Math.abs(value)), 0);
+const largestOf = (values = []) => values.reduce((most, value) => Math.max(most, Math.abs(value)), 0);
 const heatLimit =
   Math.ceil(Math.max(largestOf(pairs.gridMarginal), largestOf(pairs.gridPartial), 1) / 100) * 100;
 
 const heatMeasure = (row, column) => (directed || row < column ? "partial" : "marginal");
+const heatKey = (row, column) =>
+  (directed || row !== column ? [row, column] : [row]).map((place) => net.names[net.gridNodes[place]]);
+const heatNames = (start) => net.gridNodes.slice(start, start + heat.size).map((node) => net.names[node]);
 
-// One pixel for each cell.
+// One pixel for each cell in view.
 function cellImage(colours) {
-  const size = net.gridNodes.length;
+  const { size } = heat;
   const parts = Object.fromEntries(Object.keys(colours).map((n) => [n, channels(colours[n])]));
   const image = new ImageData(size, size);
   for (let at = 0; at < size * size; at++) {
-    const [row, column] = [Math.floor(at / size), at % size];
+    const [row, column] = [heat.row + Math.floor(at / size), heat.column + (at % size)];
     const values = heatMeasure(row, column) === "partial" ? pairs.gridPartial : pairs.gridMarginal;
     const [value, isPair] = [values[gridCell(row, column)], directed || row !== column];
     const key = unsigned.size ? heatKey(row, column) : null;
@@ -35,121 +40,153 @@ function cellImage(colours) {
 }
 
 // Where the cells go. Columns under long names are numbered, to leave the cells their room.
-function heatGeometry(context) {
-  const names = net.gridNodes.slice(heat.start, heat.end).map((node) => net.names[node]);
-  const available = heat.canvas.parentElement.clientWidth;
-  context.font = `12px ${net.style.font}`;
-  const widest = Math.max(...names.map((name) => context.measureText(name).width));
-  const side = Math.min(Math.max(640, 10 * names.length), names.length > 130 ? 780 : 1100);
-  const cellBeside = (margin) =>
-    Math.min(LARGEST_CELL, Math.min(available - margin - 2, side) / names.length);
-  const numbered = widest > 150;
-  const margin = Math.min(widest + (numbered ? 36 : 10), 0.55 * available);
-  const [size, cell] = [names.length, cellBeside(margin)];
-  if (cell < SMALLEST_LABELLED_CELL)
-    return { names: [], left: 1, top: 1, cell: cellBeside(1), size };
-  return { names, numbered, left: margin, top: numbered ? 28 : margin, cell, size };
+function heatGeometry(available) {
+  const [context, { size }] = [heat.canvas.getContext("2d"), heat];
+  context.font = `12px ${pageData.font}`;
+  const names = [...heatNames(heat.row), ...heatNames(heat.column)];
+  const widest = Math.max(...names.map((name) => context.measureText(named(name)).width));
+  const side = Math.min(Math.max(640, 10 * size), size > 130 ? 780 : 1100);
+  const cellBeside = (margin) => Math.min(LARGEST_CELL, Math.min(available - margin - 2, side) / size);
+  const numbered = widest > 150 && heat.row === heat.column;
+  const wanted = widest + (numbered ? 36 : 10);
+  const margin = Math.min(wanted, 0.55 * available);
+  const labelled = cellBeside(margin) >= SMALLEST_LABELLED_CELL || size <= zoomedSize();
+  const [left, top] = labelled ? [margin, numbered ? 28 : margin] : [1, 1];
+  const cell = cellBeside(left);
+  const [width, height] = [left, top].map((start) => Math.ceil(start + cell * size + 1));
+  const font = Math.min((12 * margin) / wanted, cell + 1);
+  return { labelled, numbered, left, top, cell, font, width, height };
 }
 
-function paintHeatLabels(context, { names, numbered, left, top, cell }, colours) {
-  const picked = selection.get() ?? [];
-  names.forEach((name, place) => {
-    const middle = (place + 0.5) * cell;
-    const isPicked = picked.includes(name);
-    context.font = `${isPicked ? "bold " : ""}${Math.min(12, cell + 1)}px ${net.style.font}`;
-    context.fillStyle = isPicked ? colours.ink : colours.muted;
-    Object.assign(context, { textAlign: "right", textBaseline: "middle" });
-    context.fillText(numbered ? `${name}  ${place + 1}` : name, left - 6, top + middle, left - 6);
-    context.save();
-    context.translate(left + middle, top - 6);
-    context.rotate(-Math.PI / 2);
-    context.textAlign = "left";
-    context.fillText(numbered ? place + 1 : name, 0, 0, top - 6);
-    context.restore();
+function paintHeatLabels(pen, { numbered, left, top, cell, font }) {
+  const look = (name) => {
+    const isPicked = Boolean(selection.get()?.includes(name));
+    const fill = pen.colours[isPicked ? "ink" : "muted"];
+    return { "font-size": font, "font-weight": isPicked && "bold", fill };
+  };
+  const middle = (place) => (place + 0.5) * cell + net.style.baseline * font;
+  heatNames(heat.row).forEach((name, place) => {
+    const text = numbered ? `${named(name)}  ${place + 1}` : named(name);
+    pen.draw("text", { x: left - 6, y: top + middle(place), "text-anchor": "end", ...look(name) }, text);
+  });
+  heatNames(heat.column).forEach((name, place) => {
+    const [x, y] = [left + middle(place), top - 6];
+    const upright = { x, y, "text-anchor": "start", transform: `rotate(-90 ${x} ${y})` };
+    pen.draw("text", { ...upright, ...look(name) }, numbered ? `${place + 1}` : named(name));
   });
 }
 
-function paintHeatMarks(context, { cell, size }, colours) {
-  const place = (node) => gridPlace.get(node) - heat.start;
-  const isShown = (at) => at >= 0 && at < size;
-  const box = (column, row, across, down) =>
-    context.strokeRect(column * cell, row * cell, across * cell, down * cell);
-  if (cell >= SMALLEST_LABELLED_CELL) {
-    Object.assign(context, { strokeStyle: colours.paper, lineWidth: 1 });
-    for (let at = 0; at < size; at++) {
-      box(at, 0, 1, size);
-      box(0, at, size, 1);
+function paintHeatmap(pen, geometry, cells) {
+  const { labelled, left, top, cell } = geometry;
+  const { paper, faint, ink } = pen.colours;
+  // The part of a block of cells that is in view.
+  const box = (row, column, down, across, look) => {
+    const within = (start) => Math.max(0, Math.min(heat.size, start));
+    const [y, bottom] = [row, row + down].map((place) => within(place - heat.row) * cell);
+    const [x, right] = [column, column + across].map((place) => within(place - heat.column) * cell);
+    const place = { x: left + x, y: top + y, width: right - x, height: bottom - y };
+    if (place.width && place.height) pen.draw("rect", { ...place, ...look });
+  };
+  const [side, all] = [cell * heat.size, net.gridNodes.length];
+  const sharp = { style: "image-rendering:pixelated" };
+  pen.draw("image", { href: cells, x: left, y: top, width: side, height: side, ...sharp });
+  if (labelled) {
+    paintHeatLabels(pen, geometry);
+    for (let at = 0; at < heat.size; at++) {
+      box(0, heat.column + at, all, 1, stroked(paper, 1));
+      box(heat.row + at, 0, 1, all, stroked(paper, 1));
     }
-    const pen = canvasPen(context, colours);
     for (const at of view.get().edges) {
-      const ends = [place(pairs.first[at]), place(pairs.second[at])];
+      const ends = [pairs.first[at], pairs.second[at]].map((node) => gridPlace.get(node));
       if (!directed && heatMeasure(...ends) !== view.get().measure) ends.reverse();
-      const [cy, cx] = ends.map((end) => (end + 0.5) * cell);
-      const dot = { cx, cy, r: Math.min(2, cell / 9), fill: colours.ink, opacity: 0.7 };
-      if (ends.every(isShown)) pen.draw("circle", dot);
+      const [y, x] = [ends[0] - heat.row, ends[1] - heat.column].map((end) => (end + 0.5) * cell);
+      const dot = { cx: left + x, cy: top + y, r: Math.min(2, cell / 9), fill: ink, opacity: 0.7 };
+      if ([x, y].every((place) => place > 0 && place < side)) pen.draw("circle", dot);
     }
   }
-  Object.assign(context, { globalAlpha: 1, strokeStyle: colours.faint, lineWidth: 1 });
-  for (const [, start, end] of net.gridRuns) {
-    if (isShown(start - heat.start))
-      box(start - heat.start, start - heat.start, end - start, end - start);
-  }
-  Object.assign(context, { strokeStyle: colours.ink, lineWidth: 1.5 });
-  const picked = pickedNodes().map(place);
-  if (!picked.every(isShown)) return;
+  for (const [, start, end] of net.gridRuns) box(start, start, end - start, end - start, stroked(faint, 1));
+  const [picked, outlined] = [pickedNodes().map((node) => gridPlace.get(node)), stroked(ink, 1.5)];
   const [one, other] = picked;
   if (picked.length === 1) {
-    box(0, one, size, 1);
-    box(one, 0, 1, size);
+    box(one, 0, 1, all, outlined);
+    box(0, one, all, 1, outlined);
   } else if (picked.length === 2) {
-    if (!directed) box(one, other, 1, 1);
-    box(other, one, 1, 1);
+    if (!directed) box(other, one, 1, 1, outlined);
+    box(one, other, 1, 1, outlined);
   }
 }
 
 function drawHeatmap() {
   const { canvas } = heat;
   const [context, colours] = [canvas.getContext("2d"), themeColours()];
-  const geometry = (heat.geometry = heatGeometry(context));
-  const { left, top, cell, size } = geometry;
-  const [width, height] = [left, top].map((margin) => Math.ceil(margin + cell * size + 1));
+  const { width, height } = (heat.geometry = heatGeometry(canvas.parentElement.clientWidth));
   const ratio = Math.max(2, devicePixelRatio);
   Object.assign(canvas, { width: width * ratio, height: height * ratio });
   canvas.style.width = `${width}px`;
   context.scale(ratio, ratio);
-  paintHeatLabels(context, geometry, colours);
-  context.translate(left, top);
-  context.imageSmoothingEnabled = false;
-  heat.cells ??= cellImage(colours);
-  context.drawImage(heat.cells, heat.start, heat.start, size, size, 0, 0, cell * size, cell * size);
-  paintHeatMarks(context, geometry, colours);
+  paintHeatmap(canvasPen(context, colours), heat.geometry, (heat.cells ??= cellImage(colours)));
 }
 
-const heatKey = (row, column) =>
-  (directed || row !== column ? [row, column] : [row]).map((place) => net.names[net.gridNodes[place]]);
+// The heatmap as a figure to keep, with its key.
+function stillHeatmap() {
+  const [geometry, marks] = [heatGeometry(1100), svgEl("g")];
+  const [pen, y] = [svgPen(marks), geometry.height + 8];
+  paintHeatmap(pen, geometry, cellImage(pen.colours));
+  const limit = decimal(heatLimit / 1000, 1);
+  const keys = [
+    ...(net.signed ? [["negative", `−${limit}`], ["positive", limit]] : []),
+    ...(unsigned.size ? [["ring", `${limit}, no sign`]] : []),
+  ];
+  keys.forEach(([tone, text], at) => {
+    pen.draw("rect", { x: 4 + 60 * at, y, width: 12, height: 12, fill: pen.colours[tone] });
+    pen.draw("text", { x: 20 + 60 * at, y: y + 10, "font-size": 11, fill: pen.colours.muted }, text);
+  });
+  const text = present([
+    directed
+      ? "Each cell runs from its row to its column."
+      : "Marginal correlations are below the diagonal, and partial ones above.",
+    heat.size < nodeCount && `${whole(heat.size)} of ${whole(nodeCount)} variables each way.`,
+    geometry.labelled && `Dots mark edges. ${viewText()}`,
+    highlightText(),
+  ]);
+  return sheet(geometry.width, y + 16, text.join(" "), marks);
+}
+
+const zoomedSize = () => Math.min(heat.canvas.parentElement.clientWidth < 500 ? 20 : 40, net.gridNodes.length);
+
+function showHeat(row, column, size, zoomed = false) {
+  const within = (start) => Math.max(0, Math.min(net.gridNodes.length - size, start));
+  Object.assign(heat, { row: within(row), column: within(column), size, cells: null });
+  find("#heatmap-out").hidden = !zoomed;
+  drawHeatmap();
+}
+
+function zoomHeat(row, column) {
+  const size = zoomedSize();
+  showHeat(row - Math.floor(size / 2), column - Math.floor(size / 2), size, true);
+}
 
 function heatCellUnder(event) {
-  const { left, top, cell, size } = heat.geometry;
-  const places = [event.offsetY - top, event.offsetX - left].map((offset) =>
-    Math.floor(offset / cell),
-  );
-  const last = Math.max(...places);
-  if (last < 0 || last >= size) return null;
+  const { left, top, cell } = heat.geometry;
+  const [row, column] = [event.offsetY - top, event.offsetX - left].map((at) => Math.floor(at / cell));
+  if (Math.max(row, column) < 0 || Math.max(row, column) >= heat.size) return null;
   // A label stands for its variable's cell on the diagonal.
-  return places.map((place) => heat.start + (place < 0 ? last : place));
+  const places = [heat.row + row, heat.column + column];
+  return [places[row < 0 ? 1 : 0], places[column < 0 ? 0 : 1]];
 }
 
 function stepHeatCell(down, across) {
-  const [row = heat.start, column = row] = pickedNodes().map((node) => gridPlace.get(node));
-  const within = (place) => Math.max(heat.start, Math.min(heat.end - 1, place));
-  selection.set(heatKey(within(row + down), within(column + across)));
+  const [row = heat.row, column = row] = pickedNodes().map((node) => gridPlace.get(node));
+  const within = (place, start) => Math.max(start, Math.min(start + heat.size - 1, place));
+  selection.set(heatKey(within(row + down, heat.row), within(column + across, heat.column)));
 }
 
 function setUpHeatmap() {
-  const { canvas } = heat;
+  const [{ canvas }, part] = [heat, find("#heatmap-part")];
   canvas.addEventListener("click", (event) => {
     const cell = heatCellUnder(event);
-    if (cell) toggleSelection(heatKey(...cell));
+    if (cell && heat.geometry.labelled) toggleSelection(heatKey(...cell));
+    else if (cell) zoomHeat(...cell);
   });
   followPointer(canvas, (event) => {
     const cell = heatCellUnder(event);
@@ -163,13 +200,17 @@ function setUpHeatmap() {
   });
   find("#heat-low").textContent = decimal(net.signed ? -heatLimit / 1000 : 0, 1);
   find("#heat-high").textContent = decimal(heatLimit / 1000, 1);
-  find("#heatmap-part").addEventListener("change", ({ target }) => {
-    [heat.start, heat.end] = target.value.split(",").map(Number);
-    drawHeatmap();
-  });
+  const showPart = () => {
+    const [start, end] = part.value.split(",").map(Number);
+    showHeat(start, start, end - start);
+  };
+  part.addEventListener("change", showPart);
+  find("#heatmap-out").addEventListener("click", showPart);
+  find("#heatmap-svg").addEventListener("click", () => downloadSvg("heatmap", stillHeatmap()));
+  find("#heatmap-png").addEventListener("click", () => downloadPng("heatmap", stillHeatmap()));
   theme.listen(() => (heat.cells = null));
   for (const source of [selection, theme]) source.listen(drawHeatmap);
-  view.listen(() => heat.geometry?.cell >= SMALLEST_LABELLED_CELL && drawHeatmap());
+  view.listen(() => heat.geometry.labelled && drawHeatmap());
   addEventListener("resize", drawHeatmap);
   drawHeatmap();
 }

@@ -5,7 +5,7 @@ const nodeTable = pageData.tables.nodes;
 
 const swatch = (colour) => el("i", { class: "swatch", style: `background:${colour}` });
 const nameButton = (name) =>
-  el("button", { class: "link", onclick: () => selection.set([name]) }, name);
+  el("button", { class: "link", onclick: () => selection.set([name]) }, named(name));
 const small = (...parts) => el("p", { class: "small" }, parts);
 const fact = (term, value) => [el("dt", {}, term), el("dd", {}, value)];
 
@@ -25,29 +25,40 @@ function barList(rows) {
   return el("ul", { class: "bars" }, rows.map(item));
 }
 
-const edgeRow = (at) => [keyAt(at).join(JOINT), view.get().values[at], keyAt(at)];
+const edgeRow = (at) => [keyText(keyAt(at)), view.get().values[at], keyAt(at)];
 
-function nodeDetail(node) {
+function neighbourList(node) {
   const { edges, values, count } = view.get();
-  const [name, cells] = [net.names[node], nodeTable.rows[node]];
   const own = edges.filter((at) => touches(at, node));
   const neighbour = (at) => {
     const other = net.names[otherEnd(at, node)];
-    return directed ? edgeRow(at) : [other, values[at], [name, other]];
+    return directed ? edgeRow(at) : [named(other), values[at], [net.names[node], other]];
   };
-  const measures = nodeTable.columns.map(({ name, title, format }, at) =>
-    name === "variable" || isMissing(cells[at]) ? [] : fact(title, formatted(cells[at], format)),
-  );
-  const onchange = ({ target }) =>
-    nodeOf.has(target.value) && (directed || target.value !== name) && selection.set([name, target.value]);
-  const prompts = { placeholder: "Pair it with…", "aria-label": `Pair ${name} with` };
+  const title = `${counted(own.length, directed ? "edge" : "neighbour")} of ${net.names[node]}`;
   return [
-    el("h3", {}, swatch(net.vis.nodes[node].color), name),
-    el("dl", {}, measures),
-    el("h4", {}, `${counted(own.length, directed ? "edge" : "neighbour")} in this view`),
+    el("h4", {}, `${title} in this view`),
     barList(own.slice(0, MOST_NEIGHBOURS).map(neighbour)),
     count > edges.length && small(`This file lists only ${whole(edges.length)} of the edges.`),
     own.length > MOST_NEIGHBOURS && small("The edge table lists the rest."),
+  ];
+}
+
+function nodeDetail(node) {
+  const [name, cells] = [net.names[node], nodeTable?.rows[node]];
+  const measures = (nodeTable?.columns ?? []).map(({ name, title, format }, at) =>
+    name === "variable" || isMissing(cells[at]) ? [] : fact(title, formatted(cells[at], format)),
+  );
+  const onchange = ({ target }) => {
+    const other = nodeCalled(target.value);
+    const found = other !== undefined && (directed || other !== node);
+    target.setAttribute("aria-invalid", !found);
+    if (found) selection.set([name, net.names[other]]);
+  };
+  const prompts = { placeholder: "Pair it with…", "aria-label": `Pair ${name} with` };
+  const list = el("div", {}, neighbourList(node));
+  return [
+    el("h3", {}, swatch(net.vis.nodes[node].color), named(name)),
+    el("div", { class: "of-node" }, el("dl", {}, measures), list),
     el("input", { list: "variables", ...prompts, onchange }),
   ];
 }
@@ -60,9 +71,12 @@ const STATUS_MEANINGS = {
   "not selected": "It was left out, which does not show that it is zero.",
 };
 
+const UNCORRECTED =
+  "The status is corrected for the number of pairs. The interval is not, so it can look more decided.";
+
 function pairFacts(record) {
   const interval = (low, high) => `${decimal(low)} to ${decimal(high)}`;
-  const coverage = `${+(100 * (1 - net.run.level)).toFixed(4)}% interval`;
+  const coverage = `${percentText(1 - net.run.level)} interval`;
   const { at, ci_low, ci_high, p_value, p_adjusted, regularised, inclusion } = record;
   const correction = view.get().correction;
   return el("dl", {}, [
@@ -84,7 +98,7 @@ function pathDetail(record) {
     const advice = "This file holds control paths for the strongest pairs only. For this one, run ";
     return small(advice, el("code", {}, "ggm pair"), ".");
   }
-  const rows = steps.map(([control, value]) => [`+ ${control}`, value]);
+  const rows = steps.map(([control, value]) => [`+ ${named(control)}`, value]);
   const { marginal, partial_correlation: partial } = record;
   return [
     el("h4", {}, "Control path"),
@@ -96,6 +110,7 @@ function pathDetail(record) {
 
 function pairDetail(one, other) {
   const title = el("h3", {}, nameButton(net.names[one]), JOINT, nameButton(net.names[other]));
+  if (net.run.compared) return [title, comparedDetail([net.names[one], net.names[other]])];
   const record = pairRecord(one, other);
   const lacking = "This pair is not among the strongest, so this file does not hold it.";
   if (!record) return [title, el("p", {}, lacking)];
@@ -106,15 +121,18 @@ function pairDetail(one, other) {
   const inView = edges.includes(record.at);
   const inRun = Boolean(pairs.kept[record.at]);
   const hidden = record.status === "present" && !inRun && net.run.minimum;
+  const corrected = net.run.tested && net.run.correction !== "none";
+  const falseShare = net.falseShares[candidatesOf("partial").indexOf(record.at)];
   const both = [figure("partial", record.partial_correlation), figure("marginal", record.marginal)];
   return [
     title,
     el("div", { class: "figures" }, both),
     el("p", { class: "status" }, el("b", {}, record.status), ` ${STATUS_MEANINGS[record.status]}`),
-    falseShares.has(record.at) &&
+    corrected && record.status === "undecided" && small(UNCORRECTED),
+    falseShare !== undefined &&
       small(
         "It is a candidate, not an edge. With it and the candidates above it, expect ",
-        `${FORMATS.percent(falseShares.get(record.at))} of all edges to be false.`,
+        `${FORMATS.percent(falseShare)} of all edges to be false.`,
       ),
     hidden && small(`It is below the minimum size of ${net.run.minimum}.`),
     !asRun && inView !== inRun && small(`That is as run. This view ${inView ? "shows" : "hides"} it.`),
@@ -129,7 +147,9 @@ function drawDetail() {
   const onclick = () => selection.set(null);
   const close = el("button", { class: "close", "aria-label": "Close", onclick }, "×");
   const parts = picked.length ? (picked.length === 1 ? nodeDetail : pairDetail)(...picked) : [];
-  detail.replaceChildren(close, ...present(parts));
+  const from = picked.length === 2 && pickedFirst.get() !== null && nodeOf.get(pickedFirst.get());
+  const others = from !== false && el("div", { class: "others" }, neighbourList(from));
+  detail.replaceChildren(close, ...present([parts, others]));
   detail.hidden = !picked.length;
   if (hadFocus) (picked.length ? detail : stage).focus({ preventScroll: true });
 }
@@ -137,7 +157,7 @@ function drawDetail() {
 function drawOverview() {
   const { measure, edges } = view.get();
   for (const key of findAll(".line-key")) key.hidden = key.dataset.measure !== measure;
-  const parts = [el("h4", {}, "Strongest edges"), barList(edges.slice(0, 6).map(edgeRow))];
+  const parts = [el("h4", {}, `Strongest ${net.measures[measure].noun}s`), barList(edges.slice(0, 6).map(edgeRow))];
   find("#strongest").replaceChildren(...(edges.length ? parts : []));
 }
 

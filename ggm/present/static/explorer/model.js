@@ -27,48 +27,58 @@ const pairCode = (one, other) =>
   directed || one < other ? one * nodeCount + other : other * nodeCount + one;
 const listedAt = new Map(listed.map((at) => [pairCode(pairs.first[at], pairs.second[at]), at]));
 const bySize = (values) => [...listed].sort((a, b) => Math.abs(values[b]) - Math.abs(values[a]));
-const strongestFirst = { partial: bySize(pairs.partial), marginal: bySize(pairs.marginal) };
+const strongestFirst = Object.fromEntries(
+  Object.keys(net.measures).map((name) => [name, bySize(pairs[name])]),
+);
 const keyAt = (at) => [net.names[pairs.first[at]], net.names[pairs.second[at]]];
 const touches = (at, node) => pairs.first[at] === node || pairs.second[at] === node;
 const otherEnd = (at, node) => pairs.first[at] + pairs.second[at] - node;
-// The share of false edges that each candidate would bring, by its place in the list.
-const falseShares = new Map(
-  net.candidates.map(([one, other, share]) => [listedAt.get(pairCode(one, other)), share]),
-);
-const JOINT = directed ? " → " : " – ";
+const candidatesOf = (measure) =>
+  net.measures[measure].candidates.map((ends) => listedAt.get(pairCode(...ends)));
+
+// The node with that name or label, or else the first that has it as a part of either.
+function nodeCalled(text) {
+  const wanted = text.trim().toLowerCase();
+  const is = (name) => [name, labels.get(name)].some((known) => known?.toLowerCase() === wanted);
+  const has = (name) => named(name).toLowerCase().includes(wanted);
+  return wanted ? nodeOf.get(nodeOf.has(text) ? text : (net.names.find(is) ?? net.names.find(has))) : undefined;
+}
+
 const pickedNodes = () => (selection.get() ?? []).map((name) => nodeOf.get(name));
 
 const AS_RUN = {
-  measure: "partial",
+  measure: Object.keys(net.measures)[0],
   level: net.run.level,
   correction: net.run.correction,
   minimum: net.run.minimum,
 };
 
+const isTested = (measure) => net.run.tested && measure === "partial";
+
 function passes({ measure, level, correction }) {
   if (measure === "marginal") return () => true;
-  if (!net.run.tested) return (at) => pairs.partial[at] !== 0;
+  if (!net.run.tested) return (at) => pairs[measure][at] !== 0;
   const adjusted = pairs[`adjusted_${correction}`];
   return (at) => adjusted[at] <= level;
 }
 
-// How many of all pairs pass before any minimum size, if that is known.
+// How many of all pairs pass before any minimum size.
 function passingInAll({ measure, level, correction }) {
-  if (measure === "marginal") return net.run.pairs;
-  if (net.run.tested) return net.run.found[correction][net.run.levels.indexOf(level)];
-  return net.run.minimum ? undefined : net.run.edges;
+  if (!isTested(measure)) return net.measures[measure].count;
+  return net.run.found[correction][net.run.levels.indexOf(level)];
 }
 
 // `edges` are listed pairs, strongest first. `count` is of all pairs, or a lower bound on it.
 function makeView(settings) {
   const values = pairs[settings.measure];
-  const asRun = Object.keys(AS_RUN).every((name) => settings[name] === AS_RUN[name]);
+  const unchanged = ["level", "correction", "minimum"].every((n) => settings[n] === AS_RUN[n]);
+  const asRun = unchanged && settings.measure !== "marginal";
   const passing = strongestFirst[settings.measure].filter(passes(settings));
   const edges = passing.filter((at) =>
-    asRun ? pairs.kept[at] : Math.abs(values[at]) >= settings.minimum,
+    asRun && pairs.kept ? pairs.kept[at] : Math.abs(values[at]) >= settings.minimum,
   );
   const inAll = passingInAll(settings);
-  const known = asRun ? net.run.edges : settings.minimum ? undefined : inAll;
+  const known = asRun && pairs.kept ? net.run.edges : settings.minimum ? undefined : inAll;
   const exact =
     known !== undefined ||
     listed.length === net.run.pairs ||
@@ -88,7 +98,19 @@ const view = signal(makeView(AS_RUN));
 
 function candidatesInView() {
   const { measure, edges } = view.get();
-  return measure === "partial" ? [...falseShares.keys()].filter((at) => !edges.includes(at)) : [];
+  return candidatesOf(measure).filter((at) => !edges.includes(at));
+}
+
+// What chose the lines in view, for a file that leaves this page.
+function viewText() {
+  const { measure, level, correction, minimum, asRun } = view.get();
+  const rate = () => net.errorRates[correction].replace("{level}", percentText(level));
+  const parts = [
+    isTested(measure) ? `Edges: ${rate()}.` : net.measures[measure].remark,
+    minimum > 0 && `Minimum size ${minimum}.`,
+    !asRun && "Not the analysis as run.",
+  ];
+  return present(parts).join(" ");
 }
 
 function changeView(changes) {

@@ -2,11 +2,22 @@
 
 function themeColours() {
   const styles = getComputedStyle(document.documentElement);
-  const names = Object.keys(net.style.lightColours);
+  const names = Object.keys(pageData.lightColours);
   return Object.fromEntries(names.map((name) => [name, styles.getPropertyValue(`--${name}`)]));
 }
 
 function canvasPen(context, colours) {
+  // The one transform that a text can have turns it upright.
+  function write(mark, text) {
+    context.save();
+    context.font = `${mark["font-weight"] || ""} ${mark["font-size"]}px ${pageData.font}`;
+    context.textAlign = mark["text-anchor"].replace("middle", "center");
+    context.translate(mark.x, mark.y);
+    if (mark.transform) context.rotate(-Math.PI / 2);
+    if (mark.stroke) context.strokeText(text, 0, 0);
+    context.fillText(text, 0, 0);
+    context.restore();
+  }
   function draw(tag, mark, text) {
     context.globalAlpha = mark.opacity ?? 1;
     if (mark.fill !== "none") context.fillStyle = mark.fill;
@@ -14,14 +25,14 @@ function canvasPen(context, colours) {
     context.lineWidth = mark["stroke-width"] ?? 1;
     context.lineJoin = "round";
     context.setLineDash(mark["stroke-dasharray"] || []);
-    if (tag === "text") {
-      context.font = `${mark["font-size"]}px ${net.style.font}`;
-      context.textAlign = "center";
-      if (mark.stroke) context.strokeText(text, mark.x, mark.y);
-      return context.fillText(text, mark.x, mark.y);
+    if (tag === "text") return write(mark, text);
+    if (tag === "image") {
+      context.imageSmoothingEnabled = false;
+      return context.drawImage(mark.href, mark.x, mark.y, mark.width, mark.height);
     }
     context.beginPath();
     if (tag === "circle") context.arc(mark.cx, mark.cy, mark.r, 0, 2 * Math.PI);
+    else if (tag === "rect") context.rect(mark.x, mark.y, mark.width, mark.height);
     else for (const [x, y] of mark.points) context.lineTo(x, y);
     if (mark.fill !== "none") context.fill();
     if (mark.stroke) context.stroke();
@@ -32,13 +43,14 @@ function canvasPen(context, colours) {
 function svgPen(svg) {
   function short(value) {
     if (Array.isArray(value)) return value.map(short);
+    if (value instanceof HTMLCanvasElement) return value.toDataURL();
     return typeof value === "number" ? Number(value.toFixed(2)) : value;
   }
   function draw(tag, mark, text) {
     const rounded = Object.entries(mark).map(([name, value]) => [name, short(value)]);
     svg.append(svgEl(tag, Object.fromEntries(rounded), text));
   }
-  return { colours: net.style.lightColours, draw };
+  return { colours: pageData.lightColours, draw };
 }
 
 const stroked = (stroke, width, opacity) =>

@@ -7,7 +7,7 @@ const FADED_NODE = 0.3;
 const FADED_EDGE = 0.24;
 const MOST_NAMED_NEIGHBOURS = 40;
 
-const placement = {};
+let placement;
 const litGroup = signal(null);
 
 const dashes = (width) => net.style.dash.map(([length, growth]) => length + growth * width);
@@ -38,6 +38,7 @@ function outline(frame, one, other, grade) {
   const { links, loops, head } = net.measures[view.get().measure];
   const [x, y] = [frameX(frame, one), frameY(frame, one)];
   const [dx, dy] = [frameX(frame, other) - x, frameY(frame, other) - y];
+  if (placement.curved) return { points: curve(frame, one, other), corners: [] };
   const angle = one === other ? placement.loopAngle[one] : Math.atan2(dy, dx);
   const [ux, uy] = [frame.mark * Math.cos(angle), frame.mark * Math.sin(angle)];
   const points = (one === other ? loops : links)[grade].map(([along, aside, ahead, beside]) => [
@@ -46,6 +47,18 @@ function outline(frame, one, other, grade) {
   ]);
   const corners = points.splice(points.length - head);
   return { points, corners };
+}
+
+// As `curve` in `edges.py`.
+function curve(frame, one, other) {
+  const [[x1, y1], [x2, y2]] = [one, other].map((node) => [placement.x[node], placement.y[node]]);
+  const chord = Math.hypot(x2 - x1, y2 - y1) / (Math.hypot(x1, y1) + Math.hypot(x2, y2));
+  return Array.from({ length: 13 }, (_, step) => {
+    const along = step / 12;
+    const dip = along * (1 - along) * Math.min(1, 0.25 + chord);
+    const place = (start, end) => frame.scale * (start + (end - start) * along - dip * (start + end));
+    return [frame.left + place(x1, x2), frame.top + place(y1, y2)];
+  });
 }
 
 function paintEdges(pen, frame, lit) {
@@ -101,7 +114,10 @@ function paintLabel(pen, frame, node, opacity) {
   // A label keeps its distance from a node that has grown more than it has.
   const growth = radius * (frame.mark - frame.font);
   const shift = (offset) => offset * frame.font + Math.sign(offset) * growth;
-  const x = frameX(frame, node) + shift(placement.labelX[node]);
+  // The name of a node in view stays in view.
+  const [middle, half] = [frameX(frame, node), (net.halfSizes[node][0] * size) / fontSize];
+  const room = inside || middle < 0 || middle > frame.width ? -Infinity : half;
+  const x = Math.max(room, Math.min(frame.width - room, middle + shift(placement.labelX[node])));
   const y = frameY(frame, node) + shift(placement.labelY[node]);
   const fill = inside && opacity === 1 ? onNode : pen.colours.ink;
   const halo = { stroke: !inside && pen.colours.paper, "stroke-width": 3, "paint-order": "stroke" };
@@ -112,26 +128,27 @@ function paintLabel(pen, frame, node, opacity) {
   });
 }
 
-// The picked nodes, and those of their neighbours whose labels would not pile up.
-function namedAnyway(frame, lit) {
-  const named = lit?.picked.length ? [...lit.picked] : [];
-  const apart = (one, other) =>
-    Math.abs(frameX(frame, one) - frameX(frame, other)) > 55 ||
-    Math.abs(frameY(frame, one) - frameY(frame, other)) > 14;
-  for (const node of named.length ? [...lit.nodes].slice(0, MOST_NAMED_NEIGHBOURS) : []) {
-    if (named.every((other) => apart(node, other))) named.push(node);
-  }
-  return new Set(named);
+// Whether two nodes' labels would run into each other.
+function labelsClash(frame, one, other) {
+  const near = (place, offsets, axis) =>
+    Math.abs(place(frame, one) - place(frame, other) + frame.font * (offsets[one] - offsets[other])) <
+    frame.font * (net.halfSizes[one][axis] + net.halfSizes[other][axis]);
+  return !net.style.inside && near(frameX, placement.labelX, 0) && near(frameY, placement.labelY, 1);
 }
 
+// The picked nodes are always named, and their neighbours before any other node.
 function paintLabels(pen, frame, lit) {
-  const named = namedAnyway(frame, lit);
+  const first = lit?.picked.length ? [...lit.picked] : [];
+  const isClear = (node) => first.every((other) => other !== node && !labelsClash(frame, node, other));
+  for (const node of first.length ? [...lit.nodes].slice(0, MOST_NAMED_NEIGHBOURS) : []) {
+    if (isClear(node)) first.push(node);
+  }
   const zoom = frame.scale / frame.font + 1e-6;
   for (let node = 0; node < nodeCount; node++) {
-    if (placement.labelZoom[node] > zoom || named.has(node) || !frame.shows(node)) continue;
+    if (placement.labelZoom[node] > zoom || !frame.shows(node) || !isClear(node)) continue;
     paintLabel(pen, frame, node, !lit || lit.nodes.has(node) ? 1 : 0.5);
   }
-  [...named].reverse().forEach((node) => paintLabel(pen, frame, node, 1));
+  first.reverse().forEach((node) => paintLabel(pen, frame, node, 1));
 }
 
 // The box around `nodes` with `room` to spare, which also holds the box `within`.
@@ -142,29 +159,44 @@ function boxAround(nodes, room, within = [Infinity, Infinity, -Infinity, -Infini
   return { left, top, width: ends[0] - left, height: ends[1] - top };
 }
 
-// The layout's box, widened for any node that was dragged out of it.
-const sceneBox = () =>
-  boxAround([...placement.moved], net.style.radius + (net.style.inside ? 10 : 70), placement.box);
+// The layout's box, widened for any node that was dragged out of it, and for its label.
+function sceneBox() {
+  const rooms = [...placement.moved].map((node) => 2 * Math.max(...net.halfSizes[node]));
+  const room = net.style.radius + 10 + (net.style.inside ? 0 : Math.max(0, ...rooms));
+  return boxAround([...placement.moved], room, placement.box);
+}
 
-// The present view at natural size, beside its legend.
+// The whole scene at natural size, or the part of it that the reader has zoomed in on.
+function stillFrame() {
+  if (screen.frame.scale > 1.05 * screen.fit) return { ...screen.frame, zoomed: true };
+  const { left, top, width, height } = sceneBox();
+  return { scale: 1, mark: 1, font: 1, left: -left, top: -top, width, height, shows: () => true };
+}
+
+// The present view, beside its legend.
 function stillFigure() {
-  const box = sceneBox();
+  const [frame, lit] = [stillFrame(), spotlight()];
   const markup = net.measures[view.get().measure].legend;
   const legend = new DOMParser().parseFromString(markup, "image/svg+xml").documentElement;
   const [legendWidth, legendHeight] = ["width", "height"].map((name) => +legend.getAttribute(name));
-  const width = Math.round(box.width + 24 + legendWidth);
-  const height = Math.round(Math.max(box.height, legendHeight));
-  const size = { width, height, viewBox: `0 0 ${width} ${height}` };
-  const background = svgEl("rect", { width, height, fill: net.style.lightColours.paper });
-  const look = { "font-family": net.style.font, "stroke-linejoin": "round" };
-  const svg = svgEl("svg", { ...size, ...look }, background);
-  const top = (height - box.height) / 2 - box.top;
-  const frame = { scale: 1, mark: 1, font: 1, left: -box.left, top, shows: () => true };
-  const [pen, lit] = [svgPen(svg), spotlight()];
+  const width = Math.round(frame.width + 24 + legendWidth);
+  const height = Math.round(Math.max(frame.height, legendHeight));
+  frame.top += (height - frame.height) / 2;
+  const picture = svgEl("svg", { width: frame.width, height });
+  const pen = svgPen(picture);
   paintEdges(pen, frame, lit);
-  net.names.forEach((_, node) => paintNode(pen, frame, lit, node));
+  net.names.forEach((_, node) => frame.shows(node) && paintNode(pen, frame, lit, node));
   paintLabels(pen, frame, lit);
   const transform = `translate(${width - legendWidth} ${(height - legendHeight) / 2})`;
-  svg.append(svgEl("g", { transform }, [...legend.children]));
-  return svg;
+  const group = litGroup.get() !== null && `Highlighted: ${net.groups[litGroup.get()][0]}.`;
+  const zoom = frame.zoomed && "Zoomed in on a part of the network.";
+  const text = present([viewText(), cutText(), zoom, highlightText() || group]).join(" ");
+  // A nested picture is cut off at its frame.
+  const marks = frame.zoomed ? [picture] : [...picture.children];
+  return sheet(width, height, text, ...marks, svgEl("g", { transform }, [...legend.children]));
+}
+
+function cutText() {
+  const drawn = Math.min(view.get().edges.length, net.mostDrawn);
+  return view.get().count > drawn ? `Only the strongest ${whole(drawn)} are drawn.` : "";
 }
