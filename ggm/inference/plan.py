@@ -180,7 +180,8 @@ def _allow_for_clusters(plan: Plan, correlation: Correlation, scores: Floats) ->
                 f"needs at least {FEWEST_CLUSTERS}. Analyse them separately, or compare them as "
                 "groups, with `--by`."
             )
-        if not table.subject:
+        # Sampling units, which take weights or several columns to name, are not subjects.
+        if not (table.subject or table.weights or "," in table.cluster.name):
             plan = plan.noting(
                 *levels_notes(correlation, table.cluster.clusters(), table.cluster.name)
             )

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ggm.core.arrays import Floats, Integers
+from ggm.core.arrays import Floats, Integers, to_pairs
 from ggm.core.errors import InputError
 from ggm.core.notes import Note
 from ggm.core.settings import Settings
@@ -27,9 +27,10 @@ from ggm.models.kinds import suited_plain
 
 BETWEEN = "between"
 _FEWEST_SUBJECTS = 10
+_SHORTEST_STRETCH = 16
 # Noise may move a pair by this many standard errors before it is taken out. Set by the calibration
 # cells "between".
-_HARMLESS_BIAS = 0.7
+_HARMLESS_BIAS = 0.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +46,8 @@ class _LessNoise(Influence):
 
 @dataclass(frozen=True, eq=False)
 class BetweenModel(Model):
-    """With `less_noise`, means are read through the covariance of early with late rows."""
+    """With `less_noise`, means are read through the covariance of one half of the rows with the
+    other."""
 
     subject: str = ""
     less_noise: bool | None = None
@@ -58,10 +60,7 @@ class BetweenModel(Model):
         means, errors = _means(table)
         settings, less_noise = self.settings, self.less_noise
         if less_noise is None:
-            noise = np.mean(errors**2, axis=0) / np.maximum(
-                np.nanvar(means.rows(""), axis=0), 1e-300
-            )
-            less_noise = bool(np.sort(noise)[-2] * np.sqrt(means.n_rows) > _HARMLESS_BIAS)
+            less_noise = _bias(means, errors) > _HARMLESS_BIAS
         if less_noise:
             complete = ~incomplete_rows(means.rows(""))
             settings = replace(settings, correlation="pearson", missing="listwise")
@@ -104,7 +103,11 @@ def _means(table: Table) -> tuple[Table, Floats]:
     order, sizes = np.argsort(subjects, kind="stable"), np.bincount(subjects)
     place = np.empty(len(subjects))
     place[order] = np.arange(len(subjects)) - np.repeat(sizes.cumsum() - sizes, sizes)
-    late = (place >= sizes[subjects] // 2)[:, None]
+    # A long series is dealt in stretches, as ABBA ABBA, so that its own slow drift is no error.
+    stretches = np.where(
+        sizes < 4 * _SHORTEST_STRETCH, 2, np.where(sizes < 8 * _SHORTEST_STRETCH, 4, 8)
+    )
+    late = np.isin(place * stretches[subjects] // sizes[subjects] % 4, (1, 2))[:, None]
     means = subject_means(values, subjects)
     halves = [subject_means(np.where(side, values, np.nan), subjects) for side in (~late, late)]
     share = np.bincount(subjects, late[:, 0])[:, None] / sizes[:, None]
@@ -134,6 +137,19 @@ def _means(table: Table) -> tuple[Table, Floats]:
         **keys,
     ).without(unusable)
     return one_each, (errors * ~fixed)[:, table.positions(one_each.variables)]
+
+
+def _bias(means: Table, errors: Floats) -> float:
+    """By how many standard errors the noise moves a partial correlation at most, to first order."""
+    values = means.rows("Repeated measures")
+    values = np.nan_to_num(values - np.nanmean(values, axis=0))
+    products = values.T @ values
+    # The ridge matters only where the subjects are too few to invert their covariance.
+    precision = np.linalg.inv(
+        products + np.diag(products.diagonal()) * len(products) / len(values) / 10
+    )
+    residuals = errors @ (precision / np.sqrt(precision.diagonal()))
+    return float(np.abs(to_pairs(residuals.T @ residuals)).max(initial=0) * np.sqrt(len(values)))
 
 
 def _without_noise(correlation: Correlation, errors: Floats) -> Correlation:

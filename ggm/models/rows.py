@@ -150,6 +150,9 @@ def _varying_within(table: Table) -> tuple[Table, tuple[Note, ...]]:
             f"{name_list(traits)} never vary within '{table.subject.name}', so there is nothing to "
             "relate within subjects. Use `--subject none`, or give one row for each subject."
         )
+    # A missed occasion may have been a row only for the sake of those columns.
+    empty = np.isnan(rest.select(rest.nodes).rows("Repeated measures")).all(axis=1)
+    rest = rest.take(~empty) if empty.any() else rest
     notes = [Note("within", [table.subject.name], serious=True, subjects=int(subjects.max()) + 1)]
     return rest, (*notes, *[Note("traits", traits)] * bool(traits))
 

@@ -188,7 +188,9 @@ def test_two_subjects_give_their_chain(shared):
 
 
 def test_rowland_within_and_between(shared):
-    network = ggm.fit_network(shared / "studies" / "rowland.csv", exclude="group", **PEARSON)
+    network = ggm.fit_network(
+        shared / "studies" / "rowland.csv", exclude="group", time="none", **PEARSON
+    )
     levels = [
         part.partial_correlations.loc["anxious", "sad"] for part in (network, network.between)
     ]
