@@ -82,6 +82,16 @@ CELLS = [
 ]
 
 
+# Subjects, rows of each, the autocorrelation within them, and whether their means are skewed.
+BETWEEN = [
+    (100, 60, 0.4, False),
+    (100, 8, 0.0, False),
+    (500, 14, 0.3, False),
+    (1000, 3, 0.0, False),
+    (200, 20, 0.3, True),
+]
+
+
 def draw(roles, partial, generator):
     """A table with these roles and its options; and the same rows without them."""
     plain = sim.gaussian(generator, sim.correlation_of(partial), N_ROWS)
@@ -123,6 +133,25 @@ def run_cell(roles, graph, sets):
     return *np.mean(found or [[np.nan] * 3], axis=0), 1 - len(found) / sets
 
 
+def run_between(n_subjects, each, persistence, skewed, sets):
+    """The error rate, power and share without a network, for a hub between a chain within."""
+    generator, hub = np.random.default_rng(n_subjects + each), sim.hub(6, 0.35)
+    subject, found = np.arange(n_subjects * each) // each, []
+    with threadpool_limits(1):
+        for _ in range(sets):
+            within = sim.autoregressive(persistence)(
+                generator, sim.correlation_of(sim.chain(6, 0.45)), len(subject)
+            )
+            means = sim.gaussian(generator, sim.correlation_of(hub), n_subjects)
+            values = within + (np.exp(means / 2) * 2 if skewed else means)[subject]
+            frame = pd.DataFrame(values).add_prefix("v").assign(person=subject)
+            between = ggm.fit_network(frame, subject="person", correction="holm").between
+            if between:
+                passed = between.p_adjusted.to_numpy() <= LEVEL
+                found.append((passed[hub == 0].any(), passed[0, 1:].mean()))
+    return *np.mean(found, axis=0), np.nan, 1 - len(found) / sets
+
+
 def name_of(roles, graph):
     return f"{' + '.join(role.__name__.replace('_', ' ') for role in roles)},{graph}"
 
@@ -133,13 +162,17 @@ def main():
     parser.add_argument("--only", default="", help="run the cells whose name matches this")
     parser.add_argument("--jobs", type=int, default=1)
     arguments = parser.parse_args()
-    cells = [(r, g) for r in CELLS for g in GRAPHS if re.search(arguments.only, name_of(r, g))]
-    print("roles,graph,sets,error_rate,power,plain_power,refused")
-    runs = (delayed(run_cell)(*cell, arguments.sets) for cell in cells)
-    for cell, row in zip(cells, Parallel(arguments.jobs, return_as="generator")(runs), strict=True):
-        print(
-            name_of(*cell), arguments.sets, *(f"{value:.3f}" for value in row), sep=",", flush=True
+    cells = {name_of(roles, graph): (run_cell, roles, graph) for roles in CELLS for graph in GRAPHS}
+    for shape in BETWEEN:
+        name = (
+            "between: {} subjects x {}; autocorrelation {}".format(*shape) + "; skewed" * shape[3]
         )
+        cells[f"{name},hub"] = (run_between, *shape)
+    cells = {name: cell for name, cell in cells.items() if re.search(arguments.only, name)}
+    print("roles,graph,sets,error_rate,power,plain_power,refused")
+    runs = (delayed(run)(*cell, arguments.sets) for run, *cell in cells.values())
+    for name, row in zip(cells, Parallel(arguments.jobs, return_as="generator")(runs), strict=True):
+        print(name, arguments.sets, *(f"{value:.3f}" for value in row), sep=",", flush=True)
 
 
 if __name__ == "__main__":

@@ -19,18 +19,18 @@ from ggm.estimate.correlation.base import (
     incomplete_rows,
     scores_of,
 )
-from ggm.estimate.indicators import with_indicators
 from ggm.inference.dependence import Dependence
 from ggm.models.base import Fit, Model
 from ggm.models.gaussian import gaussian_network
 from ggm.models.kinds import suited_plain
+from ggm.models.rows import Plain, make_plain
 
 BETWEEN = "between"
 _FEWEST_SUBJECTS = 10
 _SHORTEST_STRETCH = 16
 # Noise may move a pair by this many standard errors before it is taken out. Set by the calibration
 # cells "between".
-_HARMLESS_BIAS = 0.8
+_HARMLESS_BIAS = 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,15 +61,17 @@ class BetweenModel(Model):
         settings, less_noise = self.settings, self.less_noise
         if less_noise is None:
             less_noise = _bias(means, errors) > _HARMLESS_BIAS
+        adjustment = Adjustment() if self.plan else None
         if less_noise:
-            complete = ~incomplete_rows(means.rows(""))
-            settings = replace(settings, correlation="pearson", missing="listwise")
+            complete = ~incomplete_rows(means.rows("Repeated measures"))
             means, errors = means.take(complete), errors[complete]
-        plain = suited_plain(means, settings, Adjustment() if self.plan else None)
+        plain = suited_plain(means, settings, adjustment)
         if less_noise:
-            errors = with_indicators(replace(means, values=errors + means.rows(""))).rows("")
-            errors = errors - plain.correlation.table.rows("")
-            plain = replace(plain, correlation=_without_noise(plain.correlation, errors))
+            # An error can be carried through a change of margins, but not through weights on rows.
+            kind = "pearson" if plain.settings.correlation == "pearson" or means.weights else "npn"
+            if kind != plain.settings.correlation:
+                plain = make_plain(means, replace(settings, correlation=kind), adjustment)
+            plain = replace(plain, correlation=_without_noise(plain, errors))
         network, plan = gaussian_network(plain, self.plan)
         done = Phrase(
             "done/between_less_noise" if less_noise else "done/between", subject=self.subject
@@ -152,9 +154,23 @@ def _bias(means: Table, errors: Floats) -> float:
     return float(np.abs(to_pairs(residuals.T @ residuals)).max(initial=0) * np.sqrt(len(values)))
 
 
-def _without_noise(correlation: Correlation, errors: Floats) -> Correlation:
+def _without_noise(plain: Plain, of_variables: Floats) -> Correlation:
+    correlation, means = plain.correlation, plain.table.rows("Repeated measures")
     scores, weights = scores_of(correlation), correlation.table.relative_weights
-    errors = errors / correlation.scale * np.sqrt(len(scores) / (len(scores) - 1))
+    errors = np.zeros_like(scores)
+    for at in np.flatnonzero(of_variables.any(axis=0)):
+        column, error = (
+            correlation.table.variables.index(plain.table.variables[at]),
+            of_variables[:, at],
+        )
+        if plain.settings.correlation == "pearson":
+            errors[:, column] = (
+                error / correlation.scale[column] * np.sqrt(len(means) / (len(means) - 1))
+            )
+        else:
+            margin = np.sort(means[:, at]), np.sort(scores[:, column])
+            above, below = (np.interp(means[:, at] + step, *margin) for step in (error, -error))
+            errors[:, column] = (above - below) / 2
     errors *= 1.0 if weights is None else np.sqrt(weights)[:, None]
     matrix = correlation.matrix - errors.T @ errors / len(errors)
     if np.linalg.eigvalsh(matrix)[0] < 1 / len(errors):

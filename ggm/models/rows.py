@@ -152,7 +152,7 @@ def _varying_within(table: Table) -> tuple[Table, tuple[Note, ...]]:
         )
     # A missed occasion may have been a row only for the sake of those columns.
     empty = np.isnan(rest.select(rest.nodes).rows("Repeated measures")).all(axis=1)
-    rest = rest.take(~empty) if empty.any() else rest
+    rest = rest.take(np.flatnonzero(~empty)) if empty.any() else rest
     notes = [Note("within", [table.subject.name], serious=True, subjects=int(subjects.max()) + 1)]
     return rest, (*notes, *[Note("traits", traits)] * bool(traits))
 
