@@ -9,6 +9,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ggm.analysis.api import fit_network
+from ggm.analysis.combined import GaussianAnalysis
 
 
 class GaussianGraphicalModel(BaseEstimator):
@@ -58,6 +59,7 @@ class GaussianGraphicalModel(BaseEstimator):
         # Naming every column turns the dropping of one into a refusal, so shapes always match.
         columns = list(getattr(self, "feature_names_in_", range(values.shape[1])))
         self.network_ = network = fit_network(data, columns=columns, **self.get_params())
+        assert isinstance(network, GaussianAnalysis)
         self.location_ = np.nanmean(values, axis=0)
         # Where scores have variance 1, lend them the data's units.
         scale = network.fit.correlation.scale

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, TypeVar
 
+from ggm.analysis.blocks import BlockAnalysis, link_groups
 from ggm.analysis.cca import CCAResult, fit_blocks
 from ggm.analysis.check import CheckResult, describe_table
 from ggm.analysis.combined import GaussianAnalysis
@@ -53,7 +54,7 @@ def read_table(command: str, data: Any, settings: Settings) -> Table:
 
 
 @_with_options_of("network")
-def fit_network(data: Any, **options: Any) -> GaussianAnalysis:
+def fit_network(data: Any, **options: Any) -> GaussianAnalysis | BlockAnalysis:
     """Estimate and test a network of partial correlations.
 
     Parameters
@@ -77,6 +78,8 @@ def fit_network(data: Any, **options: Any) -> GaussianAnalysis:
         raise InputError("Linking two blocks needs both `--x` and `--y`. Give both, or neither.")
     table = read_table("network", data, settings)
     with suggesting_remedies(table, settings, try_network):
+        if settings.nodes == "groups":
+            return link_groups(table, settings)
         result = GaussianAnalysis.of(table, GaussianModel(settings).fit(table))
     if result.fitted.table.subject:
         result = result.with_between(table, settings)

@@ -80,6 +80,7 @@ class Settings:
         None, "The order of answers in words: 'Never<Rarely<Often'. Repeatable.", shown="A<B<C"
     )
 
+    nodes: str = _choice("With groups, each of `--groups` is one node.", "variables", "groups")
     x: Columns = _columns("First block of variables for CCA.")
     y: Columns = _columns("Second block of variables for CCA.")
     given: Columns = _columns("Covariates to control for, numeric or categorical.")
@@ -203,7 +204,7 @@ _FIT = (*_TABLE, *_ROLES, *_CORRELATION, *_ESTIMATOR, *_EDGES, *_TEST)
 
 # The headings under which help lists the options.
 TOPICS = {
-    "Blocks and groups": ("x", "y", "by", "between"),
+    "Blocks and groups": ("nodes", "x", "y", "by", "between"),
     "Roles of columns": _ROLES,
     "Data": (*_TABLE, "n"),
     "Model": (*_CORRELATION, *_ESTIMATOR),
@@ -213,7 +214,7 @@ TOPICS = {
 
 # The options that each command, and the Python function behind it, takes.
 COMMAND_OPTIONS = {
-    "network": (*_FIT, "top", "n", "x", "y", "bootstrap", *_WORKERS),
+    "network": (*_FIT, "nodes", "top", "n", "x", "y", "bootstrap", *_WORKERS),
     "cca": (
         *("x", "y", *_ROLES, "exclude", *_FILE, "n", *_CORRELATION, "method", "penalty"),
         *(*_TEST, "permutations", "seed"),
@@ -245,6 +246,10 @@ _CONDITIONS: dict[str, list[_Condition]] = {
         *(
             (name, lambda s: s.keep == "tested", "nothing is tested")
             for name in ("correction", "top")
+        ),
+        *(
+            (name, lambda s: s.nodes == "variables", "`--nodes groups` has no such analysis")
+            for name in ("x", "keep", "bootstrap")
         ),
     ],
     "compare": _OF_FITS,

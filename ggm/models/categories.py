@@ -1,4 +1,5 @@
-"""The edges of unordered categories: partial canonical correlations, whatever the coding."""
+"""Edges of nodes that have several columns, as categories and groups do: partial canonical
+correlations, whatever the coding."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -54,13 +55,25 @@ class BlockTests:
         )
         rows = max(n_free * self._worth(first, second), sum(cross.shape) + 2)
         p_value = float(wilks_tests(sizes, len(first), len(second), rows)["p_value"][0])
-        if self.settings.test != "t" or self.plan.robust:
+        has_rows = self.correlation.influence is not None
+        if has_rows and (self.settings.test != "t" or self.plan.robust):
             agreement = self._agreement(left, right, cross, n_free)
             p_value = max(p_value, special.chdtrc(*moment_chi_square(agreement)[::-1]))
             rows = min(rows, cross.size * self.correlation.table.n_rows**2 / agreement.chance)
         low, high = _interval(sizes, cross.size, rows, self.settings.level)
-        low = low if p_value <= self.settings.level else 0.0
-        return sizes[0], (1 - sizes[0] ** 2) / np.sqrt(rows), low, high, p_value
+        p_value, size = (
+            self._p_value(first, second, p_value),
+            self.weight(sizes[0], cross.shape, rows),
+        )
+        low = min(low, size) if p_value <= self.settings.level else 0.0
+        return size, (1 - size**2) / np.sqrt(rows), low, max(high, size), p_value
+
+    def weight(self, size: float, shape: tuple[int, ...], rows: float) -> float:
+        """What a canonical correlation of `size` is reported as."""
+        return size
+
+    def _p_value(self, first: list[int], second: list[int], found: float) -> float:
+        return found
 
     def _given(self, own: list[int]) -> tuple[list[int], Floats]:
         if self.neighbours is None:
@@ -80,7 +93,8 @@ class BlockTests:
         return weights
 
     def _worth(self, first: list[int], second: list[int]) -> float:
-        worth = self._influence.information()
+        influence = self.correlation.influence
+        worth = influence.information() if influence else 1.0
         return float(worth[np.ix_(first, second)].min() if isinstance(worth, np.ndarray) else worth)
 
     def _agreement(self, left: Floats, right: Floats, cross: Floats, n_free: float) -> Agreement:
@@ -117,40 +131,54 @@ class BlockTests:
 
 
 def _interval(sizes: Floats, df: int, rows: float, level: float) -> tuple[float, float]:
-    """From the root of a noncentral chi-square, which is about normal. It holds the estimate."""
+    """From the root of a noncentral chi-square, which is about normal."""
     statistic = rows * np.sum(sizes**2 / (1 - sizes**2))
     reach = -special.ndtri(level / 2) * np.sqrt(1 + statistic / rows)
     ends = np.maximum(np.sqrt(statistic) + np.array([-reach, reach]), 0) ** 2 - (df - 1)
     # The link may be spread over all components, or lie in the first.
     ends = np.maximum(ends, 0) / [len(sizes), 1]
     low, high = np.sqrt(ends / (ends + rows))
-    return min(low, sizes[0]), max(high, sizes[0])
+    return low, high
 
 
 def with_categories(network: Network, plain: Plain, plan: Plan) -> dict[str, Any]:
     """The fields of `network`, which is that of the numbers, with the categories put back."""
-    whole, nodes, settings = plain.of_nodes, plain.table.nodes, network.settings
-    pairs, table = Pairs(len(nodes)), plain.of_nodes.table
-    columns = [table.positions(table.columns_of([name])) for name in nodes]
-    unsigned = tuple(at for at, name in enumerate(nodes) if name in table.indicators)
+    whole, nodes = plain.of_nodes, plain.table.nodes
+    coded = whole.table.columns_of([name for name in nodes if name in whole.table.indicators])
+    always = whole.table.positions(coded)
+    tests = BlockTests(whole, plan, network.settings, _neighbours(plain, plan), always)
+    return with_blocks(network, tests, {name: [name] for name in nodes})
+
+
+def with_blocks(
+    network: Network, tests: BlockTests, members: Mapping[str, Sequence[str]]
+) -> dict[str, Any]:
+    """The fields of a network whose nodes have these `members`. Two single numbers keep the edge
+    that they have in `network`."""
+    whole, settings, nodes = tests.correlation, network.settings, tuple(members)
+    pairs, table = Pairs(len(nodes)), whole.table
+    columns = [table.positions(table.columns_of(names)) for names in members.values()]
+    place = {name: at for at, name in enumerate(network.nodes)}
+    single = np.array([place.get(own[0], -1) for own in members.values()])
+    is_block = [len(own) > 1 or own[0] in table.indicators for own in members.values()]
+    unsigned = tuple(np.flatnonzero(is_block).tolist())
     sources, targets = pairs.ends(np.arange(len(pairs)))
     tested = np.flatnonzero(np.isin(sources, unsigned) | np.isin(targets, unsigned))
     rest = np.delete(np.arange(len(pairs)), tested)
-    always = [column for at in unsigned for column in columns[at]]
-    tests = BlockTests(whole, plan, settings, _neighbours(plain, plan), always)
+    known = network.pairs.positions(single[sources[rest]], single[targets[rest]])
     ends = list(zip(sources[tested], targets[tested], strict=True))
     found = np.array([tests.between(columns[one], columns[two]) for one, two in ends]).T
 
-    def merged(of_numbers: np.ndarray, of_categories: np.ndarray | float) -> Floats:
+    def merged(of_numbers: np.ndarray, of_blocks: np.ndarray | float) -> Floats:
         values = np.empty(len(pairs))
-        values[rest], values[tested] = of_numbers[: len(rest)], of_categories
+        values[rest], values[tested] = of_numbers[known], of_blocks
         return values
 
     marginal = whole.matrix[np.ix_(*[[part[0] for part in columns]] * 2)]
     for one, two in ends:
-        marginal[one, two] = marginal[two, one] = _canonical(
-            whole.matrix, columns[one], columns[two]
-        )
+        both, shape = columns[one] + columns[two], (len(columns[one]), len(columns[two]))
+        size, _ = first_component(whole.matrix[np.ix_(both, both)], shape[0])
+        marginal[one, two] = marginal[two, one] = tests.weight(size, shape, whole.n_samples)
     estimate, p_value = merged(network.estimate, found[0]), found[4]
     fields = {"nodes": nodes, "pairs": pairs, "unsigned": unsigned, "marginal": marginal}
     if (own := network.tests) is None:
@@ -197,7 +225,11 @@ def _neighbours(plain: Plain, plan: Plan) -> dict[int, list[int]] | None:
     return found
 
 
-def _canonical(matrix: Floats, first: list[int], second: list[int]) -> float:
-    roots = [np.linalg.cholesky(matrix[np.ix_(block, block)]) for block in (first, second)]
-    cross = np.linalg.solve(roots[1], np.linalg.solve(roots[0], matrix[np.ix_(first, second)]).T)
-    return float(np.linalg.norm(cross, 2))
+def first_component(covariance: Floats, split: int) -> tuple[float, Floats]:
+    """The largest canonical correlation of the columns before `split` with the rest, and each
+    column's loading on its own side's variate. The first side's largest is positive."""
+    one, two = (np.linalg.cholesky(covariance[at, at]) for at in (slice(split), slice(split, None)))
+    cross = np.linalg.solve(two, np.linalg.solve(one, covariance[:split, split:]).T).T
+    left, sizes, right = np.linalg.svd(cross, full_matrices=False)
+    loadings = np.append(one @ left[:, 0], two @ right[0]) / np.sqrt(covariance.diagonal())
+    return float(sizes[0]), loadings * np.sign(loadings[np.abs(loadings[:split]).argmax()])

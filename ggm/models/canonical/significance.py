@@ -47,6 +47,11 @@ def assess_components(solution: Solution) -> ComponentTests:
         return _in_all_rows(solution, test, name)
 
 
+def link_p_value(problem: Problem) -> float:
+    """The first component's p-value alone: against no link at all, in a classical CCA."""
+    return float(_choose(problem)[0](all_variates(problem))["p_value"][0])
+
+
 def _choose(problem: Problem) -> tuple[Test, str]:
     draws, plan = problem.settings.permutations, problem.plan
     if not draws and not plan.robust:

@@ -1,6 +1,9 @@
 """The papers that a methods paragraph can cite: in APA style, by their short form."""
 
 REFERENCES = {
+    "Bao et al., 2019": "Bao, Z., Hu, J., Pan, G., & Zhou, W. (2019). Canonical correlation "
+    "coefficients of high-dimensional Gaussian vectors: Finite rank case. The Annals of "
+    "Statistics, 47(1), 612–640.",
     "Bartlett, 1935": "Bartlett, M. S. (1935). Some aspects of the time-correlation problem in "
     "regard to tests of significance. Journal of the Royal Statistical Society, 98(3), 536–543.",
     "Benjamini & Hochberg, 1995": "Benjamini, Y., & Hochberg, Y. (1995). Controlling the false "

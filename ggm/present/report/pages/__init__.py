@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import Any
 
+from ggm.analysis.blocks import BlockAnalysis
 from ggm.analysis.bootstrap import BootstrapResult
 from ggm.analysis.combined import NetworkAnalysis
 from ggm.analysis.result import Result
@@ -20,6 +21,8 @@ _MODULES = {
 
 
 def presenter(result: Result) -> Any:
+    if isinstance(result, BlockAnalysis):
+        return import_module(f"{__name__}.blocks")
     return import_module(f"{__name__}.{_MODULES[result.command]}")
 
 

@@ -108,6 +108,32 @@ function pathDetail(record) {
   ];
 }
 
+const MOST_CARRIERS = 8;
+
+// In a network of groups: the loadings of a pair, and the edges between its groups' variables.
+function carriers(key) {
+  const rowsOf = (name) =>
+    tableRows(pageData.tables[name]).filter((row) => sameKey([row.source, row.target], key));
+  const list = (title, rows) =>
+    rows.length > 0 && [
+      el("h4", {}, title),
+      barList(rows.slice(0, MOST_CARRIERS)),
+      rows.length > MOST_CARRIERS && small(`The table below has all ${whole(rows.length)}.`),
+    ];
+  const loadings = (group) =>
+    rowsOf("loadings")
+      .filter((row) => row.group === group)
+      .map((row) => [row.variable, row.loading]);
+  const edges = rowsOf("item-edges").map((row) => [
+    [row.source_variable, row.target_variable].join(JOINT),
+    row.partial_correlation,
+  ]);
+  return [
+    ...key.map((group) => list(`Loadings in ${group}`, loadings(group))),
+    list("Edges between their variables", edges),
+  ];
+}
+
 function pairDetail(one, other) {
   const title = el("h3", {}, nameButton(net.names[one]), JOINT, nameButton(net.names[other]));
   if (net.run.compared) return [title, comparedDetail([net.names[one], net.names[other]])];
@@ -137,6 +163,7 @@ function pairDetail(one, other) {
     hidden && small(`It is below the minimum size of ${net.run.minimum}.`),
     !asRun && inView !== inRun && small(`That is as run. This view ${inView ? "shows" : "hides"} it.`),
     pairFacts(record),
+    pageData.tables["item-edges"] && carriers(key),
     pairs.pathControls && hasSign(key) && pathDetail(record),
   ];
 }
