@@ -58,7 +58,9 @@ class GaussianGraphicalModel(BaseEstimator):
         data = X if hasattr(self, "feature_names_in_") else values
         # Naming every column turns the dropping of one into a refusal, so shapes always match.
         columns = list(getattr(self, "feature_names_in_", range(values.shape[1])))
-        self.network_ = network = fit_network(data, columns=columns, **self.get_params())
+        self.network_ = network = fit_network(
+            data, columns=columns, transform="none", **self.get_params()
+        )
         assert isinstance(network, GaussianAnalysis)
         self.location_ = np.nanmean(values, axis=0)
         # Where scores have variance 1, lend them the data's units.

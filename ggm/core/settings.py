@@ -76,6 +76,17 @@ class Settings:
     transpose: bool | None = _option(
         None, "The variables are in rows; or are not, whatever it looks like.", shown="FLAG"
     )
+    transform: str | None = _option(
+        None,
+        "Logs of the nodes; clr is for compositions, and the default for counts with unequal "
+        "totals.",
+        words=("none", "log", "log-cpm", "clr"),
+    )
+    most_variable: int | None = _option(
+        None,
+        "Keep this many nodes, those that vary most after any transform.",
+        number=Number("a whole number of at least 2", lambda value: value >= 2, whole=True),
+    )
     answers: Any = _option(
         None, "The order of answers in words: 'Never<Rarely<Often'. Repeatable.", shown="A<B<C"
     )
@@ -192,6 +203,7 @@ _FILE = (
     "sheet",
     "transpose",
     "answers",
+    "transform",
 )
 _TABLE = ("columns", "exclude", *_FILE)
 _CORRELATION = ("correlation", "ordinal", "missing")
@@ -200,13 +212,13 @@ _EDGES = ("correction", "keep", "min_weight", "negligible")
 _TEST = ("test", "cluster", "level")
 _WORKERS = ("seed", "jobs", "scheduler")
 _ROLES = ("given", "samples", "nominal", "subject", "time", "day", "weights")
-_FIT = (*_TABLE, *_ROLES, *_CORRELATION, *_ESTIMATOR, *_EDGES, *_TEST)
+_FIT = (*_TABLE, "most_variable", *_ROLES, *_CORRELATION, *_ESTIMATOR, *_EDGES, *_TEST)
 
 # The headings under which help lists the options.
 TOPICS = {
     "Blocks and groups": ("nodes", "x", "y", "by", "between"),
     "Roles of columns": _ROLES,
-    "Data": (*_TABLE, "n"),
+    "Data": (*_TABLE, "most_variable", "n"),
     "Model": (*_CORRELATION, *_ESTIMATOR),
     "Tests": (*_TEST, *_EDGES, "top"),
     "Resampling": ("bootstrap", "permutations", *_WORKERS),
@@ -221,7 +233,7 @@ COMMAND_OPTIONS = {
     ),
     "pair": (*_ROLES, *_TABLE, "n", *_CORRELATION, *_TEST),
     "compare": ("by", "between", *_FIT, "n", "permutations", *_WORKERS),
-    "check": (*_TABLE, *_ROLES, "n", *_CORRELATION, "cluster"),
+    "check": (*_TABLE, "most_variable", *_ROLES, "n", *_CORRELATION, "cluster"),
 }
 
 # An option, when it has an effect, and why it has none otherwise.

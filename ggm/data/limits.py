@@ -62,6 +62,6 @@ def check_variables(n_rows: int, n_variables: int) -> None:
     if n_variables > most:
         raise InputError(
             f"{n_variables:,} variables are too many: with these rows, the limit on this machine "
-            f"is {most:,}. Choose fewer with `--columns`. If the variables are in the rows, use "
-            "`--transpose`."
+            f"is {most:,}. Choose fewer with `--most-variable` or `--columns`. If the variables "
+            "are in the rows, use `--transpose`."
         )

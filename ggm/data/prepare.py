@@ -17,7 +17,7 @@ from ggm.data.read.sheet import distinct_names
 from ggm.data.request import Request, spelt_as_text
 from ggm.data.roles.samples import join_samples
 from ggm.data.rows import table_of_rows
-from ggm.data.steps import make_plain, read_input, with_own_samples, with_reasons
+from ggm.data.steps import make_plain, read_input, with_findings, with_own_samples
 from ggm.data.table import Table
 
 _NETWORK = Needs()
@@ -46,8 +46,8 @@ def prepare_table(data: Any, settings: Settings, command: str, needs: Needs = _N
     roles = choose_columns(finder, settings, needs, beside)
     with stage("Checking the data"):
         if matrix is None:
-            sheet, roles = make_plain(sheet, finder, roles, settings)
-            table = with_reasons(table_of_rows(sheet, finder, roles, settings, needs), sheet)
+            sheet, roles = make_plain(sheet, finder, roles, settings, needs)
+            table = with_findings(table_of_rows(sheet, finder, roles, settings, needs), sheet)
         else:
             table = table_of_matrix(matrix, finder, roles, settings)
     used = set(table.variables)

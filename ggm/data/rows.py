@@ -51,7 +51,7 @@ def table_of_rows(
     notes += no_answers
     positions = {name: finder.position[name] for name in roles.variables}
     converted = convert(sheet, positions, missing, settings.decimal, roles.nominal)
-    if totals := _summary_rows(sheet, converted.values):
+    if totals := summary_rows(sheet, converted.values):
         notes.append(Note("layout/totals", rows=[row + 1 for row in totals]))
         converted.values = np.require(converted.values, requirements="W")
         converted.values[:, totals] = np.nan
@@ -120,7 +120,7 @@ def table_of_rows(
     )
 
 
-def _summary_rows(sheet: Sheet, values: Floats) -> list[int]:
+def summary_rows(sheet: Sheet, values: Floats) -> list[int]:
     """The rows of totals and other statistics at the top and the bottom, with or without labels."""
     labels, n_rows = _row_labels(sheet), values.shape[1]
     top, bottom = computed_summaries(values[:, ::-1]), computed_summaries(values)

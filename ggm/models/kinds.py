@@ -67,7 +67,8 @@ def with_kind(tables: Sequence[Table], settings: Settings) -> Settings:
 def _is_open(table: Table, settings: Settings) -> bool:
     # The textbook test and selection by zeros are there to give other programs' numbers.
     textbook = (settings.test == "t" or settings.keep == "selected") and settings.ordinal is None
-    return settings.correlation == "auto" and not textbook and table.values is not None
+    has_choice = table.values is not None and not table.log_ratios
+    return settings.correlation == "auto" and not textbook and has_choice
 
 
 def _part(table: Table) -> Table:

@@ -36,6 +36,7 @@ class Sheet:
     samples: pd.DataFrame | None = None
     # Columns that are no variables, by their distinct names, and why.
     unused: Mapping[str, Phrase] = field(default_factory=dict)
+    log_ratios: bool = False
     source: Source = field(default=Source("data"))
     notes: tuple[Note, ...] = ()
 
@@ -49,11 +50,12 @@ class Sheet:
 
     def with_columns(self, columns: Mapping[int, Any], *notes: Note) -> "Sheet":
         """The sheet with other values at some positions, and with `notes` that say so."""
-        if not columns and not notes:
-            return self
-        frame = self.frame.copy(deep=False)
-        for position, values in columns.items():
-            frame.isetitem(position, getattr(values, "array", values))
+        if not columns:
+            return replace(self, notes=self.notes + notes) if notes else self
+        # All at once, since pandas copies a wide frame's other columns each time one is set.
+        frame = self.frame.set_axis(range(len(self.header)), axis=1).drop(columns=list(columns))
+        new = {j: getattr(values, "array", values) for j, values in columns.items()}
+        frame = pd.concat([frame, pd.DataFrame(new, frame.index)], axis=1).sort_index(axis=1)
         return replace(self, frame=frame, notes=self.notes + notes)
 
 

@@ -10,13 +10,14 @@ from ggm.core.errors import InputError
 from ggm.core.notes import Note
 from ggm.core.settings import Settings
 from ggm.core.wording import Phrase, option
-from ggm.data.choose import Roles
+from ggm.data.choose import Needs, Roles
 from ggm.data.finder import ColumnFinder
 from ggm.data.matrix.recognise import Matrix, find_matrix
 from ggm.data.read import read_sheet
 from ggm.data.read.sheet import Sheet, distinct_names
 from ggm.data.steps.answers import score_answers
 from ggm.data.steps.base import Choice
+from ggm.data.steps.counts import transform_nodes
 from ggm.data.steps.several import are_paths, stack_files
 from ggm.data.steps.sideways import turn_upright
 from ggm.data.steps.ticks import fill_checkboxes, set_ticks_aside
@@ -30,8 +31,9 @@ _STEPS = (
     fill_checkboxes,
     blank_previews,
     score_answers,
+    transform_nodes,
 )
-_NEED_ROWS = ("answers", "transpose")
+_NEED_ROWS = ("answers", "transpose", "transform", "most_variable")
 
 
 def read_input(data: Any, settings: Settings) -> tuple[Sheet, Matrix | None, Settings]:
@@ -49,7 +51,7 @@ def read_input(data: Any, settings: Settings) -> tuple[Sheet, Matrix | None, Set
     sheet = read_sheet(data[0] if are_paths(data) else data, settings)
     if matrix := find_matrix(sheet, expected=settings.n is not None):
         for name in _NEED_ROWS:
-            if settings[name] != Settings()[name]:
+            if settings[name] not in (None, False, "none"):
                 raise InputError(f"{option(name)} does not apply to a matrix. Leave it out.")
         return sheet, matrix, settings
     return turn_upright(sheet, settings), None, settings
@@ -68,24 +70,26 @@ def with_own_samples(sheet: Sheet) -> tuple[Sheet, tuple[str, ...]]:
 
 
 def make_plain(
-    sheet: Sheet, finder: ColumnFinder, roles: Roles, settings: Settings
+    sheet: Sheet, finder: ColumnFinder, roles: Roles, settings: Settings, needs: Needs
 ) -> tuple[Sheet, Roles]:
     """The sheet after every step, and the roles of the columns that are still in use."""
     for step in _STEPS:
-        sheet = step(sheet, Choice(finder, roles, settings))
-        roles = roles.keeping(name for name in roles.variables if name not in sheet.unused)
+        sheet = step(sheet, Choice(finder, roles, settings, needs))
+        if sheet.unused:
+            roles = roles.keeping(name for name in roles.variables if name not in sheet.unused)
     return replace(sheet, notes=(*sheet.notes, *_unused_notes(sheet))), roles
 
 
-def with_reasons(table: Table, sheet: Sheet) -> Table:
-    """`table`, whose columns say why a step set them aside."""
+def with_findings(table: Table, sheet: Sheet) -> Table:
+    """`table` with what the steps found, such as why they set a column aside."""
     columns = (
         column._replace(reason=sheet.unused[column.name])
         if column.role == "unused" and column.name in sheet.unused
         else column
         for column in table.columns
     )
-    return replace(table, columns=tuple(columns)) if sheet.unused else table
+    notes = tuple(note for note in table.notes if note not in sheet.notes)
+    return replace(table, columns=tuple(columns), notes=notes, log_ratios=sheet.log_ratios)
 
 
 def _unused_notes(sheet: Sheet) -> Iterator[Note]:

@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from ggm.core.errors import InputError
 from ggm.core.notes import Note
 from ggm.core.wording import Phrase, name_list, option
-from ggm.data.cells import NO_VALUE, TEXT, as_text, labelled_number, word_lists
+from ggm.data.cells import NO_VALUE, TEXT, as_text, is_number, labelled_number, word_lists
 from ggm.data.no_answers import says
 from ggm.data.read.sheet import Sheet
 from ggm.data.steps.base import Choice
@@ -99,15 +99,17 @@ def _columns_with_words(sheet: Sheet, choice: Choice) -> Iterator[_Answers]:
     for name, position in choice.in_text(sheet).items():
         if getattr(sheet.dtypes[position], "ordered", False):
             continue
-        # "None" is the foot of some scales, so it is not yet a blank.
-        text = as_text(sheet.column(position), (*NO_VALUE - {"None"}, *choice.missing.words(name)))
-        words = text.filter(pc.invert(pc.match_substring_regex(text, _PLAIN_NUMBER)))
-        if not len(words) or len(words[: 10 * _MOST_WORDS].unique()) > _MOST_WORDS:
+        column = sheet.column(position)
+        top = set(map(str, column.array[: 2 * _MOST_WORDS]))
+        if sum(not is_number(cell) for cell in top) > _MOST_WORDS:
             continue
-        cells = text.drop_null().unique()
+        # "None" is the foot of some scales, so it is not yet a blank.
+        text = as_text(column, (*NO_VALUE - {"None"}, *choice.missing.words(name)))
+        cells = text.unique().drop_null()
+        words = cells.filter(pc.invert(pc.match_substring_regex(cells, _PLAIN_NUMBER)))
         whole = len(cells) <= _MOST_WORDS
-        cells = cells if whole else words.unique()
-        if len(cells) <= _MOST_WORDS:
+        cells = cells if whole else words
+        if 0 < len(words) <= _MOST_WORDS:
             yield _Answers(name, position, text, cells.to_pylist(), whole)
 
 

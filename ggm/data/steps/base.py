@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ggm.core.settings import Settings
-from ggm.data.choose import Roles
+from ggm.data.choose import Needs, Roles
 from ggm.data.declared import Declared, read_declared
 from ggm.data.finder import ColumnFinder
 from ggm.data.read.sheet import Sheet
@@ -17,6 +17,7 @@ class Choice:
     finder: ColumnFinder
     roles: Roles
     settings: Settings
+    needs: Needs
 
     @cached_property
     def missing(self) -> Declared:

@@ -1,0 +1,208 @@
+"""Transforms of the nodes, and the choice of the most variable ones."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import compress
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ggm.core.arrays import Flags, Floats
+from ggm.core.errors import InputError
+from ggm.core.notes import Note
+from ggm.core.wording import Phrase, name_list, option, row_list
+from ggm.data.checks.columns import spread_rows
+from ggm.data.choose import Needs, choose_columns
+from ggm.data.convert import convert
+from ggm.data.keys import make_key
+from ggm.data.kinds import unusable_numbers
+from ggm.data.read.sheet import Sheet
+from ggm.data.roles.names import COUNTER, GROUP, SUBJECT, WEIGHT
+from ggm.data.rows import summary_rows
+from ggm.data.steps.base import Choice
+from ggm.data.steps.log_ratios import (
+    FEWEST_PARTS,
+    are_centred,
+    centred,
+    have_unequal_totals,
+    ignore_the_total,
+    logs_of_parts,
+)
+
+_ROWS_SEEN = 200
+_ENOUGH_PARTS = 30
+_MOST_LEVELS = 200
+
+
+class _Numbers(NamedTuple):
+    """The measurements among some columns. `values` is (rows, names)."""
+
+    names: list[str]
+    values: Floats
+    flat: list[str]
+    notes: list[Note]
+
+
+@np.errstate(invalid="ignore", over="ignore")  # Extreme values are refused later.
+def transform_nodes(sheet: Sheet, choice: Choice) -> Sheet:
+    settings, most = choice.settings, choice.settings.most_variable
+    is_asked = most or settings.transform not in (None, "none")
+    for block in _blocks(sheet, choice):
+        if not block or not len(sheet.frame) or not (is_asked or _is_suspect(sheet, block, choice)):
+            continue
+        numbers = _numbers(sheet, block, choice)
+        kind = settings.transform or _recognised(numbers)
+        names, values, notes = numbers.names, numbers.values, []
+        if kind != "none" and names:
+            values, note = _transformed(kind, numbers, sheet, choice)
+            notes = [*numbers.notes, note]
+            if kind == "clr" and len(names) < _ENOUGH_PARTS:
+                notes.append(Note("few_parts", serious=True, parts=len(names)))
+        unused = dict(sheet.unused)
+        if most and names:
+            least = np.argsort(-np.nanvar(values, axis=0), kind="stable")[most:]
+            reason = Phrase("unused/less_variable", most=most)
+            unused |= dict.fromkeys([*(names[j] for j in np.sort(least)), *numbers.flat], reason)
+        columns = {
+            choice.finder.position[name]: _off_the_codes(column, name, choice)
+            for name, column in zip(names, values.T, strict=True)
+            if notes and name not in unused
+        }
+        is_ratio = sheet.log_ratios or kind == "clr"
+        sheet = replace(sheet.with_columns(columns, *notes), unused=unused, log_ratios=is_ratio)
+    return sheet
+
+
+def _blocks(sheet: Sheet, choice: Choice) -> list[list[str]]:
+    """The sets of columns that are transformed together. A pair is part of a whole table."""
+    roles, settings, finder = choice.roles, choice.settings, choice.finder
+    if choice.needs.others == "unused":
+        return [list(roles.x), list(roles.y)]
+    pool = roles
+    if choice.needs.single_ends:
+        pool = choose_columns(finder, replace(settings, x=None, y=None), Needs(), roles.beside)
+    others = {*pool.given, *roles.nominal, *sheet.unused}
+    names = [
+        name for name in dict.fromkeys([*pool.variables, *roles.x, *roles.y]) if name not in others
+    ]
+    return [[name for name in names if name in roles.named or not _may_arrange_rows(name)]]
+
+
+def _may_arrange_rows(name: str) -> bool:
+    """Such a column gets its role later, from its values as they are."""
+    return any(pattern.fullmatch(name) for pattern in (WEIGHT, GROUP, SUBJECT, COUNTER))
+
+
+def _numbers(sheet: Sheet, names: Sequence[str], choice: Choice) -> _Numbers:
+    positions = {name: choice.finder.position[name] for name in names}
+    converted = convert(sheet, positions, choice.missing, choice.settings.decimal)
+    values, notes = converted.values, converted.notes
+    if totals := summary_rows(sheet, values):
+        values = np.require(values, requirements="W")
+        values[:, totals] = np.nan
+        notes.append(Note("layout/totals", rows=[row + 1 for row in totals]))
+    low, high = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
+    kinds = unusable_numbers(names, values, low, high, choice.roles.named) | converted.left_out
+    usable = [name not in kinds and name not in converted.ordered for name in names]
+    flat = [name for name, kind in kinds.items() if kind in ("constant", "empty")]
+    return _Numbers(list(compress(names, usable)), values[usable].T, flat, notes)
+
+
+def _is_suspect(sheet: Sheet, names: Sequence[str], choice: Choice) -> bool:
+    """A look at a few rows, which spares a plain table a second conversion."""
+    if choice.settings.transform or min(len(names), len(sheet.frame)) < FEWEST_PARTS:
+        return False
+    rows = spread_rows(len(sheet.frame), max(12, min(_ROWS_SEEN, 50_000 // len(names))))
+    try:
+        values = _numbers(replace(sheet, frame=sheet.frame.iloc[rows]), names, choice).values
+    except InputError:
+        return False  # The whole table will be refused, with the right row numbers.
+    return are_centred(values) or have_unequal_totals(values[:, _are_counts(values)])
+
+
+def _are_counts(values: Floats) -> Flags:
+    """The columns of counts, if nearly all are."""
+    counts = ~((values < 0) | (values % 1 > 0) | np.isinf(values)).any(axis=0)
+    return counts & (counts.sum() >= 0.8 * values.shape[1])
+
+
+def _recognised(numbers: _Numbers) -> str:
+    if are_centred(numbers.values):
+        return "clr"
+    counts = _are_counts(numbers.values)
+    if not have_unequal_totals(numbers.values[:, counts]):
+        return "none"
+    counts[counts] = ~ignore_the_total(numbers.values[:, counts])
+    if others := list(compress(numbers.names, ~counts)):
+        raise InputError(
+            f"All columns but {name_list(others)} are counts that rise and fall with their row's "
+            f"total, which would link them all. Use {option('given', others)} or `--exclude`, so "
+            "that the counts can become log-ratios; or keep them as they are with "
+            "`--transform none`."
+        )
+    return "clr"
+
+
+def _transformed(kind: str, numbers: _Numbers, sheet: Sheet, choice: Choice) -> tuple[Floats, Note]:
+    names, values = numbers.names, numbers.values
+    if kind == "clr" and len(names) < FEWEST_PARTS:
+        raise InputError(
+            f"Log-ratios of {len(names)} parts cannot show which are linked: it takes at least "
+            f"{FEWEST_PARTS}. Give more parts, or the amounts themselves with `--transform log`."
+        )
+    if kind == "clr" and are_centred(values):
+        ratios = centred(values, np.ones(len(names)), _covariates(sheet, choice))
+        return ratios, Note("transform/centred", names)
+    _require_amounts(kind, names, values)
+    if kind == "log":
+        shift = values[values > 0].min() / 2 if (values == 0).any() else 0.0
+        return np.log(values + shift), Note(
+            "transform/log_shifted" if shift else "transform/log", names
+        )
+    totals = np.nansum(values, axis=1, keepdims=True)
+    values = np.where(totals > 0, values, np.nan)
+    if kind == "log-cpm":
+        half = np.min(values, initial=1, where=values > 0) / 2
+        return np.log2((values + half) / (totals + 2 * half) * 1e6), Note(
+            "transform/log-cpm", names
+        )
+    code = "transform/clr" if choice.settings.transform else "transform/counts"
+    return centred(*logs_of_parts(values), _covariates(sheet, choice)), Note(code, names)
+
+
+def _require_amounts(kind: str, names: Sequence[str], values: Floats) -> None:
+    faulty = (values < 0) | np.isinf(values)
+    for j in np.flatnonzero(faulty.any(axis=0)).tolist():
+        raise InputError(
+            f"{option('transform', [kind])} takes counts or amounts, and '{names[j]}' is negative "
+            f"or infinite in {row_list((np.flatnonzero(faulty[:, j]) + 1).tolist())}. Declare a "
+            "missing code with `--na-values`, give a column that is no amount to `--given` or "
+            "`--exclude`, or leave `--transform` out if these are logs already."
+        )
+    # No later check could see a total among logs.
+    sums, largest = np.nansum(values, axis=1), int(np.nansum(values, axis=0).argmax())
+    if len(names) > 2 and np.allclose(2 * np.nan_to_num(values[:, largest]), sums, 1e-3, 0):
+        raise InputError(
+            f"'{names[largest]}' is the total of the other columns. Leave it out with "
+            f"{option('exclude', [names[largest]])}."
+        )
+
+
+def _covariates(sheet: Sheet, choice: Choice) -> Floats:
+    """What is declared to move the parts together, as columns of numbers."""
+    roles, finder = choice.roles, choice.finder
+    given = roles.given if choice.settings.given is not None else ()
+    positions = {name: finder.position[name] for name in given}
+    converted = convert(sheet, positions, choice.missing, choice.settings.decimal, roles.nominal)
+    amounts = pd.DataFrame(converted.values.T, columns=given).drop(columns=[*converted.left_out])
+    amounts = ((amounts - amounts.mean()) / amounts.std()).fillna(0)
+    names = filter(None, [*converted.left_out, roles.by, roles.subject])
+    keys = (make_key(sheet, finder, name, choice.missing) for name in names)
+    sets = [pd.get_dummies(key.codes) for key in keys if len(key.levels) <= _MOST_LEVELS]
+    return np.column_stack([amounts, *sets]).astype(float)
+
+
+def _off_the_codes(column: Floats, name: str, choice: Choice) -> Floats:
+    """The log of 1 is no missing code, even where 0 is one."""
+    return np.where(choice.missing.matches(name, column), np.nextafter(column, np.inf), column)
