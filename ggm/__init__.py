@@ -7,7 +7,14 @@ from ggm.core.errors import ConvergenceError, InputError
 from ggm.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from ggm.analysis.api import check, compare_networks, fit_cca, fit_network, partial_correlation
+    from ggm.analysis.api import (
+        check,
+        compare_networks,
+        fit_cca,
+        fit_dynamics,
+        fit_network,
+        partial_correlation,
+    )
     from ggm.estimate.lasso import graphical_lasso
     from ggm.estimator import GaussianGraphicalModel
 
@@ -19,6 +26,7 @@ __all__ = [
     "check",
     "compare_networks",
     "fit_cca",
+    "fit_dynamics",
     "fit_network",
     "graphical_lasso",
     "partial_correlation",

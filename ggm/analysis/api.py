@@ -10,9 +10,11 @@ from ggm.analysis.cca import CCAResult, fit_blocks
 from ggm.analysis.check import CheckResult, describe_table
 from ggm.analysis.combined import GaussianAnalysis
 from ggm.analysis.comparison import ComparisonResult, compare_groups
+from ggm.analysis.dynamics import DynamicsResult, fit_over_time
 from ggm.analysis.pair import PairResult, fit_pair
 from ggm.analysis.remedies import suggesting_remedies
 from ggm.core.errors import InputError
+from ggm.core.notes import Note
 from ggm.core.settings import COMMAND_OPTIONS, Settings, default_for, make_settings, meaning_for
 from ggm.core.wording import spelt
 from ggm.data.apart import prepare_groups
@@ -49,6 +51,7 @@ def read_table(command: str, data: Any, settings: Settings) -> Table:
         "cca": Needs("unused", collinear_blocks=settings.method in ("ridge", "sparse")),
         "pair": Needs("covariate", single_ends=True),
         "check": Needs(ordinal=True),
+        "dynamics": Needs(ordinal=True, occasions=True),
     }
     return prepare_table(data, settings, command, needs.get(command, Needs()))
 
@@ -83,6 +86,8 @@ def fit_network(data: Any, **options: Any) -> GaussianAnalysis | BlockAnalysis:
         result = GaussianAnalysis.of(table, GaussianModel(settings).fit(table))
     if result.fitted.table.subject:
         result = result.with_between(table, settings)
+    if table.subject and table.time:
+        result = result.noting(Note("over_time"))
     if table.x:
         result = result.with_link(settings)
     return (
@@ -90,6 +95,32 @@ def fit_network(data: Any, **options: Any) -> GaussianAnalysis | BlockAnalysis:
         if settings.bootstrap
         else result
     )
+
+
+@_with_options_of("dynamics")
+def fit_dynamics(data: Any, **options: Any) -> DynamicsResult:
+    """The temporal, contemporaneous and between-subjects networks of repeated measures.
+
+    Parameters
+    ----------
+    data
+        A DataFrame, an array of shape (occasions, variables), or the path of a file.
+
+    Returns
+    -------
+    The networks `temporal`, `contemporaneous` and `between`, with one `report()`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> series = np.random.default_rng(0).standard_normal((300, 3))
+    >>> series[1:, 1] += 0.6 * series[:-1, 0]
+    >>> list(fit_dynamics(series, correction="holm").temporal.graph.edges)
+    [('V1', 'V2')]
+    """
+    settings = make_settings("dynamics", options)
+    result = fit_over_time(read_table("dynamics", data, settings), settings)
+    return result.bootstrap(settings.bootstrap) if settings.bootstrap else result
 
 
 @_with_options_of("cca")

@@ -72,7 +72,8 @@ class BootstrapResult(Result):
         """What the intervals are, in words fit for a paper."""
         start = f"{100 * (1 - self.settings.level):g}% bootstrap intervals"
         if not self.penalised:
-            return f"{start} of the partial correlations, before any threshold."
+            quantity = self.of.network.quantity.replace("_", " ")
+            return f"{start} of the {quantity}s, before any threshold."
         return (
             f"{start} of the estimator's own weights. They show how much a weight varies, and are "
             "not tests: whether one holds zero says nothing about significance."
@@ -91,7 +92,7 @@ class BootstrapResult(Result):
             {
                 "source": names[first],
                 "target": names[second],
-                "partial_correlation": network.estimate[positions],
+                network.quantity: network.estimate[positions],
                 "mean": self.tally.pairs.mean[positions],
                 "ci_low": self._intervals[0, positions],
                 "ci_high": self._intervals[1, positions],
@@ -204,7 +205,8 @@ class BootstrapResult(Result):
         pairs, names = self.tally.pairs, self.of.variables
         positions = pairs.stored[columns]
         ends = zip(*self.of.network.pairs.ends(positions), strict=True)
-        labels = [f"{names[source]} – {names[target]}" for source, target in ends]
+        joint = "→" if self.of.network.pairs.directed else "–"
+        labels = [f"{names[source]} {joint} {names[target]}" for source, target in ends]
         values = self.of.network.estimate[positions]
         return difference_table(labels, values, pairs.draws[:, columns], self.tail)
 
@@ -222,7 +224,8 @@ class BootstrapResult(Result):
         return names.index(name)
 
     def _stored_column(self, pair: Sequence[str]) -> int:
-        if isinstance(pair, str) or len(pair) != 2 or pair[0] == pair[1]:
+        has_loops = self.of.network.pairs.directed
+        if isinstance(pair, str) or len(pair) != 2 or (pair[0] == pair[1] and not has_loops):
             raise InputError(f"Give an edge as two variables, such as ('a', 'b'), not {pair!r}.")
         stored, ends = self.tally.pairs.stored, np.array([self._position(name) for name in pair])
         found = np.flatnonzero(stored == self.of.network.pairs.positions(*ends))

@@ -129,7 +129,7 @@ class NetworkResult(Result, Resamplable):
         graph.add_nodes_from(self.variables)
         nx.set_node_attributes(graph, dict(self.network.groups), "group")
         nx.set_node_attributes(graph, dict(self.network.labels), "label")
-        edges = self.edges.rename(columns={"partial_correlation": "weight"})
+        edges = self.edges.rename(columns={self.network.quantity: "weight"})
         records = edges.dropna(axis="columns", how="all").to_dict("records")
         graph.add_edges_from((edge.pop("source"), edge.pop("target"), edge) for edge in records)
         return graph
@@ -141,7 +141,7 @@ class NetworkResult(Result, Resamplable):
         columns = {
             "source": names[first],
             "target": names[second],
-            "partial_correlation": network.estimate[positions],
+            network.quantity: network.estimate[positions],
         }
         for name in ("ci_low", "ci_high", "p_value", "p_adjusted"):
             columns[name] = self._tested(name)[positions]
@@ -218,13 +218,14 @@ class NetworkResult(Result, Resamplable):
         return [heading, *lines] if lines else []
 
     def _pair_lines(self, positions: Integers) -> list[str]:
-        pairs = list(self.pairs_at(positions).itertuples())
-        names = [f"{pair.source} - {pair.target}" for pair in pairs]
+        table = self.pairs_at(positions).rename(columns={self.network.quantity: "weight"})
+        pairs, joint = list(table.itertuples()), "->" if self.network.pairs.directed else "-"
+        names = [f"{pair.source} {joint} {pair.target}" for pair in pairs]
         width, lines = max(map(len, names), default=0), []
         for name, pair, signed in zip(names, pairs, self.network.has_sign(positions), strict=True):
             form = "+.3f" if signed else " .3f"
             interval = f"  [{pair.ci_low:{form}}, {pair.ci_high:{form}}]" * bool(self.network.tests)
-            lines.append(f"  {name:<{width}}  {pair.partial_correlation:{form}}{interval}")
+            lines.append(f"  {name:<{width}}  {pair.weight:{form}}{interval}")
         return lines
 
     def _square(self, matrix: Floats) -> pd.DataFrame:

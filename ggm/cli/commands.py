@@ -21,6 +21,13 @@ def network(data: Files, output: Output, options: Options) -> None:
     run("network", lambda: ggm.fit_network(data, **options), output, report_name(data))
 
 
+@command_line("dynamics", "data")
+def dynamics(data: str, output: Output, options: Options) -> None:
+    """Networks over time, from diaries, panels or one series."""
+    report = report_name(data, "dynamics")
+    run("dynamics", lambda: ggm.fit_dynamics(data, **options), output, report)
+
+
 @command_line("cca", "data")
 def cca(data: Files, output: Output, options: Options) -> None:
     """Canonical correlations between two blocks of columns."""

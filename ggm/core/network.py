@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import ClassVar
 
 import numpy as np
 
@@ -75,6 +76,9 @@ class Network:
     `marginal` holds the nodes' plain correlations, where the model has such. A model may add to the
     methods below.
     """
+
+    # What tables call an estimate.
+    quantity: ClassVar[str] = "partial_correlation"
 
     nodes: tuple[str, ...]
     pairs: Pairs

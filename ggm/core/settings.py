@@ -234,6 +234,10 @@ COMMAND_OPTIONS = {
     "pair": (*_ROLES, *_TABLE, "n", *_CORRELATION, *_TEST),
     "compare": ("by", "between", *_FIT, "n", "permutations", *_WORKERS),
     "check": (*_TABLE, "most_variable", *_ROLES, "n", *_CORRELATION, "cluster"),
+    "dynamics": (
+        *(*_TABLE, "given", "samples", "subject", "time", "day", "correlation", "ordinal"),
+        *("correction", "min_weight", "negligible", "level", "top", "bootstrap", *_WORKERS),
+    ),
 }
 
 # An option, when it has an effect, and why it has none otherwise.
@@ -265,6 +269,7 @@ _CONDITIONS: dict[str, list[_Condition]] = {
         ),
     ],
     "compare": _OF_FITS,
+    "dynamics": [_OF_ITEMS, _OF_FITS[-1]],
     "cca": [_OF_ITEMS],
     "pair": [_OF_ITEMS],
 }

@@ -20,12 +20,14 @@ class Needs:
     `others` is the role of the columns that no option gives one; as covariates they stand in for
     `given`. With `single_ends`, x and y are one column each. With `collinear_blocks`, the columns
     within either may follow from one another. With `ordinal`, such columns are looked for.
+    With `occasions`, the time says which row follows which, and a wide panel is made long.
     """
 
     others: Literal["node", "covariate", "unused"] = "node"
     single_ends: bool = False
     collinear_blocks: bool = False
     ordinal: bool = False
+    occasions: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

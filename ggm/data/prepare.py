@@ -19,6 +19,7 @@ from ggm.data.roles.samples import join_samples
 from ggm.data.rows import table_of_rows
 from ggm.data.steps import make_plain, read_input, with_findings, with_own_samples
 from ggm.data.table import Table
+from ggm.data.wide_panel import stack_waves
 
 _NETWORK = Needs()
 
@@ -38,6 +39,10 @@ def prepare_table(data: Any, settings: Settings, command: str, needs: Needs = _N
             )
         sheet, joined = join_samples(sheet, settings.samples)
         beside += joined
+    asked = settings
+    if needs.occasions and matrix is None:
+        sheet, settings = stack_waves(sheet, settings)
+    arranged = {role: asked[role] for role in ("subject", "time") if settings is not asked}
     header = sheet.header if matrix is None else matrix.names
     names = distinct_names(header)
     grouping = read_groups(settings.groups, names)
@@ -57,7 +62,12 @@ def prepare_table(data: Any, settings: Settings, command: str, needs: Needs = _N
         table,
         labels={name: label for name, label in labels.items() if name in used and label},
         groups={name: grouping.groups[name] for name in table.variables if name in grouping.groups},
-        source=Request(**vars(source), command=command, settings=settings, columns=table.columns),
+        source=Request(
+            **vars(source),
+            command=command,
+            settings=replace(settings, **arranged),
+            columns=table.columns,
+        ),
         notes=(*sheet.notes, *_renaming_notes(header, names, used), *grouping.notes, *table.notes),
     )
 

@@ -23,6 +23,7 @@ from ggm.data.keys import Cells
 from ggm.data.kinds import left_out_notes, refuse_named, unusable_numbers
 from ggm.data.limits import check_variables
 from ggm.data.no_answers import blank_no_answers
+from ggm.data.occasions import occasions_of
 from ggm.data.read.sheet import Sheet
 from ggm.data.roles.cast import Cast, follow_options
 from ggm.data.roles.categories import as_category
@@ -65,6 +66,8 @@ def table_of_rows(
     left_out = list(left_out_notes(unused))
     usable = roles.keeping(name for name in roles.variables if name not in cast.left_out)
     require_enough(usable, settings, " ".join(str(note) for note in left_out))
+    if needs.occasions:
+        cast.time = occasions_of(cast)
     columns, categories = _usable_columns(cast)
     rows = columns.row_numbers - 1
     notes += [

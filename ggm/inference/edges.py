@@ -36,18 +36,9 @@ def assess_edges(correlation: Correlation, plan: Plan, settings: Settings) -> Ed
             advance(block.stop - block.start)
     controlled_df = max(correlation.n_samples - 2 * controls.lost_df.mean(), 1.0)
     del controls
-    status = np.zeros(n_pairs, dtype=np.int8)
-    absent = adjust(np.concatenate(p_equivalent), settings.correction, n_pairs) <= settings.level
-    status[hopeful] = absent * np.int8(STATUSES.index("absent"))
-    del hopeful, p_equivalent
-    p_adjusted = adjust(p_value, settings.correction)
-    present = p_adjusted <= settings.level
-    status[present] = STATUSES.index("present")
-    # The p-value at which one more edge would pass the correction.
-    rank = min(np.count_nonzero(present) + 1, n_pairs)
-    tail = settings.level / CORRECTIONS[settings.correction].factor(rank, n_pairs) / 2
+    p_adjusted, status, tail = verdicts(p_value, hopeful, np.concatenate(p_equivalent), settings)
     null_error, df = _typical(*np.transpose(typical))
-    reach = (special.stdtrit(df, _POWER) - special.stdtrit(df, tail)) * null_error
+    reach = detectable_t(tail, df) * null_error
     marginal_df = max(correlation.n_samples - 2, 1.0)
     critical = -special.stdtrit(df * marginal_df / controlled_df, tail)
     return EdgeTests(
@@ -63,6 +54,29 @@ def assess_edges(correlation: Correlation, plan: Plan, settings: Settings) -> Ed
         description=_describe(correlation, plan, settings),
         papers=plan.papers,
     )
+
+
+def verdicts(
+    p_value: Floats, hopeful: Flags, p_equivalent: Floats, settings: Settings
+) -> tuple[Floats, np.ndarray, float]:
+    """Corrected p-values, statuses, and the one-sided p-value at which one more edge would pass.
+
+    `p_equivalent` tests whether each `hopeful` pair is negligible.
+    """
+    n_pairs, status = len(p_value), np.zeros(len(p_value), dtype=np.int8)
+    absent = adjust(p_equivalent, settings.correction, n_pairs) <= settings.level
+    status[hopeful] = absent * np.int8(STATUSES.index("absent"))
+    p_adjusted = adjust(p_value, settings.correction)
+    present = p_adjusted <= settings.level
+    status[present] = STATUSES.index("present")
+    rank = min(np.count_nonzero(present) + 1, n_pairs)
+    tail = settings.level / CORRECTIONS[settings.correction].factor(rank, n_pairs) / 2
+    return p_adjusted, status, float(tail)
+
+
+def detectable_t(tail: float, df: float) -> float:
+    """How many standard errors an edge needs to reach `tail` with 80% power."""
+    return float(special.stdtrit(df, _POWER) - special.stdtrit(df, tail))
 
 
 def would_pass(tests: EdgeTests, positions: Integers, marginal: Floats) -> Flags:

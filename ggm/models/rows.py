@@ -23,7 +23,7 @@ from ggm.inference.trend import trend_degree, undated_trend
 
 _FEWEST_SUBJECTS_TO_DRAW = 10
 # The filter starts afresh in each run of resampled rows, so few rows may be at a start.
-_SHORTEST_RUN = 25
+SHORTEST_RUN = 25
 # A filter that leaves more than this share of the spread gains less than it changes.
 _WORTH_FILTERING = 0.97
 # One filter leaves dependence of both signs in columns whose autocorrelations are this far apart,
@@ -89,7 +89,7 @@ class Plain:
         subject = self.table.subject
         if subject and subject.clusters().max() + 1 >= _FEWEST_SUBJECTS_TO_DRAW:
             return Dependence(cluster=subject.name)
-        return Dependence(serial=bool(self.adjustment.filters), shortest_run=_SHORTEST_RUN)
+        return Dependence(serial=bool(self.adjustment.filters), shortest_run=SHORTEST_RUN)
 
 
 def make_plain(table: Table, settings: Settings, adjustment: Adjustment | None = None) -> Plain:
@@ -100,7 +100,7 @@ def make_plain(table: Table, settings: Settings, adjustment: Adjustment | None =
     textbook = settings.test == "t" or settings.keep == "selected"
     if textbook and settings.subject is None:
         table = replace(table, subject=None)
-    table, notes = _varying_within(table)
+    table, notes = varying_within(table)
     settings = resolve_missing(table, settings)
     if table.subject:
         settings = replace(settings, subject=table.subject.name)
@@ -136,7 +136,7 @@ def _correlated(table: Table, settings: Settings, adjustment: Adjustment) -> Pla
     return Plain(used, correlation, adjustment, settings)
 
 
-def _varying_within(table: Table) -> tuple[Table, tuple[Note, ...]]:
+def varying_within(table: Table) -> tuple[Table, tuple[Note, ...]]:
     """`table` without the variables that no subject differs in from row to row."""
     if not table.subject:
         return table, ()

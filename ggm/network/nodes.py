@@ -10,6 +10,7 @@ from ggm.core.notes import Note
 from ggm.core.progress import stage
 from ggm.core.wording import Phrase
 from ggm.network.communities import find_communities
+from ggm.network.flows import flows
 from ggm.network.measures import (
     MEASURES,
     ROWS_PER_PREDICTOR,
@@ -37,7 +38,11 @@ def node_table(network: Network, *, every_measure: bool = False) -> pd.DataFrame
         if every_measure or _path_work(links) <= MOST_PATH_WORK:
             measures |= path_measures(links)
     nodes = pd.DataFrame(
-        {**{name: measures.get(name, np.nan) for name in MEASURES}, "community": community},
+        {
+            **flows(network),
+            **{name: measures.get(name, np.nan) for name in MEASURES},
+            "community": community,
+        },
         index=pd.Index(network.nodes, name="variable"),
     )
     for name, given in (("group", network.groups), ("label", network.labels)):

@@ -11,6 +11,7 @@ from ggm.core.network import Network
 from ggm.inference.units import FEWEST_UNITS, Drawn, Units, units_for
 from ggm.models.base import Fit
 from ggm.network.communities import find_communities
+from ggm.network.flows import FLOWS, flows
 from ggm.network.measures import (
     MEASURES,
     Links,
@@ -65,7 +66,9 @@ class BootstrapJob:
                 f"them, not {units.count}. Run without `--bootstrap`."
             )
         resampler = Refitter.of(table, models[0], name)
-        measures = tuple(name for name in MEASURES if not np.isnan(nodes[name]).any())
+        measures = tuple(
+            name for name in (*FLOWS, *MEASURES) if not np.isnan(nodes.get(name, np.nan)).any()
+        )
         return cls(
             resampler=resampler,
             subsampler=Refitter.of(resampler.table, models[1], name),
@@ -106,7 +109,7 @@ class BootstrapJob:
         return np.append(of_nodes, unit_deviations(network.weights) @ self.weights)
 
     def _measure(self, network: Network, links: Links) -> Floats:
-        found = weight_sums(links, self.membership)
+        found = weight_sums(links, self.membership) | flows(network)
         found["predictability"] = predictability(network, links, from_all=self.rows_are_ample)
         if "closeness" in self.measures:
             found |= path_measures(links)

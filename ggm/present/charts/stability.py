@@ -31,27 +31,30 @@ def interval_chart(stability: BootstrapResult) -> Drawing:
     """Each edge's weight and interval, in order of weight."""
     network, positions = stability.of.network, stability.of.strongest_edges(MOST_INTERVALS)
     edges = stability.edges_at(positions).assign(signed=network.has_sign(positions))
-    edges = edges.sort_values("partial_correlation", ascending=False)
-    values = edges[["ci_low", "ci_high", "partial_correlation"]].to_numpy()
+    edges = edges.rename(columns={network.quantity: "weight"}).sort_values(
+        "weight", ascending=False
+    )
+    values = edges[["ci_low", "ci_high", "weight"]].to_numpy()
     span = padded(min(0, np.nanmin(values)), max(0, np.nanmax(values)))
     description, in_rows = "Bootstrap intervals of the edges", len(edges) <= MOST_NAMED
     ends = zip(edges["source"], edges["target"], strict=True)
-    names = [" – ".join(named(name, network.labels) for name in pair) for pair in ends]
+    joint = " → " if network.pairs.directed else " – "
+    names = [joint.join(named(name, network.labels) for name in pair) for pair in ends]
     if in_rows:
         axes = row_chart(description, names, span, 420)
-        axes.x_axis("Partial correlation")
+        axes.x_axis(heading(network.quantity))
         axes.vertical(0)
     else:
         axes = chart(description, (900, 320), (-1, len(edges)), span)
-        axes.y_axis("Partial correlation")
+        axes.y_axis(heading(network.quantity))
         axes.horizontal(0)
         axes.drawing.add(Text((472, 296), "Edges, from most positive to most negative", 12, MUTED))
     width = float(np.clip(560 / len(edges), 1.2, 5))
     for rank, edge in enumerate(edges.itertuples()):
         low, high, value = (axes.at(v, rank) if in_rows else axes.at(rank, v) for v in values[rank])
-        key, colour = (edge.source, edge.target), sign_colour(edge.partial_correlation, edge.signed)
+        key, colour = (edge.source, edge.target), sign_colour(edge.weight, edge.signed)
         tip = (
-            f"{names[rank]}: {decimal(edge.partial_correlation, 3)} "
+            f"{names[rank]}: {decimal(edge.weight, 3)} "
             f"({decimal(edge.ci_low, 3)} to {decimal(edge.ci_high, 3)})"
         )
         axes.drawing.add(Line([low, high], colour, width, 0.35, False, key, tip))

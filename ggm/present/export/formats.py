@@ -26,7 +26,7 @@ FORMATS = (*_TABLES, *_GRAPHS, *_FIGURES)
 
 def check_format(path: Location, command: str) -> str:
     """The extension of `path`, or a refusal if a result of `command` has no such export."""
-    offered = FORMATS if command == "network" else (*_TABLES, *_FIGURES)
+    offered = FORMATS if command in ("network", "dynamics") else (*_TABLES, *_FIGURES)
     return _extension(path, offered, f"a result of {command} is not one graph")
 
 

@@ -93,7 +93,7 @@ def network_sentences(result: NetworkAnalysis) -> list[str]:
     if result.cca:
         sentences += cca_sentences(result.cca)
     if result.stability:
-        sentences += _bootstrap_sentences(result.stability)
+        sentences += bootstrap_sentences(result.stability)
     return sentences
 
 
@@ -124,7 +124,7 @@ def _correction_sentence(settings: Settings, pairs: int) -> str:
     )
 
 
-def _bootstrap_sentences(stability: BootstrapResult) -> list[str]:
+def bootstrap_sentences(stability: BootstrapResult) -> list[str]:
     failed = [f"Of these fits, {stability.n_failed:,} failed."] if stability.n_failed else []
     return [
         f"Accuracy was assessed with {count(stability.n_draws, 'bootstrap resample')} of "

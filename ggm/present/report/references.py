@@ -15,6 +15,9 @@ REFERENCES = {
     "Blondel et al., 2008": "Blondel, V. D., Guillaume, J.-L., Lambiotte, R., & Lefebvre, E. "
     "(2008). Fast unfolding of communities in large networks. Journal of Statistical Mechanics: "
     "Theory and Experiment, 2008(10), P10008.",
+    "Breitung et al., 2022": "Breitung, J., Kripfganz, S., & Hayakawa, K. (2022). Bias-corrected "
+    "method of moments estimators for dynamic panel data models. Econometrics and Statistics, 24, "
+    "116–132.",
     "Demarta & McNeil, 2005": "Demarta, S., & McNeil, A. J. (2005). The t copula and related "
     "copulas. International Statistical Review, 73(1), 111–129.",
     "Dempster et al., 1977": "Dempster, A. P., Laird, N. M., & Rubin, D. B. (1977). Maximum "
@@ -45,8 +48,12 @@ REFERENCES = {
     "Research, 10, 2295–2328.",
     "Mardia, 1970": "Mardia, K. V. (1970). Measures of multivariate skewness and kurtosis with "
     "applications. Biometrika, 57(3), 519–530.",
+    "Nickell, 1981": "Nickell, S. (1981). Biases in dynamic models with fixed effects. "
+    "Econometrica, 49(6), 1417–1426.",
     "Olsson, 1979": "Olsson, U. (1979). Maximum likelihood estimation of the polychoric "
     "correlation coefficient. Psychometrika, 44(4), 443–460.",
+    "Pope, 1990": "Pope, A. L. (1990). Biases of estimators in multivariate non-Gaussian "
+    "autoregressions. Journal of Time Series Analysis, 11(3), 249–258.",
     "Schäfer & Strimmer, 2005": "Schäfer, J., & Strimmer, K. (2005). A shrinkage approach to "
     "large-scale covariance matrix estimation and implications for functional genomics. "
     "Statistical Applications in Genetics and Molecular Biology, 4(1), Article 32.",

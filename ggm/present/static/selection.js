@@ -6,7 +6,8 @@ const directed = Boolean(pageData.explorer?.directed);
 
 function sameKey(one, other) {
   if (!one || one.length !== other?.length) return false;
-  return one.every((name, at) => (directed ? other[at] === name : other.includes(name)));
+  const inOrder = (names) => one.every((name, at) => names[at] === name);
+  return inOrder(other) || (!directed && inOrder([...other].reverse()));
 }
 
 const JOINT = directed ? " → " : " – ";

@@ -12,6 +12,7 @@ from ggm.present.scene.drawing import Drawing
 
 _MODULES = {
     "network": "network",
+    "dynamics": "dynamics",
     "cca": "canonical",
     "link": "link",
     "pair": "pair",
@@ -23,7 +24,7 @@ _MODULES = {
 def presenter(result: Result) -> Any:
     if isinstance(result, BlockAnalysis):
         return import_module(f"{__name__}.blocks")
-    return import_module(f"{__name__}.{_MODULES[result.command]}")
+    return import_module(f"{__name__}.{_MODULES[whole(result).command]}")
 
 
 def whole(result: Any) -> Any:

@@ -1,0 +1,200 @@
+"""Do the three networks of repeated measures hold their error rate, and how biased are the loops?
+
+python -m benchmarks.calibration.dynamics [--sets N] [--only TEXT] [--lme4]
+
+Each cell is the share of data sets with any false edge under Holm's correction, with the power in
+brackets. `--lme4` compares the temporal network with mlVAR's model, fitted by lme4.
+"""
+
+import argparse
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+import ggm
+from benchmarks.harness import one_thread, print_table, run_r
+from ggm.core.arrays import to_pairs
+from ggm.inference.corrections import adjust
+
+_BURN_IN = 30
+
+
+def by_lme4(frame, *, correlated):
+    """The `t` value of each effect in mlVAR's model and the `seconds` taken, if R has lme4."""
+    code = Path(__file__).with_name("mlvar.R").read_text("utf-8")
+    rows = {"y": frame.filter(like="v"), "id": frame["id"]}
+    return run_r(code, packages=["lme4"], correlated=correlated, **rows)
+
+
+def _links(size, pairs, weight):
+    precision = np.eye(size)
+    for first, second in pairs:
+        precision[first, second] = precision[second, first] = -weight
+    return precision
+
+
+@dataclass(frozen=True)
+class Study:
+    """Each subject's effects are the average ones plus noise of the standard deviation `spread`."""
+
+    subjects: int
+    occasions: int
+    spread: float = 0.06
+    missed: float = 0.0
+    blank: float = 0.0
+    margin: str = "normal"
+    graph: str = "chain"
+    size: int = 6
+    loop: float = 0.35
+    effect: float = 0.15
+    # Beeps in a day, of which the night takes the time of three more.
+    beeps: int = 0
+    # Subjects differ in their numbers of occasions and in their variances.
+    unequal: bool = False
+
+    def __str__(self):
+        usual = vars(Study(self.subjects, self.occasions))
+        own = (f"{name} {value}" for name, value in vars(self).items() if value != usual[name])
+        return ", ".join([f"{self.subjects:,} x {self.occasions:,}", *own])
+
+    @property
+    def truth(self):
+        """The effects, from row to column, and the precision within and between subjects."""
+        size, effects = self.size, self.loop * np.eye(self.size)
+        if self.graph == "hub":
+            effects[0, 1:4] = self.effect
+            spokes = [(0, node) for node in range(1, size)]
+            return effects, _links(size, spokes, 0.75 / size**0.5), _links(size, spokes[:3], 0.4)
+        effects[[0, 2, 4], [1, 3, 5]] = self.effect * np.array([1, 1, -1])
+        chain = [(node, node + 1) for node in range(size - 1)]
+        return effects, _links(size, chain, 0.35), _links(size, [(0, 3), (3, 1), (1, 5)], 0.4)
+
+    def draw(self, rng):
+        (effects, within, between), n, size = self.truth, self.subjects, self.size
+        beat = np.arange(self.occasions)
+        steps = _BURN_IN + beat + (3 * (beat // self.beeps) if self.beeps else 0)
+        own = effects + self.spread * rng.standard_normal((n, size, size))
+        series = rng.standard_normal((steps[-1] + 1, n, 1, size)) @ _root(within)
+        for step in range(1, len(series)):
+            series[step] += series[step - 1] @ own
+        values = series[steps, :, 0].swapaxes(0, 1)
+        if self.unequal:
+            values *= rng.lognormal(0, 0.35, (n, 1, 1))
+            values[beat >= rng.uniform(0.25, 1.5, (n, 1)) * self.occasions] = np.nan
+        values = values + rng.standard_normal((n, 1, size)) @ _root(between)
+        values = MARGINS[self.margin](
+            (values - np.nanmean(values, (0, 1))) / np.nanstd(values, (0, 1))
+        )
+        values[rng.random(values.shape[:2]) < self.missed] = np.nan
+        values[rng.random(values.shape) < self.blank] = np.nan
+        frame = pd.DataFrame(values.reshape(-1, size)).add_prefix("v")
+        day, beep = np.divmod(np.tile(beat, n), self.beeps or self.occasions)
+        frame = frame.assign(id=np.repeat(np.arange(n), self.occasions) + 1, beep=beep + 1)
+        return frame.assign(day=day + 1) if self.beeps else frame
+
+    def fit(self, frame, **options):
+        if self.subjects == 1:
+            return ggm.fit_dynamics(frame.drop(columns="id"), time="beep", **options)
+        day = "day" if self.beeps else None
+        return ggm.fit_dynamics(frame, subject="id", time="beep", day=day, **options)
+
+
+def _root(precision):
+    return np.linalg.cholesky(np.linalg.inv(precision)).T
+
+
+def _cut(*cuts):
+    return lambda z: np.where(np.isnan(z), np.nan, np.digitize(z, cuts) + 1.0)
+
+
+MARGINS = {
+    "normal": lambda z: z,
+    "skewed": np.exp,
+    "Likert": _cut(-1.3, -0.45, 0.45, 1.3),
+    "skewed Likert": _cut(0.0, 0.6, 1.1, 1.6),
+    "floor": lambda z: np.rint(25 * np.clip(z + 0.4, 0, 4)),
+}
+_SHAPES = ((30, 100), (100, 60), (500, 14), (1000, 8), (1, 100), (1, 1000))
+STUDIES = [
+    *(
+        Study(*shape, **({"spread": 0.0} if shape[0] == 1 else {}), **change)
+        for change in ({}, {"missed": 0.3}, {"margin": "skewed"}, {"margin": "Likert"})
+        for shape in _SHAPES
+    ),
+    Study(100, 60, spread=0.1, unequal=True),
+    Study(100, 60, beeps=6, missed=0.3, blank=0.05),
+    Study(100, 60, margin="skewed Likert", missed=0.3),
+    Study(100, 60, margin="floor"),
+    Study(100, 60, graph="hub", size=12, spread=0.04),
+    Study(300, 200, graph="hub"),
+    Study(12, 100),
+    Study(6, 100, spread=0.0),
+    Study(200, 20, loop=0.7, spread=0.03),
+    Study(1000, 8, margin="skewed Likert", graph="hub"),
+    Study(1000, 8, blank=0.1, unequal=True),
+    Study(300, 4),
+]
+POWER_STUDIES = [Study(30, 100, effect=0.08), Study(50, 60, effect=0.08, missed=0.3)]
+
+
+def _outcome(kept, truth):
+    return kept[truth == 0].any(), kept[truth != 0].mean()
+
+
+def one_set(study, seed):
+    """For each network, whether any edge is false and the share found; then the loops' error."""
+    effects, *precisions = study.truth
+    try:
+        result = study.fit(study.draw(np.random.default_rng(seed)), correction="holm")
+    except ggm.InputError:
+        return [np.nan] * 7
+    if not result.separates:
+        return [np.nan] * 7
+    temporal = result.temporal.network
+    # A loop is all but always found, so power is that for the other effects.
+    across = ~np.eye(study.size, dtype=bool).ravel()
+    found = [*_outcome(temporal.kept[across], effects.ravel()[across])]
+    for part, precision in zip((result.contemporaneous, result.between), precisions, strict=True):
+        found += _outcome(part.network.kept, to_pairs(precision)) if part else [np.nan] * 2
+    return [*found, temporal.estimate[~across].mean() - study.loop]
+
+
+def row(study, seeds):
+    sets = pd.DataFrame([one_set(study, [study.occasions, seed]) for seed in seeds], dtype=float)
+    means, served = sets.mean(), sets.count()
+    cells = (f"{means[at]:.2f} ({means[at + 1]:.2f})" if served[at] else None for at in (0, 2, 4))
+    return study, *cells, f"{means[6]:+.3f}", f"{served[0]}, {served[4]}"
+
+
+def against_lme4(study, seeds):
+    effects, found = study.truth[0].ravel(), []
+    across = ~np.eye(study.size, dtype=bool).ravel()
+    for seed in seeds:
+        frame = study.draw(np.random.default_rng([study.occasions, seed]))
+        peer = by_lme4(frame, correlated=False)
+        if peer is None:
+            return study, None, None
+        theirs = adjust(2 * special.ndtr(-np.abs(peer["t"].ravel())), "holm") <= 0.05
+        ours = study.fit(frame, correction="holm").temporal.network.kept
+        found.append([_outcome(kept[across], effects[across]) for kept in (ours, theirs)])
+    return study, *(f"{false:.2f} ({power:.2f})" for false, power in np.mean(found, axis=0))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sets", type=int, default=200)
+    parser.add_argument("--only", default="")
+    parser.add_argument("--lme4", action="store_true")
+    asked = parser.parse_args()
+    one_thread()
+    studies = [s for s in (POWER_STUDIES if asked.lme4 else STUDIES) if asked.only in str(s)]
+    header = ["Temporal", "Contemporaneous", "Between", "Bias of loops", "Fitted, with between"]
+    measure, header = (against_lme4, ["ggm", "lme4"]) if asked.lme4 else (row, header)
+    print_table(["Design", *header], (measure(study, range(asked.sets)) for study in studies))
+
+
+if __name__ == "__main__":
+    main()

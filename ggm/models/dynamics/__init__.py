@@ -1,0 +1,1 @@
+"""Networks over time: temporal, contemporaneous and between subjects."""

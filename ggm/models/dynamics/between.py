@@ -1,0 +1,56 @@
+"""The network between subjects, given how long their series remember a shock."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ggm.core.notes import Note
+from ggm.data.table import Table
+from ggm.estimate.adjustment import subject_means
+from ggm.estimate.steps import Rows
+from ggm.models.base import Fit
+from ggm.models.between import fit_between
+from ggm.models.dynamics.design import scored
+from ggm.models.dynamics.model import TEMPORAL, DynamicsModel
+from ggm.models.dynamics.pairs import subjects_of
+
+# What the halves of a series share may move a pair by this many standard errors, and at the very
+# most by the second number. Set by the calibration study "dynamics".
+_HARMLESS, _BEARABLE = 0.5, 1.5
+
+
+def between_subjects(fit: Fit) -> Fit | Note:
+    """The means of the two halves of a series must have independent errors, so in a short series
+    the occasions in the middle are left out."""
+    model, temporal = fit.model, fit.networks[TEMPORAL]
+    assert isinstance(model, DynamicsModel)
+    assert model.design is not None
+    table = scored(fit.table, model.settings.correlation)
+    values, nodes = np.array(table.rows("A mean")), table.positions(table.nodes)
+    if (smooth := model.design.smooth(table)).shape[1]:
+        values[:, nodes] = Rows(values[:, nodes], controls=smooth).residuals()
+    table = replace(table, values=values, ordinal=np.zeros_like(table.ordinal), time=None)
+    memory = np.abs(np.linalg.eigvals(temporal.pairs.to_matrix(temporal.estimate))).max()
+    gap = _gap(table, min(float(memory), 0.99))
+    if gap is None:
+        return Note("no_between/short")
+    subjects = subjects_of(table)
+    sizes = np.bincount(subjects)
+    place = np.arange(len(subjects)) - (sizes.cumsum() - sizes)[subjects]
+    half = np.maximum((sizes - gap) // 2, 1)[subjects]
+    kept = (sizes[subjects] > 1) & ((place < half) | (place >= sizes[subjects] - half) | (gap == 0))
+    settings = replace(model.settings, correlation="pearson", missing="auto", method="auto")
+    return fit_between(table.take(kept), settings)
+
+
+def _gap(table: Table, memory: float) -> int | None:
+    """How many occasions to leave out between the halves, if any number will do."""
+    values, subjects = table.select(table.nodes).rows("A mean"), subjects_of(table)
+    means, length = subject_means(values, subjects), np.median(np.bincount(subjects))
+    within = np.nanvar(values - means[subjects], axis=0)
+    ratio = np.median(within / np.maximum(np.nanvar(means, axis=0), 1e-300))
+    gaps = np.arange(max(int(length) - 1, 1))
+    half = np.maximum((length - gaps) // 2, 1)
+    shared = memory ** (gaps + 1) * ((1 - memory**half) / (1 - memory) / half) ** 2
+    bias = ratio * shared * np.sqrt(len(means))
+    return int(np.argmax(bias <= max(_HARMLESS, bias.min()))) if bias.min() < _BEARABLE else None

@@ -1,0 +1,258 @@
+"""The report of networks over time."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from ggm.analysis.combined import NetworkAnalysis
+from ggm.analysis.dynamics import TITLES, DynamicsResult, TemporalAnalysis, sample_sentence
+from ggm.core.arrays import to_square
+from ggm.core.wording import count, spelt
+from ggm.estimate.correlation import KINDS
+from ggm.inference.corrections import CORRECTIONS
+from ggm.network.nodes import node_basis
+from ggm.present.charts.legend import legend
+from ggm.present.charts.network import network_drawing
+from ggm.present.report import methods
+from ggm.present.report.page import (
+    Block,
+    Choice,
+    Figure,
+    Listing,
+    Options,
+    Page,
+    Paragraph,
+    Row,
+    Section,
+)
+from ggm.present.report.pages import guide
+from ggm.present.report.pages.stability import stability_section
+from ggm.present.report.references import cited
+from ggm.present.scene.diagram import network_diagram
+from ggm.present.scene.drawing import Drawing, Text, side_by_side, stacked
+from ggm.present.scene.placement import MOST_DRAWN, Scene, build_scene
+from ggm.present.text import decimal, percent, text_width
+
+Shown = DynamicsResult | TemporalAnalysis
+
+# Networks of up to this many nodes can be read at half the width of the page.
+_MOST_SIDE_BY_SIDE = 12
+_MEANINGS = {
+    "temporal": "An arrow says that a higher value than usual predicts the other variable at the "
+    "next occasion, given all the rest. A loop is a variable's effect on itself.",
+    "contemporaneous": "A line joins two variables that move together on one occasion, beyond what "
+    "the previous occasion and the other variables explain.",
+    "between": "A line joins two variables whose usual levels go together among subjects, given "
+    "the other variables.",
+}
+_GUIDE = (
+    (
+        "A lagged effect is a prediction, not a cause.",
+        "Anything unmeasured that moves two variables, one sooner than the other, makes an arrow.",
+    ),
+    (
+        "The interval matters.",
+        "Arrows are about one step in time. Whatever acts faster shows in the contemporaneous "
+        "network, without a direction, and whatever acts more slowly is missed.",
+    ),
+    (
+        "The networks need not agree.",
+        "What holds from moment to moment within a subject can be absent, or reversed, between "
+        "subjects.",
+    ),
+)
+_ENDS = {"source": ("Earlier", "text"), "target": ("Later", "text"), "effect": ("Effect", "signed")}
+
+
+def figure(result: Shown, options: Options) -> Drawing:
+    pictures = _pictures(result, options)
+    titled = [stacked([_title(TITLES[name]), part], gap=0) for name, part in pictures.items()]
+    return stacked(titled, 30)
+
+
+def page(result: Shown, options: Options) -> Page:
+    temporal = result.temporal if isinstance(result, DynamicsResult) else result
+    return Page(
+        kind="Networks over time" if temporal.fit.within else "Cross-lagged panel network",
+        lede=list(_lede(temporal, result.networks)),
+        sections=list(_sections(temporal, result.networks, _pictures(result, options))),
+        methods=list(_methods(temporal, result.networks)),
+        guide=[*_GUIDE, guide.UNDECIDED, guide.LINEAR, guide.POSITIONS],
+    )
+
+
+def _lede(temporal: TemporalAnalysis, networks: Mapping[str, NetworkAnalysis]) -> Iterator[str]:
+    yield sample_sentence(temporal)
+    edges, settings = temporal.edges, temporal.settings
+    arrows = edges[edges["source"] != edges["target"]]
+    found = [f"{count(len(arrows), 'arrow')} and {count(len(edges) - len(arrows), 'loop')} in time"]
+    places = {"contemporaneous": "on one occasion", "between": "between subjects"}
+    found += [
+        f"{count(networks[name].network.n_edges, 'edge')} {place}"
+        for name, place in places.items()
+        if name in networks
+    ]
+    rate = f"{CORRECTIONS[settings.correction].controls} of {percent(settings.level)}"
+    yield f"These passed their tests ({rate} in each network): {'; '.join(found)}."
+    if len(arrows):
+        source, target, effect = arrows.iloc[0][["source", "target", "effect"]]
+        source, target = (temporal.table.labels.get(name, name) for name in (source, target))
+        yield f"The strongest arrow runs from {source} to {target} ({decimal(effect)})."
+    yield "A lagged effect is a prediction, not a cause."
+
+
+def _scene(networks: Mapping[str, NetworkAnalysis], options: Options) -> Scene:
+    """One layout for all, from the mean size of each pair's edges."""
+    temporal = networks["temporal"]
+    size, diagram = len(temporal.variables), network_diagram(temporal)
+    sizes = np.abs(temporal.network.pairs.to_matrix(temporal.network.weights))
+    sizes = np.triu(sizes + sizes.T, 1)
+    for part in networks.values():
+        if part is not temporal and part.variables == temporal.variables:
+            sizes += np.triu(to_square(np.abs(part.network.weights), size, 0.0))
+    shared = replace(diagram.with_weights(sizes.ravel() / len(networks), MOST_DRAWN), rings=None)
+    if not temporal.table.groups:
+        # Communities belong to one network, so they must not colour the others.
+        shared = replace(shared, group=np.full(size, -1), group_names=())
+    return build_scene(shared, options.layout)
+
+
+def _pictures(result: Shown, options: Options) -> dict[str, Drawing]:
+    shared, pictures = _scene(result.networks, options), {}
+    place = {name: node for node, name in enumerate(shared.diagram.names)}
+    for name, part in result.networks.items():
+        own = network_diagram(part)
+        nodes = np.array([place[node] for node in own.names])
+        edges = replace(
+            shared.diagram,
+            first=nodes[own.first],
+            second=nodes[own.second],
+            weight=own.weight,
+            doubtful=own.doubtful,
+            pairs=replace(own.pairs, size=len(place)),
+        )
+        scene = replace(shared, diagram=edges)
+        strokes = scene.strokes(edges.weight)
+        title = "Standardised effect" if edges.directed else "Partial correlation"
+        drawing = network_drawing(scene, edges, strokes, linked=True)
+        pictures[name] = side_by_side([drawing, legend(scene, strokes, title)])
+    return pictures
+
+
+def _title(text: str) -> Drawing:
+    width = 1.2 * text_width(text, 18)
+    return Drawing(width, 34, "Networks over time", [Text((width / 2, 16), text, 18, bold=True)])
+
+
+def _sections(
+    temporal: TemporalAnalysis,
+    networks: Mapping[str, NetworkAnalysis],
+    pictures: Mapping[str, Drawing],
+) -> Iterator[Section]:
+    first, *rest = (Figure(n, part, _MEANINGS[n], TITLES[n]) for n, part in pictures.items())
+    in_a_row = len(rest) > 1 and len(temporal.variables) <= _MOST_SIDE_BY_SIDE
+    text = "All share one layout. Click a node or a line to follow it through the whole report."
+    blocks: list[Block] = [Paragraph(text), first, *([Row(rest)] if in_a_row else rest)]
+    yield Section("networks", "The networks", blocks, "Networks")
+    edges = {TITLES[name]: _edges(name, part) for name, part in networks.items()}
+    yield Section("edges", "Edges", [Choice("Network", edges)])
+    if (table := temporal.differences) is not None:
+        text = (
+            f"{temporal.verdict_on_differences} The arrows show the average effect, and SD is how "
+            "much a subject's own effect differs from it."
+        )
+        listing = Listing("differences", table, ("source", "target"), ("sd",), columns=_ENDS)
+        yield Section("subjects", "How subjects differ", [Paragraph(text), listing], "Subjects")
+    yield _nodes(temporal, networks)
+    panels = {
+        TITLES[name]: [_renamed(block, name) for block in stability_section(part.stability).blocks]
+        for name, part in networks.items()
+        if part.stability
+    }
+    if panels:
+        yield Section(
+            "stability", "Accuracy and stability", [Choice("Network", panels)], "Stability"
+        )
+
+
+def _edges(name: str, part: NetworkAnalysis) -> list[Block]:
+    counts, settings = part.status_counts, part.settings
+    assert counts is not None
+    text = (
+        f"Of {count(len(part.network.pairs), 'pair')}, {counts['present']:,} are present, "
+        f"{counts['absent']:,} absent (shown to be within ±{settings.negligible:g}) and "
+        f"{counts['undecided']:,} undecided. Lower and upper are the limits of "
+        f"{percent(1 - settings.level)} intervals. The clearest come first."
+    )
+    if len(part.candidates):
+        text += " Dotted lines are candidates: the pairs that came closest, but did not pass."
+    table = part.pairs.sort_values("p_value", kind="stable")
+    titles = _ENDS if part.network.pairs.directed else {}
+    bars = (part.network.quantity,)
+    listing = Listing(f"{name}-edges", table, ("source", "target"), bars, columns=titles)
+    return [Paragraph(text), listing]
+
+
+def _nodes(temporal: TemporalAnalysis, networks: Mapping[str, NetworkAnalysis]) -> Section:
+    text = (
+        f"{node_basis(temporal.network)} Out-strength sums the sizes of a variable's effects on "
+        "the others, and in-strength those of theirs on it. Expected influence sums them with "
+        "their signs. Loops count in neither."
+    )
+    if temporal.stability is None:
+        text += spelt(
+            " Their order can change from sample to sample: `--bootstrap` shows how much."
+        )
+    panels: dict[str, list[Block]] = {}
+    for name, part in networks.items():
+        lead = "^(out|in)_" if part.network.pairs.directed else "^(strength|expected|close|betw)"
+        nodes = part.nodes.filter(regex=f"{lead}|^(label|group|predictability)$")
+        bars = ("out_strength", "in_strength", "strength")
+        panels[TITLES[name]] = [Listing(f"{name}-nodes", nodes, ("variable",), bars)]
+    return Section("nodes", "Node measures", [Paragraph(text), Choice("Network", panels)], "Nodes")
+
+
+def _renamed(block: Block, network: str) -> Block:
+    """Each network's figures need names of their own."""
+    if isinstance(block, Choice):
+        panels = {
+            n: [_renamed(part, network) for part in parts] for n, parts in block.panels.items()
+        }
+        return replace(block, panels=panels)
+    return replace(block, name=f"{network}-{block.name}") if isinstance(block, Figure) else block
+
+
+def _methods(temporal: TemporalAnalysis, networks: Mapping[str, NetworkAnalysis]) -> Iterator[str]:
+    fit, kind = temporal.fit, KINDS[temporal.settings.correlation]
+    yield sample_sentence(temporal)
+    yield "No pair spans a missed occasion, two subjects or, where days have several, a night."
+    if np.isnan(temporal.table.rows("A report").sum()):
+        yield "Each product of two variables used the occasions that had both."
+    if kind.steps:
+        yield "Each variable was replaced by scores of its ranks."
+    model = "A vector autoregression of order 1" if fit.within else "A cross-lagged panel network"
+    yield cited(f"{model} was estimated by {fit.method}.", *fit.papers)
+    if not fit.within:
+        yield "It does not separate change within subjects from stable differences between them."
+    yield from map(str, fit.steps)
+    yield f"Effects are standardised{' within subjects' * (fit.within and fit.n_subjects > 1)}."
+    yield from methods.edge_sentences(temporal)
+    if temporal.differences is not None:
+        yield (
+            "Subjects were weighted as in a model with random slopes, and were said to differ in "
+            "an effect if the two halves of their series agreed on how they did."
+        )
+    accounts = {
+        "contemporaneous": "The contemporaneous network has the partial correlations of the "
+        "residuals.",
+        "between": "The network between subjects has the partial correlations of their means.",
+    }
+    for name, account in accounts.items():
+        if part := networks.get(name):
+            yield account
+            yield from map(str, part.network.steps if name == "between" else ())
+            yield from methods.edge_sentences(part)
+    yield cited(str(node_basis(fit)), "Efron, 2010")
+    if temporal.stability:
+        yield from methods.bootstrap_sentences(temporal.stability)
