@@ -115,6 +115,11 @@ def test_a_date_of_answering_costs_nothing(prepare, chain):
     assert prepare(chain.assign(birth_date=dates)).time is None
 
 
+def test_dates_in_the_index_order_the_rows(prepare, chain):
+    dated = chain.set_axis(pd.date_range("2020-01-01", periods=120))
+    np.testing.assert_array_equal(prepare(dated.sample(frac=1, random_state=0)).values, chain)
+
+
 def test_the_column_that_a_file_is_sorted_by(prepare, chain):
     frame = chain.assign(number=range(120)).sort_values("e").assign(row=range(120))
     assert prepare(frame, columns="a..d").sorted_by == "e"

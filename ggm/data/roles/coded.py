@@ -102,20 +102,20 @@ def _has_no_order(column: Floats, scores: Floats, least_share: float) -> bool:
     degree = min(3, len(levels) // 2)
     free = len(levels) - 1 - degree
 
-    def is_beyond_chance(left: Floats) -> bool:
+    def is_notable(left: Floats) -> bool:
+        if np.sort(left - free)[-2] < least_share * len(codes):
+            return False
         p_values = special.fdtrc(free, spare, left / free)
         return bool(flagged_columns(p_values, scores, _FALSE_ALARMS).any())
 
     left = _off_a_curve(means, sizes, np.arange(len(levels), dtype=float), degree)
-    if not is_beyond_chance(left):
+    if not is_notable(left):
         return False
     left = np.fmin.reduce(
         [left, _off_a_curve(means, sizes, levels, degree), _off_steps(means, sizes)]
     )
     total = np.sum(sizes @ means**2 - (len(levels) - 1)) / (len(levels) - 1)
-    if not is_beyond_chance(left) or np.sum(np.fmax(left / free - 1, 0)) < _LEAST_DISORDER * total:
-        return False
-    if np.sort(left - free)[-2] < least_share * len(codes):
+    if not is_notable(left) or np.sum(np.fmax(left / free - 1, 0)) < _LEAST_DISORDER * total:
         return False
     if len(levels) < _FEWEST_CODES_FOR_ROUGHNESS:
         return True

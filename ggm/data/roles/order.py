@@ -17,7 +17,7 @@ from ggm.data.cells import as_text
 from ggm.data.kinds import is_dated_number, kind_of_text
 from ggm.data.roles.cast import Cast
 from ggm.data.roles.names import BIRTH, COUNTER
-from ggm.data.roles.times import is_clock, is_in_order, read_times, within_days
+from ggm.data.roles.times import days_of, is_clock, is_in_order, read_times, within_days
 from ggm.data.table import Key, Measure
 
 # With more blanks than this, a column cannot place the rows that lack it.
@@ -38,6 +38,15 @@ class Timing:
     def dates(self) -> dict[str, Floats]:
         """Dates and clocks, chosen or not. First come those that the file is in the order of."""
         found = self._read([name for name in self._free if self._is_dated(name)])
+        cells = self.cast.cells
+        if isinstance(index := cells.sheet.frame.index, pd.DatetimeIndex):
+            name, days = str(index.name or "index"), days_of(index.to_series())
+            if (
+                name not in cells.finder.position
+                and not BIRTH.search(name)
+                and self._is_filled(days)
+            ):
+                found = {name: days} | found
         return dict(sorted(found.items(), key=lambda item: not is_in_order(item[1])))
 
     @cached_property

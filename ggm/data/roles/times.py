@@ -21,7 +21,7 @@ def read_times(cells: Cells, name: str) -> Floats:
     """The column `name`, with dates in days, and NaN for whatever tells no time."""
     column = cells.column(name)
     if column.dtype.kind == "M":
-        return _days(pd.to_datetime(column, utc=True))
+        return days_of(column)
     if column.dtype.kind == "m":
         return (column / pd.Timedelta(days=1)).to_numpy(float, na_value=np.nan)
     if getattr(column.dtype, "ordered", False):
@@ -38,12 +38,19 @@ def read_times(cells: Cells, name: str) -> Floats:
     numbers = np.where(cells.missing.matches(name, numbers) | np.isinf(numbers), np.nan, numbers)
     if np.fmin.reduce(numbers) > 19e6 and np.fmax.reduce(numbers) < 21e6:
         digits = as_text(pd.Series(numbers)).to_pandas()
-        days = _days(pd.to_datetime(digits, format="%Y%m%d", errors="coerce", utc=True))
+        days = days_of(pd.to_datetime(digits, format="%Y%m%d", errors="coerce", utc=True))
         return days if np.isnan(days).sum() == np.isnan(numbers).sum() else numbers
     return numbers
 
 
+def days_of(stamps: pd.Series) -> Floats:
+    elapsed = pd.to_datetime(stamps, utc=True) - _EPOCH
+    return (elapsed / pd.Timedelta(days=1)).to_numpy(float, na_value=np.nan, copy=True)
+
+
 def is_clock(cells: Cells, name: str) -> bool:
+    if name not in cells.finder.position:
+        return False
     first = as_text(cells.column(name).dropna()[:20]).drop_null().to_pylist()
     return bool(pd.Series(first, dtype=object).str.fullmatch(_CLOCK).all())
 
@@ -76,21 +83,17 @@ def _of_words(words: pd.Series, codes: np.ndarray) -> Floats:
 
 def _dates(words: pd.Series, day_first: bool) -> Floats:
     with warnings.catch_warnings(action="ignore"):  # pandas warns of each format that it infers
-        days = _days(pd.to_datetime(words, errors="coerce", dayfirst=day_first, utc=True))
+        days = days_of(pd.to_datetime(words, errors="coerce", dayfirst=day_first, utc=True))
         if np.isnan(days).any():
             mixed = pd.to_datetime(
                 words[np.isnan(days)], errors="coerce", dayfirst=day_first, utc=True, format="mixed"
             )
-            days[np.isnan(days)] = _days(mixed)
+            days[np.isnan(days)] = days_of(mixed)
     if (year_last := words.str.match(_YEAR_LAST).to_numpy(bool)).any():
         # pandas would swap day and month for the cells that do not fit.
         month = words[year_last].str.split(r"[-/.]").str[int(day_first)].astype(int)
         days[np.flatnonzero(year_last)[month > 12]] = np.nan
     return days
-
-
-def _days(stamps: pd.Series) -> Floats:
-    return ((stamps - _EPOCH) / pd.Timedelta(days=1)).to_numpy(float, na_value=np.nan, copy=True)
 
 
 def _oddness(days: Floats) -> tuple[int, bool, float]:
