@@ -245,7 +245,8 @@ _Condition = tuple[str, Callable[[Settings], bool], str]
 _LASSO = ("auto", "glasso")
 _OF_ITEMS: _Condition = (
     "ordinal",
-    lambda s: s.correlation in ORDINAL_KINDS,
+    # It also keeps a covariate from being taken for codes.
+    lambda s: s.correlation in ORDINAL_KINDS or s.given is not None,
     "this kind of correlation treats ordinal columns like any other",
 )
 _OF_FITS: list[_Condition] = [

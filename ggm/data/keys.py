@@ -58,6 +58,8 @@ def make_key(sheet: Sheet, finder: ColumnFinder, name: str, missing: Declared) -
         levels = levels.str.removesuffix(".0").mask(missing.matches(name, parsed.numbers))
         if not isinstance(column.dtype, pd.CategoricalDtype):
             order = np.argsort(parsed.numbers, kind="stable")
+    elif not isinstance(column.dtype, pd.CategoricalDtype):
+        order = np.argsort(levels.fillna("").to_numpy(), kind="stable")
     # Trimming may have made two levels one.
     merged = np.full(len(levels) + 1, -1)
     merged[order], distinct = pd.factorize(levels.iloc[order])

@@ -24,7 +24,7 @@ def kinds(table):
 
 
 def test_covariates_are_no_nodes_and_may_be_text(prepare, chain):
-    chain["site"] = ["Hull", "york", "York", None, "Bath", "?"] * 20
+    chain["site"] = ["Hull", " york.", "York", None, "Bath", "?"] * 20
     chain["batch"] = np.repeat([1, 2, 99], 40)
     table = prepare(chain, given="e,site,batch", nominal="batch")
     assert (table.nodes, table.given) == (tuple("abcd"), ("e", "site", "batch"))

@@ -1,6 +1,7 @@
 """Unordered categories as variables."""
 
 from dataclasses import replace
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -19,9 +20,12 @@ _RARE = "(rare)"
 
 
 def tidied(key: Key) -> Key:
-    """`key` with "Male" and "male" as one level, and with "?" and the like as blanks."""
-    folded = pd.Series([None if word in PLACEHOLDERS else word.casefold() for word in key.levels])
-    return _merged(key, pd.factorize(folded)[0])
+    """`key` with "Male" and "male." as one level, and with "?" and the like as blanks."""
+    folded = [
+        None if word in PLACEHOLDERS else normalize("NFKC", word).casefold().rstrip(".")
+        for word in key.levels
+    ]
+    return _merged(key, pd.factorize(pd.Series(folded, dtype=object))[0])
 
 
 def has_few_levels(key: Key) -> bool:
