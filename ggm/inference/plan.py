@@ -177,8 +177,8 @@ def _allow_for_clusters(plan: Plan, correlation: Correlation, scores: Floats) ->
         if n_clusters < FEWEST_CLUSTERS:
             raise InputError(
                 f"'{table.cluster.name}' marks {count(n_clusters, 'cluster')}, and a valid test "
-                f"needs at least {FEWEST_CLUSTERS}. Analyse them separately, or compare them as "
-                "groups, with `--by`."
+                f"needs at least {FEWEST_CLUSTERS}. With so few, use `--subject` or "
+                "`--given` in its place."
             )
         # Sampling units, which take weights or several columns to name, are not subjects.
         if not (table.subject or table.weights or "," in table.cluster.name):

@@ -45,6 +45,22 @@ def test_text_with_few_levels_is_a_category_and_other_text_is_not(prepare, chain
     assert not prepare(frame, columns="a..e,kind").categories
 
 
+def test_spss_nominal_variables_but_not_items_marked_so_by_default(prepare, items, tmp_path):
+    import pyreadstat
+
+    rng = np.random.default_rng(0)
+    frame = items.assign(faith=rng.integers(1, 5, 200), often=rng.integers(1, 4, 200))
+    frame["children"] = rng.integers(0, 4, 200)
+    labels = {name: {code: f"{name[0]}{'!' * code}" for code in range(1, 6)} for name in items}
+    labels["faith"] = dict(enumerate(["Hindu", "Muslim", "Sikh", "Other"], 1))
+    labels["often"] = dict(enumerate(["Never", "Sometimes", "Often"], 1))
+    marks = dict.fromkeys(frame, "nominal")
+    path = tmp_path / "a.sav"
+    pyreadstat.write_sav(frame, path, variable_value_labels=labels, variable_measure=marks)
+    assert prepare(path).categories == {"faith": ("Hindu", "Muslim", "Sikh", "Other")}
+    assert not prepare(path, columns="*,faith").categories
+
+
 def test_plain_tables_keep_their_roles():
     assert [found for seed in range(40) if (found := miscast(study_table(seed)))] == []
 

@@ -26,6 +26,8 @@ class Sheet:
     labels: Mapping[str, str] = field(default_factory=dict)
     # For a column of codes, what each stands for.
     value_labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    # The columns that an SPSS file marks as nominal.
+    nominal: frozenset[str] = frozenset()
     separator: str | None = None
     decimal: str | None = None
     # Rows, counted from 1, that had fewer cells than the header.

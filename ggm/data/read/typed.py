@@ -75,4 +75,6 @@ def read_labelled(kind: str, function: str, stream: Stream, settings: Settings) 
         for name, codes in about.variable_value_labels.items()
     }
     source = replace(stream.source, encoding=about.file_encoding and about.file_encoding.lower())
-    return replace(read_object(frame), labels=labels, value_labels=value_labels, source=source)
+    nominal = frozenset(name for name, kind in about.variable_measure.items() if kind == "nominal")
+    sheet = replace(read_object(frame), labels=labels, value_labels=value_labels)
+    return replace(sheet, nominal=nominal, source=source)

@@ -74,8 +74,12 @@ def _kind_of_weight(cast: Cast, name: str, slot: int) -> str | None:
     if not names.FREQUENCY.fullmatch(name) or cast.low[slot] < 0 or not _is_whole(cast, name):
         return None
     # "How often" is one item among others on its scale.
-    on_its_scale = np.count_nonzero((cast.low == cast.low[slot]) & (cast.high == cast.high[slot]))
-    return "frequency" if on_its_scale < 3 else None
+    return None if _is_an_item(cast, slot) else "frequency"
+
+
+def _is_an_item(cast: Cast, slot: int) -> bool:
+    """Whether two other columns have the same range."""
+    return bool(np.count_nonzero((cast.low == cast.low[slot]) & (cast.high == cast.high[slot])) > 2)
 
 
 def _is_whole(cast: Cast, name: str) -> bool:
@@ -89,6 +93,7 @@ def _find_categories(cast: Cast) -> None:
         dtype = cells.sheet.dtypes[cells.finder.position[name]]
         is_text = cast.left_out.get(name) == "text" and not names.SUBJECT.fullmatch(name)
         is_typed = isinstance(dtype, pd.CategoricalDtype) and not dtype.ordered
+        is_typed = is_typed or (name in cells.sheet.nominal and _is_truly_nominal(cast, name))
         is_typed = is_typed and name not in cast.left_out and name not in roles.amounts
         if name in cast.categories or not (is_text or is_typed):
             continue
@@ -101,6 +106,15 @@ def _find_categories(cast: Cast) -> None:
             cast.guess(name, "nominal", Phrase("why/typed"))
         elif is_typed:
             cast.set_aside(name, "text")
+
+
+def _is_truly_nominal(cast: Cast, name: str) -> bool:
+    """SPSS marks any column with few values as nominal, so the labels must bear that out."""
+    labels = cast.cells.sheet.value_labels.get(name)
+    if not labels or _is_an_item(cast, cast.roles.variables.index(name)):
+        return False
+    levels = cast.cells.key(name).levels
+    return 2 < len(levels) <= MOST_LEVELS and set(levels) <= {*labels.values()}
 
 
 def _find_coded_groups(cast: Cast, timing: Timing, real: Declared) -> bool:

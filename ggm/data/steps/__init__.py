@@ -15,7 +15,7 @@ from ggm.data.finder import ColumnFinder
 from ggm.data.matrix.recognise import Matrix, find_matrix
 from ggm.data.read import read_sheet
 from ggm.data.read.sheet import Sheet, distinct_names
-from ggm.data.steps.answers import score_answers
+from ggm.data.steps.answers import score_answers, unmark_scales
 from ggm.data.steps.base import Choice
 from ggm.data.steps.counts import transform_nodes
 from ggm.data.steps.several import are_paths, stack_files
@@ -31,6 +31,7 @@ _STEPS = (
     fill_checkboxes,
     blank_previews,
     score_answers,
+    unmark_scales,
     transform_nodes,
 )
 _NEED_ROWS = ("answers", "transpose", "transform", "most_variable")

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
@@ -144,6 +144,19 @@ def known_scales() -> list[Scale]:
         }
         for order in listed["scales"].values()
     ]
+
+
+def unmark_scales(sheet: Sheet, choice: Choice) -> Sheet:
+    """SPSS marks many items as nominal whose labels are in order."""
+    marked = sheet.nominal & sheet.value_labels.keys()
+    ordered = {name for name in marked if _are_ordered(sheet.value_labels[name].values())}
+    return replace(sheet, nominal=sheet.nominal - ordered) if ordered else sheet
+
+
+def _are_ordered(labels: Collection[str]) -> bool:
+    """Whether most `labels` are on a known scale, or are quantities such as "18-24"."""
+    on_a_scale = max(sum(_place(a, s) is not None for a in labels) for s in known_scales())
+    return 2 * max(on_a_scale, sum(bool(re.search(r"\d", a)) for a in labels)) > len(labels)
 
 
 def _place(cell: str, scale: Scale) -> int | None:
