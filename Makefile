@@ -27,6 +27,7 @@ calibrate: .venv/installed-dev
 	$(BIN)/python -m benchmarks.calibration.resampling --sets 300
 	$(BIN)/python -m benchmarks.calibration.omnibus
 	$(BIN)/python -m benchmarks.calibration.blocks
+	$(BIN)/python -m benchmarks.calibration.planning
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "ggm needs Python 3.11 or later: make PYTHON=python3.11 ...")'

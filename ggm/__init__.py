@@ -14,6 +14,7 @@ if TYPE_CHECKING:
         fit_dynamics,
         fit_network,
         partial_correlation,
+        plan_study,
     )
     from ggm.estimate.lasso import graphical_lasso
     from ggm.estimator import GaussianGraphicalModel
@@ -30,6 +31,7 @@ __all__ = [
     "fit_network",
     "graphical_lasso",
     "partial_correlation",
+    "plan_study",
 ]
 
 _HOMES = {"GaussianGraphicalModel": "ggm.estimator", "graphical_lasso": "ggm.estimate.lasso"}

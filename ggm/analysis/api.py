@@ -11,7 +11,9 @@ from ggm.analysis.check import CheckResult, describe_table
 from ggm.analysis.combined import GaussianAnalysis
 from ggm.analysis.comparison import ComparisonResult, compare_groups
 from ggm.analysis.dynamics import DynamicsResult, fit_over_time
+from ggm.analysis.network import NetworkResult
 from ggm.analysis.pair import PairResult, fit_pair
+from ggm.analysis.plan import PlanResult, pilot_of, plan_for
 from ggm.analysis.remedies import suggesting_remedies
 from ggm.core.errors import InputError
 from ggm.core.notes import Note
@@ -52,6 +54,7 @@ def read_table(command: str, data: Any, settings: Settings) -> Table:
         "pair": Needs("covariate", single_ends=True),
         "check": Needs(ordinal=True),
         "dynamics": Needs(ordinal=True, occasions=True),
+        "plan": Needs(ordinal=True),
     }
     return prepare_table(data, settings, command, needs.get(command, Needs()))
 
@@ -210,6 +213,34 @@ def compare_networks(data: Any, by: Any = None, **options: Any) -> ComparisonRes
     table, matrices = prepare_groups(data, settings, sizes)
     with suggesting_remedies(table, replace(settings, permutations=0), compare_groups):
         return compare_groups(table, settings, matrices)
+
+
+@_with_options_of("plan")
+def plan_study(data: Any = None, **options: Any) -> PlanResult:
+    """Find how many rows a study needs, by simulating its analysis.
+
+    Parameters
+    ----------
+    data
+        A pilot: a table, a matrix with its `n`, or a fitted network, whose options then stand
+        unless they are given again. With none, give `variables`, `edges` and `weight`.
+
+    Returns
+    -------
+    The `n_samples` needed, the `curve` of power and recovery by size, and a `preregistration`.
+
+    Examples
+    --------
+    >>> plan = plan_study(variables=6, edges=5, weight=0.3, power=0.8, simulations=10)
+    >>> 70 < plan.n_samples < 160
+    True
+    """
+    if isinstance(data, NetworkResult):
+        return plan_for(*pilot_of(data, options))
+    settings = make_settings("plan", options)
+    if data is None:
+        return plan_for(None, settings)
+    return plan_for(read_table("plan", data, settings), settings)
 
 
 @_with_options_of("check")

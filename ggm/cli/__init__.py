@@ -7,13 +7,13 @@ import sys
 
 import click
 
-from ggm.cli.commands import cca, check, compare, demo, dynamics, network, pair
+from ggm.cli.commands import cca, check, compare, demo, dynamics, network, pair, plan
 from ggm.core.wording import on_command_line
 from ggm.version import VERSION
 
 
 @click.group(
-    commands=[network, dynamics, cca, pair, compare, check, demo],
+    commands=[network, dynamics, cca, pair, compare, plan, check, demo],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(VERSION, message="ggm %(version)s")

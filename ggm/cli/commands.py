@@ -48,6 +48,13 @@ def compare(data: Files, output: Output, options: Options) -> None:
     run("compare", lambda: ggm.compare_networks(data, **options), output, report)
 
 
+@command_line("plan", "data")
+def plan(data: Files, output: Output, options: Options) -> None:
+    """Find how many rows a study needs, from a pilot as DATA or from a description."""
+    report = report_name(data or ["study"], "plan")
+    run("plan", lambda: ggm.plan_study(data or None, **options), output, report)
+
+
 @command_line("check", "data")
 def check(data: Files, output: Output, options: Options) -> None:
     """Say what was read, and refuse whatever a network would."""

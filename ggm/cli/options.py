@@ -51,7 +51,8 @@ def command_line(command: str, *arguments: str) -> Callable[[Callable[..., None]
 
         flags = [_setting_flag(command, name) for name in names]
         leading = (
-            click.Argument([n], nargs=-1 if n == "data" else 1, required=True) for n in arguments
+            click.Argument([n], nargs=-1 if n == "data" else 1, required=command != "plan")
+            for n in arguments
         )
         params = [*leading, *flags, *OUTPUT_FLAGS]
         meaning = f"{function.__doc__}\n\n    {_DATA}" if arguments else function.__doc__

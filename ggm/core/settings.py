@@ -32,6 +32,10 @@ _NOT_NEGATIVE = Number("a number of at least 0", lambda value: value >= 0)
 _DRAWS = Number("a whole number from 0 to 1,000,000", lambda value: 0 <= value <= 1e6, whole=True)
 
 
+def _upto(least: int, most: int) -> Number:
+    return Number(f"a whole number from {least} to {most:,}", lambda v: least <= v <= most, True)
+
+
 def _option(
     default: Any,
     meaning: str,
@@ -171,6 +175,28 @@ class Settings:
         number=_DRAWS,
     )
 
+    variables: int | None = _option(
+        None, "With no pilot: how many variables.", number=_upto(2, 1000)
+    )
+    edges: int | None = _option(None, "With no pilot: how many edges.", number=_upto(1, 500_000))
+    weight: float | None = _option(None, "With no pilot: the size of each edge.", number=_SHARE)
+    power: float | None = _option(
+        None, "Target: the share of true edges found (0.8 if no target is set).", number=_SHARE
+    )
+    weight_recovery: float | None = _option(
+        None, "Target: the correlation of the edge weights with the true ones.", number=_SHARE
+    )
+    strength_recovery: float | None = _option(
+        None, "Target: the correlation of the node strengths with the true ones.", number=_SHARE
+    )
+    likert: int | None = _option(None, "Cut variables into this many levels.", number=_upto(2, 7))
+    blanks: float = _option(
+        0.0,
+        "The share of values that will be missing.",
+        number=Number("a number from 0 to 0.5", lambda value: 0 <= value <= 0.5),
+    )
+    simulations: int = _option(60, "Simulated studies of each size.", number=_upto(5, 100_000))
+
     bootstrap: int = _option(0, "Resamples for accuracy and stability.", number=_DRAWS)
     permutations: int | None = _option(None, "Permutations for the tests.", number=_DRAWS)
     seed: int = _option(
@@ -213,9 +239,17 @@ _TEST = ("test", "cluster", "level")
 _WORKERS = ("seed", "jobs", "scheduler")
 _ROLES = ("given", "samples", "nominal", "subject", "time", "day", "weights")
 _FIT = (*_TABLE, "most_variable", *_ROLES, *_CORRELATION, *_ESTIMATOR, *_EDGES, *_TEST)
+_STUDY = ("power", "weight_recovery", "strength_recovery", "likert", "blanks", "simulations")
+# What a plan applies to each simulated study, and what it takes in place of a pilot.
+ANALYSIS_OPTIONS = (
+    *("correlation", "missing", *_ESTIMATOR, "correction", "keep", "min_weight", "test", "level"),
+)
+DESCRIPTION_OPTIONS = ("variables", "edges", "weight")
+PILOT_OPTIONS = (*_TABLE, "most_variable", *_ROLES, "n", "ordinal", "cluster")
 
 # The headings under which help lists the options.
 TOPICS = {
+    "The study": (*DESCRIPTION_OPTIONS, *_STUDY),
     "Blocks and groups": ("nodes", "x", "y", "by", "between"),
     "Roles of columns": _ROLES,
     "Data": (*_TABLE, "most_variable", "n"),
@@ -238,6 +272,7 @@ COMMAND_OPTIONS = {
         *(*_TABLE, "given", "samples", "subject", "time", "day", "correlation", "ordinal"),
         *("correction", "min_weight", "negligible", "level", "top", "bootstrap", *_WORKERS),
     ),
+    "plan": (*DESCRIPTION_OPTIONS, *_STUDY, *PILOT_OPTIONS, *ANALYSIS_OPTIONS, *_WORKERS),
 }
 
 # An option, when it has an effect, and why it has none otherwise.
@@ -271,6 +306,7 @@ _CONDITIONS: dict[str, list[_Condition]] = {
     ],
     "compare": _OF_FITS,
     "dynamics": [_OF_ITEMS, _OF_FITS[-1]],
+    "plan": [*_OF_FITS[1:], ("correction", lambda s: s.keep == "tested", "nothing is tested")],
     "cca": [_OF_ITEMS],
     "pair": [_OF_ITEMS],
 }

@@ -45,7 +45,7 @@ def reproduce(result: Result, layout: Any = None, show_rows: bool = False) -> Co
     if request.sha256 is None and request.name.startswith("demo"):
         return Command(("ggm", "demo", *shown))
     settings, advice = _settings(result, request), []
-    data = request.files or (request.name,)
+    data = () if settings["variables"] else request.files or (request.name,)
     if not {Path(name).name for name in data} <= {Path(path).name for path in request.paths}:
         data = request.files or ("data.csv",)
         advice.append(f"The data did not come from a file: first save them as {joined(data)}.")

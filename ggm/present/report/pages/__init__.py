@@ -17,6 +17,7 @@ _MODULES = {
     "link": "link",
     "pair": "pair",
     "compare": "comparison",
+    "plan": "plan",
     "check": "check",
 }
 
