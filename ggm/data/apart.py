@@ -13,8 +13,10 @@ from ggm.core.settings import Settings, make_settings
 from ggm.core.wording import count, name_list
 from ggm.data.prepare import prepare_table
 from ggm.data.request import Request
+from ggm.data.steps import read_input
 from ggm.data.steps.several import are_paths, joint_source, name_files, stack_inputs
 from ggm.data.table import Key, Table
+from ggm.data.wide_panel import stack_waves
 
 _BY = "group"
 
@@ -31,7 +33,7 @@ def prepare_groups(data: Any, settings: Settings, n: Any) -> tuple[Table, dict[s
     if settings.by is not None:
         raise InputError("`--by` does not apply: each input is one group. Leave it out.")
     if len(inputs) < 2:
-        raise InputError(_NO_GROUPS)
+        return _of_waves(data, settings), {}
     sheet = stack_inputs(list(inputs.items()), files, settings, _BY)
     # As categories, the groups keep the order in which they were given.
     ordered = pd.Categorical(sheet.column(-1), list(inputs))
@@ -40,10 +42,21 @@ def prepare_groups(data: Any, settings: Settings, n: Any) -> tuple[Table, dict[s
     return _as_asked(table, by=None), {}
 
 
-_NO_GROUPS = (
-    "Name the column that says which group a row is in, with `--by`, or give one file for each "
-    "group."
-)
+def _of_waves(data: Any, settings: Settings) -> Table:
+    """Each wave is a group, and a row's waves belong together."""
+    wide, matrix, _ = read_input(data, settings)
+    sheet, long = stack_waves(wide, replace(settings, subject=None, time=None, day=None))
+    if matrix or sheet is wide:
+        raise InputError(
+            "Name the column that says which group a row is in, with `--by`, or give one file for "
+            "each group. Waves side by side need names such as sleep_t1 and sleep_t2, or sleep_pre "
+            "and sleep_post."
+        )
+    *notes, stacked = sheet.notes
+    sheet = replace(sheet, notes=(*notes, Note("waves", stacked.columns, rows=len(wide.frame))))
+    paired = replace(settings, by=long.time, cluster=settings.cluster or long.subject)
+    table = prepare_table(sheet, paired, "compare")
+    return _as_asked(table, by=None, **{} if settings.cluster else {"cluster": None})
 
 
 def _separate(data: Any) -> tuple[dict[str, Any], tuple[str, ...]]:

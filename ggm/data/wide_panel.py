@@ -12,7 +12,8 @@ from ggm.data.kinds import is_identifier_name
 from ggm.data.read.sheet import Sheet, distinct_names
 
 # A bare number would make waves of the items PHQ1 and GAD1.
-_WAVE = r"(?:t|w|wave|time|visit)[_. ]?(?P<wave>\d+)"
+_WAVE = r"(?P<label>(?:t|w|wave|time|visit)[_. ]?(?P<wave>\d+)|pre|post)"
+_UNNUMBERED = {"pre": -1, "post": 10**6}
 _FORMS = (
     re.compile(rf"(?P<stem>.+?)(?:[_. -]|(?<=[a-z\d])(?=[TW]))(?i:{_WAVE})"),
     re.compile(rf"(?i:{_WAVE})[_. -](?P<stem>.+)"),
@@ -23,9 +24,11 @@ def stack_waves(sheet: Sheet, settings: Settings) -> tuple[Sheet, Settings]:
     """The long form and the options that read it, or both unchanged if this is no wide panel."""
     names = distinct_names(sheet.header)
     stems: dict[str, dict[int, int]] = {}
+    written: dict[int, str] = {}
     for position, name in enumerate(names):
         if found := next(filter(None, (form.fullmatch(name) for form in _FORMS)), None):
-            stems.setdefault(found["stem"], {})[int(found["wave"])] = position
+            wave = int(found["wave"] or _UNNUMBERED[found["label"].lower()])
+            stems.setdefault(found["stem"], {})[wave], written[wave] = position, found["label"]
     stems = {stem: at for stem, at in stems.items() if len(at) > 1 and stem not in names}
     labels = [
         j for j, name in enumerate(names) if name == settings.subject or is_identifier_name(name)
@@ -46,6 +49,7 @@ def stack_waves(sheet: Sheet, settings: Settings) -> tuple[Sheet, Settings]:
     keys = pd.DataFrame({"row": rows + 1, "wave": np.repeat(np.arange(len(waves)) + 1, n_rows)})
     first = {stem: names[min(at.values())] for stem, at in stems.items()}
     coded = {stem: sheet.value_labels[n] for stem, n in first.items() if n in sheet.value_labels}
+    coded[header[-1]] = {str(at + 1): written[wave] for at, wave in enumerate(waves)}
     sheet = replace(
         sheet,
         frame=pd.concat([long, rest, keys], axis=1, ignore_index=True),

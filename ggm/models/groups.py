@@ -158,7 +158,8 @@ def _plan_across(
     )
     plain = replace(settings, correlation="pearson", missing="listwise")
     plan = choose_test(estimate_correlation(pooled, plain), plain)
-    notes = tuple(note for note in plan.notes if note.serious)
+    # No network is fitted to the groups together, so none blends their subjects' levels.
+    notes = tuple(note for note in plan.notes if note.serious and note.kind != "two_levels")
     return [replace(plan, reasons=(), notes=notes)] if plan.dependence else []
 
 

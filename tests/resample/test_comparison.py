@@ -221,6 +221,22 @@ def test_the_same_subjects_twice_are_compared_with_themselves(chain_rows, option
     assert result.structure_p_value <= 0.05
 
 
+@pytest.mark.parametrize("waves", [("t0", "t3"), ("pre", "post")])
+def test_waves_side_by_side_give_what_the_long_table_does(chain_rows, waves):
+    before = chain_rows(150)
+    after = before + 0.2 * chain_rows(150, seed=1)
+    long = stacked(x=before, y=after).assign(id=np.arange(300) % 150)
+    wide = after.add_suffix(f"_{waves[1]}").join(before.add_suffix(f"_{waves[0]}"))
+    result, expected = ggm.compare_networks(wide, permutations=9), compare(long, 9, cluster="id")
+    assert result.groups == list(waves)
+    assert [note.kind for note in result.notes if note.serious] == ["few_permutations"]
+    np.testing.assert_allclose(result.edges.p_value, expected.edges.p_value)
+    assert result.structure_p_value == expected.structure_p_value
+    assert not {"--by", "--cluster"} & {word.partition("=")[0] for word in reproduce(result).words}
+    with pytest.raises(ggm.InputError, match="by="):
+        ggm.compare_networks(before)
+
+
 def test_dependent_rows_are_permuted_in_blocks(chain_rows):
     x, y = (chain_rows(600, seed=seed, rows=simulate.autoregressive(0.9)) for seed in (0, 1))
     result, naive = compare(stacked(x=x, y=y), 39), compare(stacked(x=x, y=y), 39, test="t")
