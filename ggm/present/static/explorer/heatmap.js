@@ -43,7 +43,7 @@ function cellImage(colours) {
 function heatGeometry(available) {
   const [context, { size }] = [heat.canvas.getContext("2d"), heat];
   context.font = `12px ${pageData.font}`;
-  const names = [...heatNames(heat.row), ...heatNames(heat.column)];
+  const names = [...new Set([...heatNames(heat.row), ...heatNames(heat.column)])];
   const widest = Math.max(...names.map((name) => context.measureText(named(name)).width));
   const side = Math.min(Math.max(640, 10 * size), size > 130 ? 780 : 1100);
   const cellBeside = (margin) => Math.min(LARGEST_CELL, Math.min(available - margin - 2, side) / size);
