@@ -10,8 +10,17 @@ const isText = ({ format }) => format === "text" || format === "name";
 
 class DataTable {
   constructor(root, { name, columns, keys, scope }) {
-    const asName = (column) => (keys.includes(column.name) ? { ...column, format: "name" } : column);
-    Object.assign(this, { name, columns: columns.map(asName), keys, scope, rows: [], sort: null, page: 0 });
+    const asName = (column) =>
+      keys.includes(column.name) ? { ...column, format: "name" } : column;
+    Object.assign(this, {
+      name,
+      columns: columns.map(asName),
+      keys,
+      scope,
+      rows: [],
+      sort: null,
+      page: 0,
+    });
     this.filter = el("input", {
       type: "search",
       placeholder: "Filter",
@@ -56,13 +65,18 @@ class DataTable {
 
   refresh() {
     // A dash between names, as the page writes a pair, is no part of either.
-    const words = this.filter.value.toLowerCase().split(/\s+/).filter((word) => /[^-–—→]/.test(word));
+    const words = this.filter.value
+      .toLowerCase()
+      .split(/\s+/)
+      .filter((word) => /[^-–—→]/.test(word));
     const texts = this.columns.filter(isText);
     // Part of a name will do. Any other cell, such as a status, must have the whole word.
     const holds = (row, word) =>
       texts.some(({ name, format }) => {
         const text = formatted(row[name], format).toLowerCase();
-        return format === "name" || !this.keys.length ? text.includes(word) : text.split(" ").includes(word);
+        return format === "name" || !this.keys.length
+          ? text.includes(word)
+          : text.split(" ").includes(word);
       });
     this.matching = this.rows.filter((row) => words.every((word) => holds(row, word)));
     if (this.sort) this.matching.sort(rowOrder(this.sort));

@@ -52,7 +52,10 @@ function setUpControls() {
   });
   on("#search", "change", search);
   // The same name a second time is no change.
-  find("#search").addEventListener("keydown", ({ key, target }) => key === "Enter" && search(target));
+  find("#search").addEventListener(
+    "keydown",
+    ({ key, target }) => key === "Enter" && search(target),
+  );
   on("#layout", "change", ({ value }) => chooseLayout(value));
   on("#zoom-in", "click", () => zoomBy(1.5));
   on("#zoom-out", "click", () => zoomBy(1 / 1.5));

@@ -56,7 +56,10 @@ function stepSelection(nodeStep, edgeStep) {
   if (node === undefined) return selection.set([net.names[0]]);
   if (nodeStep) return selection.set([net.names[(node + nodeStep + nodeCount) % nodeCount]]);
   const leaves = (at) => (directed ? pairs.first[at] === node : touches(at, node));
-  const ends = view.get().edges.filter(leaves).map((at) => otherEnd(at, node));
+  const ends = view
+    .get()
+    .edges.filter(leaves)
+    .map((at) => otherEnd(at, node));
   const next = ends[Math.min(ends.indexOf(other) + edgeStep, ends.length - 1)];
   selection.set(next === undefined ? [net.names[node]] : [net.names[node], net.names[next]]);
 }

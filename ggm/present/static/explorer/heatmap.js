@@ -8,14 +8,18 @@ const SMALLEST_LABELLED_CELL = 8;
 const LARGEST_CELL = 46;
 
 const channels = (hex) => [1, 3, 5].map((at) => parseInt(hex.trim().slice(at, at + 2), 16));
-const largestOf = (values = []) => values.reduce((most, value) => Math.max(most, Math.abs(value)), 0);
+const largestOf = (values = []) =>
+  values.reduce((most, value) => Math.max(most, Math.abs(value)), 0);
 const heatLimit =
   Math.ceil(Math.max(largestOf(pairs.gridMarginal), largestOf(pairs.gridPartial), 1) / 100) * 100;
 
 const heatMeasure = (row, column) => (directed || row < column ? "partial" : "marginal");
 const heatKey = (row, column) =>
-  (directed || row !== column ? [row, column] : [row]).map((place) => net.names[net.gridNodes[place]]);
-const heatNames = (start) => net.gridNodes.slice(start, start + heat.size).map((node) => net.names[node]);
+  (directed || row !== column ? [row, column] : [row]).map(
+    (place) => net.names[net.gridNodes[place]],
+  );
+const heatNames = (start) =>
+  net.gridNodes.slice(start, start + heat.size).map((node) => net.names[node]);
 
 // One pixel for each cell in view.
 function cellImage(colours) {
@@ -46,7 +50,8 @@ function heatGeometry(available) {
   const names = [...new Set([...heatNames(heat.row), ...heatNames(heat.column)])];
   const widest = Math.max(...names.map((name) => context.measureText(named(name)).width));
   const side = Math.min(Math.max(640, 10 * size), size > 130 ? 780 : 1100);
-  const cellBeside = (margin) => Math.min(LARGEST_CELL, Math.min(available - margin - 2, side) / size);
+  const cellBeside = (margin) =>
+    Math.min(LARGEST_CELL, Math.min(available - margin - 2, side) / size);
   const numbered = widest > 150 && heat.row === heat.column;
   const wanted = widest + (numbered ? 36 : 10);
   const margin = Math.min(wanted, 0.55 * available);
@@ -67,7 +72,11 @@ function paintHeatLabels(pen, { numbered, left, top, cell, font }) {
   const middle = (place) => (place + 0.5) * cell + net.style.baseline * font;
   heatNames(heat.row).forEach((name, place) => {
     const text = numbered ? `${named(name)}  ${place + 1}` : named(name);
-    pen.draw("text", { x: left - 6, y: top + middle(place), "text-anchor": "end", ...look(name) }, text);
+    pen.draw(
+      "text",
+      { x: left - 6, y: top + middle(place), "text-anchor": "end", ...look(name) },
+      text,
+    );
   });
   heatNames(heat.column).forEach((name, place) => {
     const [x, y] = [left + middle(place), top - 6];
@@ -104,7 +113,8 @@ function paintHeatmap(pen, geometry, cells) {
       if ([x, y].every((place) => place > 0 && place < side)) pen.draw("circle", dot);
     }
   }
-  for (const [, start, end] of net.gridRuns) box(start, start, end - start, end - start, stroked(faint, 1));
+  for (const [, start, end] of net.gridRuns)
+    box(start, start, end - start, end - start, stroked(faint, 1));
   const [picked, outlined] = [pickedNodes().map((node) => gridPlace.get(node)), stroked(ink, 1.5)];
   const [one, other] = picked;
   if (picked.length === 1) {
@@ -134,12 +144,21 @@ function stillHeatmap() {
   paintHeatmap(pen, geometry, cellImage(pen.colours));
   const limit = decimal(heatLimit / 1000, 1);
   const keys = [
-    ...(net.signed ? [["negative", `−${limit}`], ["positive", limit]] : []),
+    ...(net.signed
+      ? [
+          ["negative", `−${limit}`],
+          ["positive", limit],
+        ]
+      : []),
     ...(unsigned.size ? [["ring", `${limit}, no sign`]] : []),
   ];
   keys.forEach(([tone, text], at) => {
     pen.draw("rect", { x: 4 + 60 * at, y, width: 12, height: 12, fill: pen.colours[tone] });
-    pen.draw("text", { x: 20 + 60 * at, y: y + 10, "font-size": 11, fill: pen.colours.muted }, text);
+    pen.draw(
+      "text",
+      { x: 20 + 60 * at, y: y + 10, "font-size": 11, fill: pen.colours.muted },
+      text,
+    );
   });
   const text = present([
     directed
@@ -152,7 +171,8 @@ function stillHeatmap() {
   return sheet(geometry.width, y + 16, text.join(" "), marks);
 }
 
-const zoomedSize = () => Math.min(heat.canvas.parentElement.clientWidth < 500 ? 20 : 40, net.gridNodes.length);
+const zoomedSize = () =>
+  Math.min(heat.canvas.parentElement.clientWidth < 500 ? 20 : 40, net.gridNodes.length);
 
 function showHeat(row, column, size, zoomed = false) {
   const within = (start) => Math.max(0, Math.min(net.gridNodes.length - size, start));
@@ -168,7 +188,9 @@ function zoomHeat(row, column) {
 
 function heatCellUnder(event) {
   const { left, top, cell } = heat.geometry;
-  const [row, column] = [event.offsetY - top, event.offsetX - left].map((at) => Math.floor(at / cell));
+  const [row, column] = [event.offsetY - top, event.offsetX - left].map((at) =>
+    Math.floor(at / cell),
+  );
   if (Math.max(row, column) < 0 || Math.max(row, column) >= heat.size) return null;
   // A label stands for its variable's cell on the diagonal.
   const places = [heat.row + row, heat.column + column];

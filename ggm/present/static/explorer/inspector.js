@@ -161,7 +161,9 @@ function pairDetail(one, other) {
         `${FORMATS.percent(falseShare)} of all edges to be false.`,
       ),
     hidden && small(`It is below the minimum size of ${net.run.minimum}.`),
-    !asRun && inView !== inRun && small(`That is as run. This view ${inView ? "shows" : "hides"} it.`),
+    !asRun &&
+      inView !== inRun &&
+      small(`That is as run. This view ${inView ? "shows" : "hides"} it.`),
     pairFacts(record),
     pageData.tables["item-edges"] && carriers(key),
     pairs.pathControls && hasSign(key) && pathDetail(record),
@@ -184,7 +186,10 @@ function drawDetail() {
 function drawOverview() {
   const { measure, edges } = view.get();
   for (const key of findAll(".line-key")) key.hidden = key.dataset.measure !== measure;
-  const parts = [el("h4", {}, `Strongest ${net.measures[measure].noun}s`), barList(edges.slice(0, 6).map(edgeRow))];
+  const parts = [
+    el("h4", {}, `Strongest ${net.measures[measure].noun}s`),
+    barList(edges.slice(0, 6).map(edgeRow)),
+  ];
   find("#strongest").replaceChildren(...(edges.length ? parts : []));
 }
 

@@ -41,7 +41,9 @@ function nodeCalled(text) {
   const wanted = text.trim().toLowerCase();
   const is = (name) => [name, labels.get(name)].some((known) => known?.toLowerCase() === wanted);
   const has = (name) => named(name).toLowerCase().includes(wanted);
-  return wanted ? nodeOf.get(nodeOf.has(text) ? text : (net.names.find(is) ?? net.names.find(has))) : undefined;
+  return wanted
+    ? nodeOf.get(nodeOf.has(text) ? text : (net.names.find(is) ?? net.names.find(has)))
+    : undefined;
 }
 
 const pickedNodes = () => (selection.get() ?? []).map((name) => nodeOf.get(name));

@@ -53,5 +53,9 @@ function svgPen(svg) {
   return { colours: pageData.lightColours, draw };
 }
 
-const stroked = (stroke, width, opacity) =>
-  ({ fill: "none", stroke, "stroke-width": width, opacity });
+const stroked = (stroke, width, opacity) => ({
+  fill: "none",
+  stroke,
+  "stroke-width": width,
+  opacity,
+});

@@ -56,7 +56,8 @@ function curve(frame, one, other) {
   return Array.from({ length: 13 }, (_, step) => {
     const along = step / 12;
     const dip = along * (1 - along) * Math.min(1, 0.25 + chord);
-    const place = (start, end) => frame.scale * (start + (end - start) * along - dip * (start + end));
+    const place = (start, end) =>
+      frame.scale * (start + (end - start) * along - dip * (start + end));
     return [frame.left + place(x1, x2), frame.top + place(y1, y2)];
   });
 }
@@ -131,15 +132,20 @@ function paintLabel(pen, frame, node, opacity) {
 // Whether two nodes' labels would run into each other.
 function labelsClash(frame, one, other) {
   const near = (place, offsets, axis) =>
-    Math.abs(place(frame, one) - place(frame, other) + frame.font * (offsets[one] - offsets[other])) <
+    Math.abs(
+      place(frame, one) - place(frame, other) + frame.font * (offsets[one] - offsets[other]),
+    ) <
     frame.font * (net.halfSizes[one][axis] + net.halfSizes[other][axis]);
-  return !net.style.inside && near(frameX, placement.labelX, 0) && near(frameY, placement.labelY, 1);
+  return (
+    !net.style.inside && near(frameX, placement.labelX, 0) && near(frameY, placement.labelY, 1)
+  );
 }
 
 // The picked nodes are always named, and their neighbours before any other node.
 function paintLabels(pen, frame, lit) {
   const first = lit?.picked.length ? [...lit.picked] : [];
-  const isClear = (node) => first.every((other) => other !== node && !labelsClash(frame, node, other));
+  const isClear = (node) =>
+    first.every((other) => other !== node && !labelsClash(frame, node, other));
   for (const node of first.length ? [...lit.nodes].slice(0, MOST_NAMED_NEIGHBOURS) : []) {
     if (isClear(node)) first.push(node);
   }
