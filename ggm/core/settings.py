@@ -367,7 +367,9 @@ def make_settings(command: str, options: Mapping[str, Any]) -> Settings:
             chosen[name] = _checked(name, value, words_for(command, name))
     settings = Settings(**chosen)
     for name, applies, reason in _CONDITIONS.get(command, ()):
-        if settings[name] != default_for(command, name) and not applies(settings):
+        value, default = settings[name], default_for(command, name)
+        given = value is not None if default is None else value != default
+        if given and not applies(settings):
             raise InputError(f"{option(name)} does not apply: {reason}. Leave it out.")
     return settings
 
