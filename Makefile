@@ -20,6 +20,7 @@ bench: .venv/installed-dev
 
 calibrate: .venv/installed-dev
 	$(BIN)/python -m benchmarks.calibration.edges --jobs -1
+	$(BIN)/python -m benchmarks.calibration.shapes
 	$(BIN)/python -m benchmarks.calibration.sparsity
 	$(BIN)/python -m benchmarks.calibration.roles --jobs -1
 	$(BIN)/python -m benchmarks.calibration.cca

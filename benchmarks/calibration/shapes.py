@@ -15,6 +15,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.signal import lfilter
 from threadpoolctl import threadpool_limits
 
 from benchmarks.calibration import simulate as sim
@@ -40,6 +41,7 @@ class Cell:
     blanks: float = 0.0
     rivals: tuple = ()
     rows: Callable | None = None
+    persistence: float = 0.0
 
     @property
     def name(self):
@@ -65,7 +67,7 @@ DISTORTIONS = {
         generator, sim.heavy_tails(4)(generator, rows)
     ),
 }
-POWER = [(weak_chain, 250, 20), (sim.chain, 100, 150)]
+POWER = [(weak_chain, 250, 20), (sim.partners, 300, 20), (sim.chain, 100, 150)]
 BIAS = [(sim.hub, 200, 10), (sim.hub, 5000, 10), (sim.tight_chain, 3000, 10)]
 ITEMS = [(graph, n, 10) for graph in (sim.chain, sim.hub) for n in (200, 1000, 5000)]
 LEVELS = {f"{levels} levels": sim.cut_into(levels) for levels in (2, 3, 5, 7)}
@@ -84,6 +86,11 @@ CELLS = [
         for shape in ITEMS
     ),
     *(Cell("5 levels", *shape, LEVELS["5 levels"], 0.05, KINDS) for shape in ITEMS[3:]),
+    *(
+        Cell(f"{data} + AR(1) 0.8", *shape, DISTORTIONS[data], persistence=0.8)
+        for data in ("normal", "0.3% wild cells", "log-normal")
+        for shape in (POWER[0], BIAS[1])
+    ),
     *(Cell("Ising", *shape, rivals=KINDS, rows=sim.ising) for shape in ITEMS),
     *(Cell("skewed causes", *shape, rivals=KINDS[:2], rows=sim.skewed_causes) for shape in ITEMS),
 ]
@@ -94,7 +101,7 @@ def fit(values, kind="auto"):
     is_item = (np.nan_to_num(values) % 1 == 0).all(axis=0)
     names = tuple(map(str, range(values.shape[1])))
     table = Table(variables=names, values=values, n_rows=len(values), ordinal=is_item)
-    # The tests are the same under every estimator, so take a cheap one.
+    # The tests are the same under every estimator but a named inverse, so take a cheap one.
     method = "auto" if len(values) >= 1.5 * len(names) else "shrinkage"
     try:
         network = GaussianModel(Settings(correlation=kind, method=method)).fit(table).networks[MAIN]
@@ -110,6 +117,14 @@ def rates(fits, is_edge):
     return false.mean(), false.std() / np.sqrt(len(false)), kept[:, is_edge].mean()
 
 
+def _series(shocks, persistence):
+    """A stationary AR(1) series with variance 1, from its `shocks`."""
+    if not persistence:
+        return shocks
+    scaled = np.vstack([shocks[:1], np.sqrt(1 - persistence**2) * shocks[1:]])
+    return lfilter([1.0], [1.0, -persistence], scaled, axis=0)
+
+
 def run_cell(cell, sets):
     generator = np.random.default_rng(zlib.crc32(cell.name.encode()))
     partial = cell.graph(cell.p)
@@ -118,7 +133,8 @@ def run_cell(cell, sets):
     for _ in range(sets):
         normal = (cell.rows or sim.gaussian)(generator, matrix, cell.n)
         blanks = np.where(generator.random(normal.shape) < cell.blanks, np.nan, 0.0)
-        values = (cell.change(generator, normal) if cell.change else normal) + blanks
+        values = _series(normal, cell.persistence)
+        values = (cell.change(generator, values) if cell.change else values) + blanks
         ours.append(fit(values))
         for kind, fits in others.items():
             fits.append(fit(values, kind) if cell.rivals else fit(normal + blanks, "pearson"))

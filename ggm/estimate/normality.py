@@ -32,12 +32,7 @@ def inspect_shape(correlation: Correlation, invertible: bool) -> Shape:
     heavy = joint > -special.ndtri(_MARDIA_FALSE_ALARMS)
     if n_rows < FEWEST_ROWS_TO_INSPECT:
         return Shape(bool(heavy), False)
-    skewness, kurtosis = np.zeros((2, size))
-    for block in blocks(n_rows, size, 2**16):
-        squares = scores[block] ** 2
-        skewness += np.einsum("ij,ij->j", squares, scores[block]) / n_rows
-        kurtosis += np.einsum("ij,ij->j", squares, squares) / n_rows
-    tails, lean = _kurtosis_z(kurtosis, n_rows), _skewness_z(skewness, n_rows)
+    lean, tails, _ = _column_shapes(scores, np.isnan(correlation.table.rows("A check")))
     limit = -special.ndtri(_COLUMN_FALSE_ALARMS / (4 * size))
     pooled = _pooled_tails(tails, correlation.matrix)
     heavy = heavy or tails.max() > limit or pooled > -special.ndtri(_COLUMN_FALSE_ALARMS)
@@ -47,16 +42,8 @@ def inspect_shape(correlation: Correlation, invertible: bool) -> Shape:
 
 def margins_depart(scores: Floats, blank: Flags, matrix: Floats) -> bool:
     """Whether columns are so far from normal, beyond doubt, that it costs power or makes edges."""
-    counts = np.count_nonzero(~blank, axis=0).clip(FEWEST_ROWS_TO_INSPECT)
-    seen = np.where(blank, 0.0, scores)
-    seen -= seen.sum(axis=0) / counts * ~blank
-    squares = seen**2
-    variance = np.maximum(squares.sum(axis=0) / counts, 1e-100)
-    skewness = np.einsum("ij,ij->j", squares, seen) / counts / variance**1.5
-    kurtosis = np.einsum("ij,ij->j", squares, squares) / counts / variance**2
-    tails, lean = _kurtosis_z(kurtosis, 1.0 * counts), _skewness_z(skewness, 1.0 * counts)
-    # The share of a column's variance that is not linear in the normal variable behind it.
-    bent = (skewness**2 / 18 + (kurtosis - 3) ** 2 / 96) * np.sqrt(counts) > _HARMLESS_BEND
+    lean, tails, bends = _column_shapes(scores, blank)
+    bent = bends > _HARMLESS_BEND
     limit = -special.ndtri(_CHANGE_FALSE_ALARMS / (4 * len(matrix)))
     alone = (np.abs(lean) > limit) | (tails > limit) | (tails < -limit - 1)
     # Squared skewnesses of normal columns correlate as the sixth power of their correlation.
@@ -64,6 +51,24 @@ def margins_depart(scores: Floats, blank: Flags, matrix: Floats) -> bool:
     leaning = special.chdtrc(pooled_df, np.mean(lean**2) * pooled_df)
     together = min(leaning, special.ndtr(-_pooled_tails(tails, matrix))) < _CHANGE_FALSE_ALARMS
     return bool((alone & bent).any() or (together and bent.any()))
+
+
+def _column_shapes(scores: Floats, blank: Flags) -> tuple[Floats, Floats, Floats]:
+    """The z scores of each column's skewness and kurtosis; and in standard errors, the share of its
+    variance that is not linear in the normal variable behind it."""
+    counts = (len(blank) - np.count_nonzero(blank, axis=0)).astype(float)
+    centre, moments = np.sum(scores, axis=0, where=~blank) / counts, np.zeros((3, len(counts)))
+    for block in blocks(len(scores), len(counts), 2**16):
+        seen = np.where(blank[block], 0.0, scores[block] - centre)
+        squares = seen**2
+        moments[0] += squares.sum(axis=0)
+        moments[1] += np.einsum("ij,ij->j", squares, seen)
+        moments[2] += np.einsum("ij,ij->j", squares, squares)
+    moments /= counts
+    skewness, kurtosis = moments[1:] / np.maximum(moments[0], 1e-100) ** np.array([[1.5], [2]])
+    counts = counts.clip(FEWEST_ROWS_TO_INSPECT)
+    bends = (skewness**2 / 18 + (kurtosis - 3) ** 2 / 96) * np.sqrt(counts)
+    return _skewness_z(skewness, counts), _kurtosis_z(kurtosis, counts), bends
 
 
 def _pooled_tails(tails: Floats, matrix: Floats) -> float:

@@ -13,7 +13,7 @@ from ggm.core.settings import Settings
 from ggm.core.wording import Phrase
 from ggm.data.table import Table
 from ggm.estimate.adjustment import Adjustment
-from ggm.estimate.correlation.base import Correlation, scores_of
+from ggm.estimate.correlation.base import Correlation, scores_of, unweighted_scores
 from ggm.estimate.methods import estimate_precision, resolve_method, rows_are_ample
 from ggm.estimate.precision import Precision, partial_correlations
 from ggm.inference.controls.base import AllOthers
@@ -184,8 +184,9 @@ class GaussianModel(Model):
     def for_pooling(self, fit: Fit) -> Fit:
         plain = main_network(fit).plain
         table, whole = plain.table, plain.of_nodes
+        scores = unweighted_scores(whole)
         if not (plain.steps or table.given or table.categories or table.time):
-            return fit
+            return replace(fit, scores=scores)
         # Each group has its own slopes, means and trend, so the rows go in without them.
         table = replace(table.without(table.given), subject=None, time=None, weights=None)
         values, categories = table.rows("Comparing groups").copy(), {}
@@ -193,9 +194,9 @@ class GaussianModel(Model):
             if name in whole.table.indicators:
                 categories[name] = table.categories[name]
             else:
-                column += scores_of(whole)[:, whole.table.variables.index(name)] - column
+                column += scores[:, whole.table.variables.index(name)] - column
         table = replace(table, values=values, categories=categories)
-        settings = replace(self.settings, correlation="pearson")
+        settings = replace(self.settings, correlation="student" if whole.unweighted else "pearson")
         return Fit(GaussianModel(settings, self.plan, Adjustment()), table, fit.networks, values)
 
 

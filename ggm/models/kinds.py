@@ -34,11 +34,13 @@ _RUNS, _RUN, _MOST_NODES = 50, 1000, 600
 # The rest were set by the calibration study "shapes".
 _ROWS_PER_VARIABLE = 5
 _STRENGTH_KEPT = 0.7
+# The z score of a link that is no chance.
+_SURE = 3.0
 # The z score at which pairs pass, and how many times as many false ones the bias may let pass.
 _PASSING, _HARMLESS, _GRAVE = 2.5, 1.03, 1.5
 # Latent correlations need this many rows, over the square of the share that the noisiest item has
 # of its residual variance in common with its latent variable.
-_ROWS_FOR_LATENT = 400
+_ROWS_FOR_LATENT = 130
 
 
 def suited_plain(table: Table, settings: Settings, adjustment: Adjustment | None = None) -> Plain:
@@ -162,7 +164,8 @@ def _kinds_for_items(plain: Plain) -> tuple[str, ...]:
     passing = special.ndtr(shifts - _PASSING) + special.ndtr(-shifts - _PASSING)
     inflation, z = passing.mean() / (2 * special.ndtr(-_PASSING)), _z_scores(numbers)
     # Answers that act on each other as they are given, as in an Ising model, show no such bias.
-    if inflation < _HARMLESS or _is_sparser(z, z - shifts):
+    sure = coarse_bias(numbers, noise, _SURE) * np.sqrt(numbers.n_samples)
+    if inflation < _HARMLESS or _is_sparser(z, z - sure, by=6):
         return ()
     shared = 1 - np.max(item_noise(numbers.table) * numbers.inverse.diagonal())
     enough = shared * np.sqrt(numbers.n_samples) > np.sqrt(_ROWS_FOR_LATENT)
@@ -193,7 +196,8 @@ def _z_scores(correlation: Correlation) -> Floats:
     return to_pairs(partial_correlations(correlation.inverse)) * np.sqrt(correlation.n_samples)
 
 
-def _is_sparser(z: Floats, rival: Floats) -> bool:
+def _is_sparser(z: Floats, rival: Floats, by: float = 1) -> bool:
     """Whether the scores `z` are clearly the nearer to zero, in the pairs where either is near."""
-    gains = np.minimum(rival**2, 16) - np.minimum(z**2, 16)
-    return bool(gains.sum() > 3 * np.linalg.norm(np.minimum(np.abs(z - rival), 4)[gains != 0]))
+    near = np.minimum(np.abs(z), np.abs(rival)) < 2
+    z, rival = z[near].clip(-4, 4), rival[near].clip(-4, 4)
+    return bool(np.sum(rival**2 - z**2) > 3 * np.linalg.norm(z - rival) + by)

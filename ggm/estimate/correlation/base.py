@@ -127,6 +127,15 @@ def scores_of(correlation: Correlation) -> Floats:
     return correlation.scores
 
 
+def unweighted_scores(correlation: Correlation) -> Floats:
+    """Where the rows lie, on the scale of the scores, whatever their weights for the tails."""
+    if correlation.unweighted is None:
+        return scores_of(correlation)
+    values, spread = correlation.unweighted
+    scores = (values - np.nanmedian(values, axis=0)) / spread
+    return np.where(np.isnan(scores), scores_of(correlation), scores)
+
+
 def squared_distances(rows: Floats, precision: Floats) -> Floats:
     """xᵀ precision x for each row x."""
     parts = (rows[block] for block in product_blocks(*rows.shape))

@@ -8,7 +8,7 @@ import numpy as np
 from ggm.core.arrays import Floats, Integers
 from ggm.core.errors import InputError
 from ggm.core.wording import name_list
-from ggm.estimate.correlation.base import Correlation, Influence, Products
+from ggm.estimate.correlation.base import Correlation, Influence, Products, unweighted_scores
 from ggm.estimate.steps import NO_VARIANCE
 
 
@@ -62,6 +62,9 @@ def partial_out(correlation: Correlation, columns: Sequence[int]) -> Correlation
     scores, influence = correlation.scores, correlation.influence
     if scores is not None:
         scores = (scores[:, kept] - scores[:, controls] @ slopes) / spread
+    if (unweighted := correlation.unweighted) is not None:
+        rows = unweighted_scores(correlation)
+        unweighted = rows[:, kept] - rows[:, controls] @ slopes, spread
     if scores is not None and isinstance(influence, Products):
         influence = Products(scores)
     elif influence is not None:
@@ -74,6 +77,7 @@ def partial_out(correlation: Correlation, columns: Sequence[int]) -> Correlation
         scale=correlation.scale[kept] * spread,
         table=table.select(names),
         scores=scores,
+        unweighted=unweighted,
         influence=influence,
         lost_df=correlation.lost_df + len(controls),
         whole=correlation.whole or correlation,

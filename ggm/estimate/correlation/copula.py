@@ -5,15 +5,17 @@ from dataclasses import replace
 import numpy as np
 from scipy import special
 
-from ggm.core.arrays import Floats
+from ggm.core.arrays import Floats, blocks
 from ggm.core.notes import Note
-from ggm.estimate.adjustment import subject_means
+from ggm.core.wording import Phrase
 from ggm.estimate.steps import Rows, normal_scores
 from ggm.estimate.tails import DEGREES, lumpy_columns, tame
 
 _ROWS_FOR_DEGREES = 3000
 # Per row: more cannot be regressed out of the other columns.
 _MOST_LUMPY = 0.1
+# A pair loses a row to a wild cell in either column, and as much again to those that go unseen.
+_COST_OF_WILD_CELL = 4
 
 
 def student_scores(rows: Rows) -> Rows:
@@ -52,16 +54,21 @@ def weigh_tails(rows: Rows) -> Rows:
         values = tamed.values
 
     def weighted(columns: Floats) -> Floats:
-        centred = columns - subject_means(columns, np.zeros(n_rows, int), tamed.weights)
-        return np.multiply(centred, np.sqrt(tamed.weights)[:, None], out=centred)
+        columns = columns if columns is values else columns.copy()
+        weights, present = tamed.weights[:, None], ~np.isnan(columns)
+        totals = sum(
+            tamed.weights[part] @ np.nan_to_num(columns[part]) for part in blocks(*columns.shape)
+        )
+        columns -= totals / np.sum(np.broadcast_to(weights, columns.shape), axis=0, where=present)
+        return np.multiply(columns, np.sqrt(weights), out=columns)
 
     spare = max(n_rows - rows.lost_df - values.shape[1], 0)
-    lost = spare * (1 - 1 / tamed.gain) + 2 * tamed.n_wild / values.shape[1]
-    light = np.count_nonzero(tamed.weights < 0.5)
-    note = Note("test/tails", rows=light, cells=tamed.n_wild)
+    lost = spare * (1 - 1 / tamed.gain) + _COST_OF_WILD_CELL * tamed.n_wild / values.shape[1]
+    counts = {"at/light_rows": np.count_nonzero(tamed.weights < 0.5), "at/wild": tamed.n_wild}
+    done = [Phrase(code, number=number) for code, number in counts.items() if number]
     return replace(
         replace(rows, values=values).map(weighted),
         lost_df=rows.lost_df + round(lost),
         gain=tamed.gain,
-        notes=(note,) if light or tamed.n_wild else (),
+        notes=(Note("test/tails", done=done),) if done else (),
     )

@@ -10,6 +10,7 @@ import numpy as np
 from scipy import sparse, special
 
 from ggm.core.arrays import Floats, Integers
+from ggm.core.notes import Note
 from ggm.core.wording import Phrase
 from ggm.data.table import Table
 from ggm.estimate.correlation.base import (
@@ -22,6 +23,7 @@ from ggm.estimate.correlation.base import (
 
 _SELECTIONS, _STEPS = 3, 4
 _MOST_NEIGHBOURS = 12
+_MILD_BLANKS = 0.25
 # The share of columns that get a neighbour by chance.
 _CHANCE_NEIGHBOURS = 0.05
 
@@ -63,12 +65,15 @@ def neighbour_correlation(table: Table, values: Floats) -> Correlation:
     matrix *= seen[:, None]
     np.fill_diagonal(matrix, 1.0)
     scores = scores_of(filled) * seen
+    # A predicted cell adds less noise than a real one, so a few leave the usual test valid.
+    is_mild = blank.mean(axis=0).max() <= _MILD_BLANKS and len(blank) < 1.5 * len(seen)
     return replace(
         filled,
         scale=spread * deviation,
         scores=scores,
         influence=_Filled(scores, 1 - seen**2),
-        departures=(Phrase("of/neighbour_em"),),
+        departures=() if is_mild else (Phrase("of/neighbour_em"),),
+        notes=(Note("neighbour_em"),),
     )
 
 

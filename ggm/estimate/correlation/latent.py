@@ -46,18 +46,17 @@ class Items:
         """The share of the latent variance that each item keeps."""
         return np.sum(self.shares * self.level_means**2, axis=1)
 
-    @property
-    def scores(self) -> Floats:
+    def scores(self, item: int) -> Floats:
         """Each row's level mean, standardised, with 0 for a blank."""
-        means = np.pad(self.level_means / np.sqrt(self.reliability)[:, None], ((0, 0), (0, 1)))
-        return means[np.arange(len(means)), self.codes]
+        means = self.level_means[item] / np.sqrt(self.reliability[item])
+        return np.append(means, 0.0)[self.codes[:, item]]
 
 
 def cut_items(columns: Floats, levels: list[Floats]) -> Items:
     """Thresholds are normal quantiles of each item's cumulative shares, on all of its rows."""
     n_levels = max(map(len, levels))
     codes = np.column_stack(
-        [np.searchsorted(*pair) for pair in zip(levels, columns.T, strict=True)]
+        [np.searchsorted(*pair).astype(np.int8) for pair in zip(levels, columns.T, strict=True)]
     )
     codes[np.isnan(columns)] = n_levels
     counts = np.array([np.bincount(item, minlength=n_levels + 1)[:-1] for item in codes.T])

@@ -34,7 +34,7 @@ class _LatentInfluence(PairwiseInfluence):
     polyserials: Floats
 
     def contributions(self, rows: Integers) -> Floats:
-        codes, width = self.items.codes[rows], self.items.n_levels + 1
+        codes, width = self.items.codes[rows].astype(np.intp), self.items.n_levels + 1
         at, others = np.flatnonzero(self.is_item), np.flatnonzero(~self.is_item)
         first, second = np.triu_indices(len(at), 1)
         cells = (np.arange(len(first)) * width + codes[:, first]) * width + codes[:, second]
@@ -75,12 +75,14 @@ def polychoric_correlation(table: Table, values: Floats) -> Correlation:
         matrix[column, others] = matrix[others, column] = found
     _require_valid(matrix, table)
 
-    scores = observed.scores.copy()
-    scores[:, at] = items.scores
+    # These tables can be large, so the scores are changed in place, and no other copy is made.
+    scores = observed.scores
+    for item, column in enumerate(at):
+        scores[:, column] = items.scores(item)
     influence = _LatentInfluence(
         matrix=matrix,
-        scores=observed.scores * ~is_item,
-        values=np.where(is_item, np.nan, values),
+        scores=scores * ~is_item if len(others) else scores,
+        values=np.where(is_item, np.nan, values) if len(others) else values,
         shares=observed.shares,
         is_item=is_item,
         items=items,
@@ -106,8 +108,10 @@ def latent_correlation(table: Table, values: Floats) -> Correlation:
     if len(values) * is_item.sum() * (~is_item).sum() > _MOST_POLYSERIAL_CELLS:
         # Cut finely, a column loses little, and its pairs become small tables.
         scores = standardise(values, table.variables)[0]
-        values = np.where(is_item | np.isnan(values), values, np.floor(2 * scores.clip(-3, 2.9)))
-        found = polychoric_correlation(replace(table, ordinal=np.ones_like(is_item)), values)
+        for column in np.flatnonzero(~is_item):
+            scores[:, column] = np.floor(2 * scores[:, column].clip(-3, 2.9))
+        np.copyto(scores, values, where=is_item | np.isnan(values))
+        found = polychoric_correlation(replace(table, ordinal=np.ones_like(is_item)), scores)
         return replace(found, table=table)
     return polychoric_correlation(table, values)
 
@@ -118,7 +122,7 @@ def _items(table: Table, values: Floats) -> Items:
             "Polychoric correlations need ordinal columns, and none was recognised (whole numbers "
             "with at most 7 values). Name them with `--ordinal`, or use `--correlation npn`."
         )
-    columns = values[:, table.ordinal]
+    columns = values if table.ordinal.all() else values[:, table.ordinal]
     levels = [found[~np.isnan(found)] for found in map(np.unique, columns.T)]
     names = np.array(table.variables, dtype=object)[table.ordinal]
     sizes = np.array([len(found) for found in levels])

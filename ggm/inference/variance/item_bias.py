@@ -7,10 +7,21 @@ from ggm.estimate.correlation.base import Correlation
 from ggm.estimate.correlation.singular import cholesky_inverse
 from ggm.estimate.precision import partial_correlations
 
-_MOST_NOISE = 0.6
+# These were set by the calibration study "shapes".
+_MOST_NOISE, _MARGIN, _MOST_USUAL = 0.6, 1.3, 0.5
+_CHANCE, _MAIN, _BEYOND_LEAK = 1.0, 0.7, 1.5
 
 
-def coarse_bias(correlation: Correlation, noise: Floats) -> Floats:
+def allowance(correlation: Correlation) -> Floats:
+    """What to add to each pair's variance. A pair that is high by chance weakens the links that
+    would explain it, so its bias is taken with a margin, and as no less than the usual pair's."""
+    assert correlation.noise is not None
+    bias = np.abs(coarse_bias(correlation, correlation.noise))
+    usual = min(float(np.median(bias)), _MOST_USUAL / np.sqrt(correlation.n_samples))
+    return np.maximum(_MARGIN * bias, _MARGIN * usual) ** 2
+
+
+def coarse_bias(correlation: Correlation, noise: Floats, least_z: float = _CHANCE) -> Floats:
     """The partial correlation that each pair would show if its latent variables had none.
 
     Two neighbours of an item stay linked, by the share of its residual variance that is `noise`.
@@ -19,7 +30,13 @@ def coarse_bias(correlation: Correlation, noise: Floats) -> Floats:
     precision = cholesky_inverse(whole.matrix, 1e-11)
     if precision is None:
         return np.zeros(size * (size - 1) // 2)
-    own = whole.table.positions(correlation.table.variables)
-    links = (partial_correlations(precision) - np.eye(len(precision)))[own]
+    links = partial_correlations(precision) - np.eye(len(precision))
     share = np.minimum(noise * precision.diagonal(), _MOST_NOISE)
-    return to_pairs((links * (share / (1 - share))) @ links.T)
+    leak = share / (1 - share)
+    # Links that are chance, or are such a leak themselves, pass nothing on.
+    links[np.abs(links) * np.sqrt(whole.n_samples) < least_z] = 0.0
+    largest = np.abs(links).max(axis=0)
+    main = links * (np.abs(links) > _MAIN * np.minimum.outer(largest, largest))
+    links[(main == 0) & (links**2 < _BEYOND_LEAK * links * ((main * leak) @ main))] = 0.0
+    own = links[whole.table.positions(correlation.table.variables)]
+    return to_pairs((own * leak) @ own.T)

@@ -18,6 +18,7 @@ from ggm.inference.controls.base import Controls
 from ggm.inference.variance.scarcity import scarcity_weights
 
 _VARIABLES_AT_ONCE = 256
+_MOST_ROWS = 200_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +69,21 @@ def influence_moments(controls: Controls, clusters: Integers | None) -> Iterator
         units, sizes, totals = clusters, np.bincount(clusters), cluster_totals(scores, clusters)
         of_units = controls.cluster_leverage(totals, sizes)
     weights = controls.leverage_weights(of_units, totals @ controls.projection, leverage) * scarcity
+    if clusters is None and n_rows > _MOST_ROWS and np.ndim(scarcity) == 0:
+        # So many rows show a variance closely enough, and each takes a product of matrices.
+        taken = np.random.default_rng(0).permutation(n_rows)[:_MOST_ROWS]
+        units, sizes, weights = units[:_MOST_ROWS], sizes[taken], weights[taken]
+        influence = _Some(influence, taken)
     return iter([_moments_of_sums(_cluster_sums(influence, controls, units), sizes, weights, size)])
+
+
+@dataclass(frozen=True, eq=False)
+class _Some(Influence):
+    whole: Influence
+    taken: Integers
+
+    def contributions(self, rows: Integers) -> Floats:
+        return self.whole.contributions(self.taken[rows])
 
 
 def _moments_of_products(residuals: Floats, weights: Floats) -> Moments:

@@ -10,7 +10,7 @@ from ggm.core.arrays import Flags, Floats, to_pairs
 from ggm.inference.controls.base import Controls
 from ggm.inference.dependence import Dependence
 from ggm.inference.variance.blank_bias import squared_bias
-from ggm.inference.variance.item_bias import coarse_bias
+from ggm.inference.variance.item_bias import allowance
 from ggm.inference.variance.moments import influence_moments
 from ggm.inference.variance.normal import PairDegrees, Sampling, Variance, pair_blocks, two_sided_t
 
@@ -99,7 +99,7 @@ class Sandwich(Variance):
         degrees = PairDegrees(controls, dependence, correlation.table.n_rows, lost_df)
         bias = squared_bias(correlation) if self.biased else None
         if correlation.noise is not None:
-            bias = coarse_bias(correlation, correlation.noise) ** 2 + (0 if bias is None else bias)
+            bias = allowance(correlation) + (0 if bias is None else bias)
         most_df, done = np.inf if clusters is None else clusters.max(), 0
         # A subject's total already shows what removing its mean has cost.
         subject = correlation.table.subject if clusters is not None else None

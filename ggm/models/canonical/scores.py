@@ -14,6 +14,7 @@ from ggm.data.convert import convert
 from ggm.data.finder import ColumnFinder
 from ggm.data.read import read_sheet
 from ggm.data.read.sheet import distinct_names
+from ggm.estimate.correlation.base import unweighted_scores
 from ggm.models.canonical.blocks import Blocks, Weights
 
 
@@ -21,7 +22,10 @@ def fitted_scores(blocks: Blocks, weights: Floats) -> pd.DataFrame:
     """One block's variates in the rows used, indexed by their position in the data."""
     numbers = blocks.correlation.table.row_numbers
     index = None if numbers is None else pd.Index(numbers - 1, name="row")
-    return pd.DataFrame(_unweighted(blocks) @ _with_unbiased_variance(blocks, weights), index=index)
+    return pd.DataFrame(
+        unweighted_scores(blocks.correlation) @ _with_unbiased_variance(blocks, weights),
+        index=index,
+    )
 
 
 def new_scores(
@@ -45,7 +49,7 @@ def new_scores(
     converted = convert(sheet, positions, table.missing, settings.decimal)
     if converted.left_out:
         raise InputError(f"The new rows have no numbers in {name_list(converted.left_out)}.")
-    own = _unweighted(blocks)
+    own = unweighted_scores(blocks.correlation)
     scores = np.full((len(sheet.frame), len(table.variables)), np.nan)
     for column, new in zip(table.positions(list(positions)), converted.values, strict=True):
         finite = np.where(np.isfinite(new), new, np.nan)
@@ -55,15 +59,6 @@ def new_scores(
         pd.DataFrame(scores[:, part] @ _with_unbiased_variance(blocks, block[part]), index=index)
         for part, block in zip(needed, (weights.x, weights.y), strict=True)
     ]
-
-
-def _unweighted(blocks: Blocks) -> Floats:
-    """A row's weight says how much it counts in the fit, not where it lies."""
-    if blocks.correlation.unweighted is None:
-        return blocks.scores
-    values, spread = blocks.correlation.unweighted
-    scores = ((values - np.nanmedian(values, axis=0)) / spread)[:, : blocks.scores.shape[1]]
-    return np.where(np.isnan(scores), blocks.scores, scores)
 
 
 def _with_unbiased_variance(blocks: Blocks, weights: Floats) -> Floats:

@@ -33,7 +33,8 @@ def data_sentences(result: Result, table: Table) -> list[str]:
     settings = result.settings
     sentences = [f"We analysed {sample}, using {result.correlation_words()}."]
     if np.isnan(table.values.sum()) or any(note.kind == "blanks" for note in result.notes):
-        sentences.append(_BLANKS[settings.missing])
+        sparing = [str(note) for note in result.notes if note.kind == "neighbour_em"]
+        sentences.append(sparing[0] if sparing else _BLANKS[settings.missing])
     return sentences
 
 
