@@ -13,6 +13,7 @@ from ggm.models.between import fit_between
 from ggm.models.dynamics.design import scored
 from ggm.models.dynamics.model import TEMPORAL, DynamicsModel
 from ggm.models.dynamics.pairs import subjects_of
+from ggm.models.dynamics.slopes import memory
 
 # What the halves of a series share may move a pair by this many standard errors, and at the very
 # most by the second number. Set by the calibration study "dynamics".
@@ -30,8 +31,7 @@ def between_subjects(fit: Fit) -> Fit | Note:
     if (smooth := model.design.smooth(table)).shape[1]:
         values[:, nodes] = Rows(values[:, nodes], controls=smooth).residuals()
     table = replace(table, values=values, ordinal=np.zeros_like(table.ordinal), time=None)
-    memory = np.abs(np.linalg.eigvals(temporal.pairs.to_matrix(temporal.estimate))).max()
-    gap = _gap(table, min(float(memory), 0.99))
+    gap = _gap(table, min(memory(temporal.pairs.to_matrix(temporal.estimate)), 0.99))
     if gap is None:
         return Note("no_between/short")
     subjects = subjects_of(table)
@@ -43,14 +43,15 @@ def between_subjects(fit: Fit) -> Fit | Note:
     return fit_between(table.take(kept), settings)
 
 
-def _gap(table: Table, memory: float) -> int | None:
-    """How many occasions to leave out between the halves, if any number will do."""
+def _gap(table: Table, kept: float) -> int | None:
+    """How many occasions to leave out between the halves, if any number will do, where each step
+    has `kept` so much of a shock."""
     values, subjects = table.select(table.nodes).rows("A mean"), subjects_of(table)
     means, length = subject_means(values, subjects), np.median(np.bincount(subjects))
     within = np.nanvar(values - means[subjects], axis=0)
     ratio = np.median(within / np.maximum(np.nanvar(means, axis=0), 1e-300))
     gaps = np.arange(max(int(length) - 1, 1))
     half = np.maximum((length - gaps) // 2, 1)
-    shared = memory ** (gaps + 1) * ((1 - memory**half) / (1 - memory) / half) ** 2
+    shared = kept ** (gaps + 1) * ((1 - kept**half) / (1 - kept) / half) ** 2
     bias = ratio * shared * np.sqrt(len(means))
     return int(np.argmax(bias <= max(_HARMLESS, bias.min()))) if bias.min() < _BEARABLE else None

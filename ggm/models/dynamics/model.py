@@ -69,15 +69,14 @@ class DynamicsModel(Model):
         settings, ratio, differences = self.settings, 0.0, None
         with stage("Estimating lagged effects"):
             lagged, later, design = lag(scores, design)
-            estimate = effects.solve(lagged)
-            if design.within and design.over_subjects:
-                differences = effects.differences(lagged, estimate)
-            if differences and (ratio := differences.ratio):
-                estimate = effects.solve(lagged, ratio, estimate)
             if design.over_subjects:
+                estimate = effects.solve(lagged)
+                differences = effects.differences(lagged, estimate) if design.within else None
+                if differences and (ratio := differences.ratio):
+                    estimate = effects.solve(lagged, ratio)
                 slopes = effects.over_subjects(lagged, estimate, ratio)
             else:
-                slopes = effects.over_occasions(lagged, estimate)
+                slopes = effects.over_occasions(lagged, effects.correct_twice(lagged))
         temporal = _temporal(table, lagged, slopes, differences, design, settings)
         used = table.without(table.given).take(later)
         used = replace(used, possible_clusters=(), time=None, categories={})

@@ -8,6 +8,7 @@ one short series (Pope 1990). `slopes[i, j]` is the effect of variable i on the 
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice, pairwise
 
 import numpy as np
 from scipy import special
@@ -20,6 +21,15 @@ _MOST_ROUNDS = 300
 _TOLERANCE, _ROUGHLY = 1e-7, 2e-3
 _NUDGE = 1e-4
 _FEWEST_TO_COMPARE = 10
+_SMALLEST_SCALE = 0.3
+# A few series must be this many times as long as their memory. Set by the calibration study
+# "dynamics".
+_LEAST_LENGTH = 8
+_TOO_SLOW = (
+    "The variables change too slowly for series of this length, so their lagged effects cannot "
+    "be told from a drift. Analyse their changes from one occasion to the next, or leave out "
+    "any that only accumulate with `--exclude`."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,26 +60,37 @@ def residual_sums(sums: Floats, slopes: Floats) -> tuple[Floats, Floats]:
     return mixed, sums[..., size:, size:] - sums[..., size:, :size] @ slopes - slopes.mT @ mixed
 
 
-def solve(lagged: Lagged, ratio: float = 0.0, start: Floats | None = None) -> Floats:
+def memory(slopes: Floats) -> float:
+    """The share of the most lasting shock that each step keeps."""
+    return float(np.abs(np.linalg.eigvals(slopes)).max())
+
+
+def solve(lagged: Lagged, ratio: float = 0.0) -> Floats:
     """The slopes at which the subjects' weighted scores add up to zero."""
+    for previous, slopes in pairwise(islice(_rounds(lagged, ratio), _MOST_ROUNDS)):
+        if not lagged.within or np.abs(slopes - previous).max() < _TOLERANCE:
+            return slopes
+        if memory(slopes) > 1.1:
+            break
+    raise ConvergenceError(_TOO_SLOW)
+
+
+def correct_twice(lagged: Lagged) -> Floats:
+    """For a few series, whose slopes are so noisy that the scores may have no root."""
+    plain, _, slopes = islice(_rounds(lagged, 0.0), 3)
+    if lagged.df.sum() * (1 - memory(plain)) < _LEAST_LENGTH:
+        raise ConvergenceError(_TOO_SLOW)
+    return slopes
+
+
+def _rounds(lagged: Lagged, ratio: float) -> Iterator[Floats]:
+    """Least squares, and then each correction by the bias that the last estimate implies."""
     weights, information = _weights(lagged, ratio)
     inverse = np.linalg.inv(information.sum(axis=0))
-    slopes = np.zeros_like(inverse)
-    if start is None:
-        start = inverse @ (weights @ residual_sums(lagged.sums, slopes)[0]).sum(axis=0)
-    slopes += start
-    for _ in range(_MOST_ROUNDS):
-        step = inverse @ (weights @ _scores(lagged, slopes)).sum(axis=0)
-        slopes += step
-        if np.abs(step).max() < _TOLERANCE:
-            return slopes
-        if np.abs(np.linalg.eigvals(slopes)).max() > 1.1:
-            break
-    raise ConvergenceError(
-        "The variables change too slowly for series of this length, so their lagged effects cannot "
-        "be told from a drift. Analyse their changes from one occasion to the next, or leave out "
-        "any that only accumulate with `--exclude`."
-    )
+    slopes = inverse @ (weights @ lagged.sums[:, : lagged.size, lagged.size :]).sum(axis=0)
+    while True:
+        yield slopes
+        slopes = slopes + inverse @ (weights @ _scores(lagged, slopes)).sum(axis=0)
 
 
 def over_subjects(lagged: Lagged, slopes: Floats, ratio: float) -> Slopes:
@@ -115,6 +136,11 @@ def differences(lagged: Lagged, slopes: Floats) -> Differences | None:
     worth = np.einsum("ij,nij->n", inverse, halves.sums[:, :size, :size]) / size
     products = own[::2] * own[1::2]
     variance = products.sum(axis=0) / max(worth[::2] @ worth[1::2], 1e-300)
+    # Subjects who vary much would drown the rest. Only the earlier half may set the weights, since
+    # only the later half's score has a mean of zero whatever came before.
+    early = np.einsum("nii->ni", halves.sums[::2]) / halves.df[::2, None]
+    early += _SMALLEST_SCALE * early.mean(axis=0)
+    products /= early[:, :size, None] * early[:, None, size:]
     t = products.mean(axis=0) / np.maximum(products.std(axis=0, ddof=1), 1e-300)
     p_value = special.stdtr(len(products) - 1, -t * np.sqrt(len(products)))
     ratio = np.mean(variance / residual_sums(total, slopes)[1].diagonal())
