@@ -23,6 +23,7 @@ calibrate: .venv/installed-dev
 	$(BIN)/python -m benchmarks.calibration.shapes
 	$(BIN)/python -m benchmarks.calibration.sparsity
 	$(BIN)/python -m benchmarks.calibration.roles --jobs -1
+	$(BIN)/python -m benchmarks.calibration.dynamics
 	$(BIN)/python -m benchmarks.calibration.cca
 	$(BIN)/python -m benchmarks.calibration.nodes
 	$(BIN)/python -m benchmarks.calibration.resampling --sets 300

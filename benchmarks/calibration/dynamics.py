@@ -9,6 +9,7 @@ brackets. `--lme4` compares the temporal network with mlVAR's model, fitted by l
 import argparse
 from dataclasses import dataclass
 from pathlib import Path
+from zlib import crc32
 
 import numpy as np
 import pandas as pd
@@ -54,10 +55,15 @@ class Study:
     beeps: int = 0
     # Subjects differ in their numbers of occasions and in their variances.
     unequal: bool = False
+    skewed_shocks: bool = False
 
     def __str__(self):
         usual = vars(Study(self.subjects, self.occasions))
-        own = (f"{name} {value}" for name, value in vars(self).items() if value != usual[name])
+        own = (
+            f"{name.replace('_', ' ')} {value}".removesuffix(" True")
+            for name, value in vars(self).items()
+            if value != usual[name]
+        )
         return ", ".join([f"{self.subjects:,} x {self.occasions:,}", *own])
 
     @property
@@ -77,7 +83,11 @@ class Study:
         beat = np.arange(self.occasions)
         steps = _BURN_IN + beat + (3 * (beat // self.beeps) if self.beeps else 0)
         own = effects + self.spread * rng.standard_normal((n, size, size))
-        series = rng.standard_normal((steps[-1] + 1, n, 1, size)) @ _root(within)
+        shape = (steps[-1] + 1, n, 1, size)
+        shocks = (
+            rng.exponential(size=shape) - 1 if self.skewed_shocks else rng.standard_normal(shape)
+        )
+        series = shocks @ _root(within)
         for step in range(1, len(series)):
             series[step] += series[step - 1] @ own
         values = series[steps, :, 0].swapaxes(0, 1)
@@ -115,6 +125,7 @@ MARGINS = {
     "skewed": np.exp,
     "Likert": _cut(-1.3, -0.45, 0.45, 1.3),
     "skewed Likert": _cut(0.0, 0.6, 1.1, 1.6),
+    "wild cells": lambda z: np.where(np.sin(1e6 * z) > 0.99995, z + 15, z),
     "floor": lambda z: np.rint(25 * np.clip(z + 0.4, 0, 4)),
 }
 _SHAPES = ((30, 100), (100, 60), (500, 14), (1000, 8), (1, 100), (1, 1000))
@@ -128,6 +139,8 @@ STUDIES = [
     Study(100, 60, beeps=6, missed=0.3, blank=0.05),
     Study(100, 60, margin="skewed Likert", missed=0.3),
     Study(100, 60, margin="floor"),
+    Study(100, 60, margin="wild cells"),
+    Study(100, 60, skewed_shocks=True),
     Study(100, 60, graph="hub", size=12, spread=0.04),
     Study(300, 200, graph="hub"),
     Study(12, 100),
@@ -135,7 +148,9 @@ STUDIES = [
     Study(200, 20, loop=0.7, spread=0.03),
     Study(1000, 8, margin="skewed Likert", graph="hub"),
     Study(1000, 8, blank=0.1, unequal=True),
-    Study(300, 4),
+    Study(1, 100, spread=0.0, loop=0.8, effect=0.05),
+    Study(150, 8, missed=0.3),
+    Study(1000, 4),
 ]
 POWER_STUDIES = [Study(30, 100, effect=0.08), Study(50, 60, effect=0.08, missed=0.3)]
 
@@ -163,7 +178,9 @@ def one_set(study, seed):
 
 
 def row(study, seeds):
-    sets = pd.DataFrame([one_set(study, [study.occasions, seed]) for seed in seeds], dtype=float)
+    sets = pd.DataFrame(
+        [one_set(study, [crc32(str(study).encode()), seed]) for seed in seeds], dtype=float
+    )
     means, served = sets.mean(), sets.count()
     cells = (f"{means[at]:.2f} ({means[at + 1]:.2f})" if served[at] else None for at in (0, 2, 4))
     return study, *cells, f"{means[6]:+.3f}", f"{served[0]}, {served[4]}"
@@ -185,7 +202,7 @@ def against_lme4(study, seeds):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sets", type=int, default=200)
+    parser.add_argument("--sets", type=int, default=100)
     parser.add_argument("--only", default="")
     parser.add_argument("--lme4", action="store_true")
     asked = parser.parse_args()

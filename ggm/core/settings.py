@@ -269,7 +269,7 @@ COMMAND_OPTIONS = {
     "compare": ("by", "between", *_FIT, "n", "permutations", *_WORKERS),
     "check": (*_TABLE, "most_variable", *_ROLES, "n", *_CORRELATION, "cluster"),
     "dynamics": (
-        *(*_TABLE, "given", "samples", "subject", "time", "day", "correlation", "ordinal"),
+        *(*_TABLE, "given", "samples", "subject", "time", "day", "correlation"),
         *("correction", "min_weight", "negligible", "level", "top", "bootstrap", *_WORKERS),
     ),
     "plan": (*DESCRIPTION_OPTIONS, *_STUDY, *PILOT_OPTIONS, *ANALYSIS_OPTIONS, *_WORKERS),
@@ -305,8 +305,8 @@ _CONDITIONS: dict[str, list[_Condition]] = {
         ),
     ],
     "compare": _OF_FITS,
-    "dynamics": [_OF_ITEMS, _OF_FITS[-1]],
     "plan": [*_OF_FITS[1:], ("correction", lambda s: s.keep == "tested", "nothing is tested")],
+    "dynamics": _OF_FITS[-1:],
     "cca": [_OF_ITEMS],
     "pair": [_OF_ITEMS],
 }
@@ -336,6 +336,8 @@ def words_for(command: str, name: str) -> tuple[str, ...]:
         return CCA_METHODS if command == "cca" else NETWORK_METHODS
     if name == "penalty" and command == "cca":
         return ("cv",)
+    if name == "correlation" and command == "dynamics":
+        return ("auto", "pearson", "spearman", "npn", "latent")
     words: tuple[str, ...] = OPTIONS[name].metadata["words"]
     if name == "test" and command in ("cca", "pair"):
         return tuple(word for word in words if word != "neighbours")

@@ -9,11 +9,17 @@ import numpy as np
 from numpy.polynomial import hermite_e, polynomial
 from scipy import special
 
-from ggm.core.arrays import Floats
+from ggm.core.arrays import Floats, Integers
 
 _TERMS = 12
-_MOST_LEVELS = 200
+# A column is coarse if two of its values are the same with at least this chance.
+_TIES = 0.005
 _NEWTON_STEPS = 8
+
+
+def any_coarse(values: Floats) -> bool:
+    present = (column[~np.isnan(column)] for column in values.T)
+    return any(_has_ties(np.unique(column, return_counts=True)[1]) for column in present)
 
 
 def latent_gains(scores: Floats, total: Floats, within: Floats) -> Floats:
@@ -43,11 +49,15 @@ def latent_gains(scores: Floats, total: Floats, within: Floats) -> Floats:
     return gains
 
 
+def _has_ties(counts: Integers) -> bool:
+    return bool(counts @ (counts - 1.0) > _TIES * float(counts.sum()) ** 2)
+
+
 def _hermite_terms(column: Floats) -> Floats:
     """A column's Hermite coefficients as a function of a normal variable."""
     terms = np.zeros(_TERMS + 1)
     levels, counts = np.unique(column, return_counts=True)
-    if len(levels) > _MOST_LEVELS:
+    if not _has_ties(counts):
         terms[1] = column.std()
     else:
         cuts = special.ndtri(counts.cumsum()[:-1] / len(column))

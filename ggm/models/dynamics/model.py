@@ -1,5 +1,6 @@
 """The multilevel vector autoregression of order 1."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -13,12 +14,12 @@ from ggm.core.settings import Settings
 from ggm.core.wording import Phrase, name_list, option
 from ggm.data.table import Table
 from ggm.estimate.adjustment import Adjustment
-from ggm.estimate.correlation import KINDS
 from ggm.estimate.correlation.base import standardise
 from ggm.inference.dependence import Dependence
 from ggm.inference.plan import Plan
 from ggm.models.base import Fit, Model
 from ggm.models.dynamics import slopes as effects
+from ggm.models.dynamics.coarse import any_coarse
 from ggm.models.dynamics.contemporaneous import residual_correlation
 from ggm.models.dynamics.design import FEWEST_SUBJECTS, Design, choose_design, lag, scored
 from ggm.models.dynamics.pairs import Lagged, centred, later_rows, subjects_of
@@ -30,7 +31,6 @@ from ggm.models.rows import SHORTEST_RUN, Plain
 TEMPORAL, CONTEMPORANEOUS = "temporal", "contemporaneous"
 # Series of more pairs than this are no panel, whatever stops their fit.
 _LONGEST_PANEL = 10
-_LATENT_KINDS = ("polychoric", "items", "latent")
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +54,7 @@ class DynamicsModel(Model):
         model = replace(
             self, settings=settings, subject=table.subject.name if table.subject else None
         )
-        scores, latent = scored(table, settings.correlation), settings.correlation in _LATENT_KINDS
+        scores, latent = scored(table, settings.correlation), settings.correlation == "latent"
         design = choose_design(scores, latent=latent)
         later = later_rows(table)
         if design.over_subjects and len(later) < _LONGEST_PANEL * len(
@@ -133,7 +133,7 @@ def _temporal(
         steps=tuple(Phrase(code, **facts) for code, facts in done.items() if facts),
         groups=table.groups,
         labels=table.labels,
-        notes=_notes(design, len(lagged.sizes)),
+        notes=tuple(_notes(design, len(lagged.sizes), settings)),
         within=design.within,
         n_subjects=len(lagged.sizes),
         r_squared=np.clip(1 - left / total.diagonal()[lagged.size :], 0.0, 1.0),
@@ -141,22 +141,23 @@ def _temporal(
     )
 
 
-def _notes(design: Design, n_subjects: int) -> tuple[Note, ...]:
+def _notes(design: Design, n_subjects: int, settings: Settings) -> Iterator[Note]:
     if not design.within:
-        return (Note("panel", serious=True),)
-    if design.over_subjects or n_subjects == 1:
-        return ()
-    return (Note("few_subjects", subjects=n_subjects, least=FEWEST_SUBJECTS),)
+        yield Note("panel", serious=True)
+    if not design.over_subjects and n_subjects > 1:
+        yield Note("few_subjects", subjects=n_subjects, least=FEWEST_SUBJECTS)
+    if settings.correlation == "latent" and not design.latent:
+        yield Note("coarse_as_given")
 
 
 def _with_margins(table: Table, settings: Settings) -> Settings:
     """`settings` with the kind of correlation chosen. No row is weighted: it is in two pairs."""
-    kind = settings.correlation
-    if kind == "auto" and table.select(table.nodes).ordinal.any():
-        kind = "latent"
-    elif kind == "auto":
-        kind = with_kind([table], replace(settings, time="none")).correlation
-        kind = "npn" if KINDS[kind].steps else "pearson"
+    kind, nodes = settings.correlation, table.select(table.nodes)
+    if kind == "auto" and not nodes.ordinal.any():
+        is_normal = with_kind([table], replace(settings, time="none")).correlation == "pearson"
+        kind = "pearson" if is_normal else kind
+    if kind == "auto":
+        kind = "latent" if any_coarse(nodes.rows("A lag")) else "npn"
     return replace(settings, correlation=kind, method="inverse", missing="pairwise")
 
 

@@ -102,12 +102,11 @@ class Lagged:
         scale = np.sqrt(self.gains.diagonal(self.size))
         return self.rows[:, : self.size] * scale, self.rows[:, self.size :] * scale
 
-    def halves(self) -> "Lagged":
-        """The earlier and the later half of each subject with four pairs or more, as two
-        subjects."""
+    def parts(self, count: int) -> "Lagged":
+        """Each series with two pairs for each of `count` stretches, as so many subjects."""
         sizes = self.sizes[self.subjects]
         place = np.arange(len(sizes)) - (self.sizes.cumsum() - self.sizes)[self.subjects]
-        long = sizes >= 4
-        halves = np.unique((2 * self.subjects + (2 * place >= sizes))[long], return_inverse=True)[1]
-        rows = centred(self.rows[long], halves)
-        return replace(self, rows=rows, subjects=halves, steps=self.steps[long])
+        long, parts = sizes >= 2 * count, count * self.subjects + count * place // sizes
+        parts = np.unique(parts[long], return_inverse=True)[1]
+        rows = centred(self.rows[long], parts)
+        return replace(self, rows=rows, subjects=parts, steps=self.steps[long])

@@ -21,6 +21,7 @@ _MOST_ROUNDS = 300
 _TOLERANCE, _ROUGHLY = 1e-7, 2e-3
 _NUDGE = 1e-4
 _FEWEST_TO_COMPARE = 10
+_PAIRS_IN_STRETCH, _MOST_STRETCHES = 10, 6
 _SMALLEST_SCALE = 0.3
 # A few series must be this many times as long as their memory. Set by the calibration study
 # "dynamics".
@@ -127,22 +128,29 @@ def over_occasions(lagged: Lagged, slopes: Floats) -> Slopes:
 
 
 def differences(lagged: Lagged, slopes: Floats) -> Differences | None:
-    """Subjects differ in an effect if the two halves of their series agree on how they do."""
-    if np.count_nonzero(lagged.sizes >= 4) < _FEWEST_TO_COMPARE:
+    """Subjects differ in an effect if each stretch of their series departs from the average as the
+    earlier ones did."""
+    count = int(np.clip(np.median(lagged.sizes) // _PAIRS_IN_STRETCH, 2, _MOST_STRETCHES))
+    if np.count_nonzero(lagged.sizes >= 2 * count) < _FEWEST_TO_COMPARE:
         return None
-    halves, size, total = lagged.halves(), lagged.size, lagged.sums.sum(axis=0) / lagged.df.sum()
+    parts, size, total = lagged.parts(count), lagged.size, lagged.sums.sum(axis=0) / lagged.df.sum()
     inverse = np.linalg.inv(total[:size, :size])
-    own = inverse @ _scores(halves, slopes)
-    worth = np.einsum("ij,nij->n", inverse, halves.sums[:, :size, :size]) / size
-    products = own[::2] * own[1::2]
-    variance = products.sum(axis=0) / max(worth[::2] @ worth[1::2], 1e-300)
-    # Subjects who vary much would drown the rest. Only the earlier half may set the weights, since
-    # only the later half's score has a mean of zero whatever came before.
-    early = np.einsum("nii->ni", halves.sums[::2]) / halves.df[::2, None]
-    early += _SMALLEST_SCALE * early.mean(axis=0)
-    products /= early[:, :size, None] * early[:, None, size:]
-    t = products.mean(axis=0) / np.maximum(products.std(axis=0, ddof=1), 1e-300)
-    p_value = special.stdtr(len(products) - 1, -t * np.sqrt(len(products)))
+
+    def so_far(of_parts: np.ndarray) -> tuple[Floats, Floats]:
+        """For each subject and each stretch but the first: the sum of earlier ones, and its own."""
+        values = of_parts.reshape(-1, count, *of_parts.shape[1:])
+        return values[:, :-1].cumsum(axis=1), values[:, 1:]
+
+    products = np.multiply(*so_far(inverse @ _scores(parts, slopes)))
+    worth = np.einsum("ij,nij->n", inverse, parts.sums[:, :size, :size]) / size
+    variance = products.sum(axis=(0, 1)) / max(np.vdot(*so_far(worth)), 1e-300)
+    # Subjects who vary much would drown the rest. Only earlier stretches may set the weights, since
+    # a score has a mean of zero whatever came before it, but not whatever came with it.
+    scale = so_far(np.einsum("nii->ni", parts.sums))[0] / so_far(parts.df)[0][..., None]
+    scale += _SMALLEST_SCALE * total.diagonal()
+    evidence = np.sum(products / scale[..., :size, None] / scale[..., None, size:], axis=1)
+    t = evidence.mean(axis=0) / np.maximum(evidence.std(axis=0, ddof=1), 1e-300)
+    p_value = special.stdtr(len(evidence) - 1, -t * np.sqrt(len(evidence)))
     ratio = np.mean(variance / residual_sums(total, slopes)[1].diagonal())
     return Differences(variance, p_value, max(float(ratio), 0.0))
 

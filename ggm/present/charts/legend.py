@@ -104,8 +104,9 @@ def _entry(key: Drawing, text: str, *sample: Mark) -> None:
 
 def _write(key: Drawing, lines: list[str], left: float, size: float, **look: Any) -> None:
     """Add a row at the bottom."""
+    stretch = 1.15 if look.get("bold") else 1.0
     for line in lines:
         key.add(Text((left, key.height), line, size, anchor="start", **look))
-        key.width = max(key.width, left + text_width(line, size) + 14)
+        key.width = max(key.width, left + stretch * text_width(line, size) + 14)
         key.height += 1.25 * size
     key.height += _ROW - 1.25 * size

@@ -89,6 +89,23 @@ def _named_placement(name: str, diagram: Diagram, style: NodeStyle) -> Placement
     return replace(_placement(points, offsets, diagram, style), curved=curved)
 
 
+def _loop_angles(points: Points, usual: Floats, labels: Points | None, diagram: Diagram) -> Floats:
+    """For each node, the side that is freest of its lines and its label, and else the `usual`."""
+    sides = usual[:, None] + np.linspace(0, 2 * np.pi, 24, endpoint=False)
+
+    def closeness(angles: Floats) -> Floats:
+        return np.exp(4 * (np.cos(angles) - 1))
+
+    diagram = diagram.without_loops()
+    ends, others = np.hstack([[diagram.first, diagram.second], [diagram.second, diagram.first]])
+    crowding = -0.05 * closeness(sides - usual[:, None])
+    lines = np.angle(points[others] - points[ends])
+    np.add.at(crowding, ends, closeness(sides[ends] - lines[:, None]))
+    if labels is not None:
+        crowding += 6 * closeness(sides - np.angle(labels)[:, None])
+    return sides[np.arange(len(points)), crowding.argmin(axis=1)]
+
+
 def _placement(points: Points, offsets: Points, diagram: Diagram, style: NodeStyle) -> Placement:
     zooms = label_zooms(points, offsets, diagram, style)
     shown = zooms <= 1
@@ -96,6 +113,7 @@ def _placement(points: Points, offsets: Points, diagram: Diagram, style: NodeSty
     half = np.concatenate([np.full((len(points), 2), style.radius), style.half_sizes[shown]])
     angles = np.angle(points - points.mean() if style.inside else -offsets)
     if diagram.directed:
+        angles = _loop_angles(points, angles, None if style.inside else offsets, diagram)
         centres = np.append(centres, points + LOOP_DISTANCE * style.radius * np.exp(1j * angles))
         half = np.vstack([half, np.full((len(points), 2), LOOP_RADIUS * style.radius)])
     middles = np.column_stack([centres.real, centres.imag])

@@ -23,7 +23,6 @@ from ggm.present.report.page import (
     Options,
     Page,
     Paragraph,
-    Row,
     Section,
 )
 from ggm.present.report.pages import guide
@@ -36,8 +35,6 @@ from ggm.present.text import decimal, percent, text_width
 
 Shown = DynamicsResult | TemporalAnalysis
 
-# Networks of up to this many nodes can be read at half the width of the page.
-_MOST_SIDE_BY_SIDE = 12
 _MEANINGS = {
     "temporal": "An arrow says that a higher value than usual predicts the other variable at the "
     "next occasion, given all the rest. A loop is a variable's effect on itself.",
@@ -78,6 +75,7 @@ def page(result: Shown, options: Options) -> Page:
         lede=list(_lede(temporal, result.networks)),
         sections=list(_sections(temporal, result.networks, _pictures(result, options))),
         methods=list(_methods(temporal, result.networks)),
+        labels=temporal.table.labels,
         guide=[*_GUIDE, guide.UNDECIDED, guide.LINEAR, guide.POSITIONS],
     )
 
@@ -150,11 +148,9 @@ def _sections(
     networks: Mapping[str, NetworkAnalysis],
     pictures: Mapping[str, Drawing],
 ) -> Iterator[Section]:
-    first, *rest = (Figure(n, part, _MEANINGS[n], TITLES[n]) for n, part in pictures.items())
-    in_a_row = len(rest) > 1 and len(temporal.variables) <= _MOST_SIDE_BY_SIDE
+    figures = [Figure(n, part, _MEANINGS[n], TITLES[n]) for n, part in pictures.items()]
     text = "All share one layout. Click a node or a line to follow it through the whole report."
-    blocks: list[Block] = [Paragraph(text), first, *([Row(rest)] if in_a_row else rest)]
-    yield Section("networks", "The networks", blocks, "Networks")
+    yield Section("networks", "The networks", [Paragraph(text), *figures], "Networks")
     edges = {TITLES[name]: _edges(name, part) for name, part in networks.items()}
     yield Section("edges", "Edges", [Choice("Network", edges)])
     if (table := temporal.differences) is not None:
@@ -241,7 +237,7 @@ def _methods(temporal: TemporalAnalysis, networks: Mapping[str, NetworkAnalysis]
     if temporal.differences is not None:
         yield (
             "Subjects were weighted as in a model with random slopes, and were said to differ in "
-            "an effect if the two halves of their series agreed on how they did."
+            "an effect if successive stretches of their series agreed on how they did."
         )
     accounts = {
         "contemporaneous": "The contemporaneous network has the partial correlations of the "
