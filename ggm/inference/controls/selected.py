@@ -31,7 +31,7 @@ from ggm.inference.dependence import Dependence
 # These were set by the calibration cells "wide", and the tuning designs of the study "sparsity".
 _MOST_NEIGHBOURS = 40
 # The share of regressions that admit a neighbour by chance, in each of the two ways.
-_CHANCE_NEIGHBOURS, _CHANCE_GIVEN_ALL = 0.02, 0.2
+_CHANCE_NEIGHBOURS, _CHANCE_GIVEN_ALL = 0.005, 0.2
 # More finds more edges, and lets false ones into dense graphs of positive edges.
 _PENALTY_PER_SHORTAGE, _LEAST_PENALTY = 15.0, 1e-3
 # Pairs whose residuals correlate by more standard errors than this are fitted one by one.
@@ -72,7 +72,8 @@ class Neighbours(Controls):
         ridge = Ridge.of(matrix, penalty)
         damped = ridge.damped()
         weights = _free_weights(damped, selection.neighbours)
-        lost_df = 1.0 + (selection.neighbours >= 0).sum(axis=1)
+        # A test has one variable's neighbours at a time.
+        lost_df = 1 + (selection.neighbours >= 0).sum(axis=1) / 2
         lost_df += (size / 2 - lost_df) * ridge.lost_rows(damped, n_samples) / size
         df = max(n_samples - 2 * lost_df.mean(), 1.0) / (inflation * tails)
         square = ridge.between_residuals(weights)
@@ -172,4 +173,4 @@ def _overdispersion(correlations: Floats, df: float, variables_per_row: float) -
     if not len(squares):
         return 1.0
     excess = squares[int(0.9 * len(squares))] * df / special.chdtri(1, 0.1) - 1
-    return float(1 + max(excess, 0.0) * min(variables_per_row, 1.0) ** 2)
+    return float(1 + max(excess, 0.0) * min(variables_per_row / 2, 1.0) ** 2)
