@@ -6,16 +6,22 @@ test where there are more rows than variables. No constant was set on the graphs
 
 import argparse
 import re
+import zlib
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from benchmarks.calibration import simulate as sim
 from benchmarks.calibration.edge_cells import Cell
-from benchmarks.calibration.edges import run_cell
-from benchmarks.harness import SHARED
+from benchmarks.calibration.edges import Tally, draw_table
+from benchmarks.harness import SHARED, one_thread
+from ggm.core.arrays import to_pairs
+from ggm.core.errors import InputError
+from ggm.core.settings import Settings
+from ggm.models.gaussian import GaussianModel, main_network
 
-ROWS_PER_VARIABLE = (0.5, 1, 1.48, 1.6, 2.5, 5, 10, 18, 20)
+ROWS_PER_VARIABLE = (0.5, 1, 1.48, 1.6, 2.5, 5, 10, 20)
 
 
 def _positive(weights, strength):
@@ -90,11 +96,28 @@ def cells():
         yield Cell("tuned", graph, n_rows, size, sim.gaussian)
 
 
+def run_cell(cell, sets):
+    """The tallies of the default analysis and of the textbook test."""
+    generator, partial = np.random.default_rng(zlib.crc32(cell.name.encode())), cell.graph(cell.p)
+    # The tests are the same under every estimator, and this one is the quickest.
+    default = Settings(correction="holm", method="shrinkage")
+    runs = [(Tally(), default), (Tally(), replace(default, test="t", correlation="pearson"))]
+    for _ in range(sets):
+        table = draw_table(cell, generator, sim.correlation_of(partial))
+        for tally, settings in runs[: 1 + (cell.n > cell.p)]:
+            try:
+                tally.add(main_network(GaussianModel(settings).fit(table)).tests, to_pairs(partial))
+            except InputError:
+                tally.refused += 1
+    return [tally for tally, _ in runs]
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sets", type=int, default=200, help="fewer above 60 variables")
+    parser.add_argument("--sets", type=int, default=60, help="fewer above 60 variables")
     parser.add_argument("--only", default="", help="run the cells whose name matches this")
     arguments = parser.parse_args()
+    one_thread()
     print("design,graph,rows,variables,sets,fwer,fdr,cover,cover_edges,power,t_power,fails")
     for cell in cells():
         if not re.search(arguments.only, cell.name):
@@ -104,7 +127,7 @@ def main():
         figures = (ours.any_false_edge, ours.false_share, ours.covered, ours.edges_covered)
         figures += (ours.bh_power, textbook.bh_power)
         shown = (f"{np.mean(values):.3f}" if values else "" for values in figures)
-        design = (*cell.name.split(" / ")[:2], cell.n, cell.p, sets)
+        design = (*cell.name.split(" / ")[:2], cell.n, cell.p, sets - ours.refused)
         print(*design, *shown, " ".join(ours.failures(cell.n)), sep=",", flush=True)
 
 
