@@ -1,7 +1,7 @@
 """True and false edges, beside GeneNet, huge and qgraph. `python -m benchmarks.calibration.peers`
 
-Every method runs with its defaults on the same data sets. ggm and GeneNet are asked for a false
-discovery rate of 0.05; the other two promise none.
+Every method runs with its defaults on the same data sets, which huge needs standardised. ggm and
+GeneNet are asked for a false discovery rate of 0.05; the other two promise none.
 """
 
 import argparse
@@ -22,14 +22,14 @@ PEERS = {
         found <- diag(ncol(x))
         found[as.matrix(tests[tests$qval <= 0.05, c("node1", "node2")])] <- 1
         found + t(found)""",
-    "huge": "as.matrix(huge.select(huge(x))$refit)",
+    "huge": "as.matrix(huge.select(huge(scale(x)))$refit)",
     "qgraph": "EBICglasso(cor(x), nrow(x))",
 }
 _EACH_SET = """
 set.seed(1)
 fit <- function(x) {{ {} }}
-found <- apply(sets, 1, function(x) tryCatch(1 * (fit(x) != 0), error = function(e) diag(ncol(x)) *
-NaN)) report(found = t(found))
+kept <- function(x) tryCatch(1 * (fit(x) != 0), error = function(e) diag(ncol(x)) * NaN)
+report(found = t(apply(sets, 1, kept)))
 """
 SIMULATED = [
     ("Chain", sim.chain, 80, 50),

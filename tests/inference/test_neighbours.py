@@ -80,6 +80,13 @@ def test_the_rate_holds_where_a_few_neighbours_do_not_suffice(graph, n_rows, siz
     assert np.mean(ours.covered) > 0.93
 
 
+def test_a_series_with_independent_residuals_keeps_its_edges(shared):
+    scan = pd.read_csv(shared / "studies" / "netsim.csv", index_col="subject").loc[1]
+    scan = scan.reset_index(drop=True)
+    ordered, shuffled = map(ggm.fit_network, (scan, scan.sample(frac=1, random_state=0)))
+    assert len(ordered.edges) > 0.85 * len(shuffled.edges) > 40
+
+
 def test_the_edges_are_the_same_for_every_estimator_and_for_a_matrix():
     frame = pd.DataFrame(draw(sim.chain, 60, 15)).add_prefix("x")
     first = ggm.fit_network(frame)

@@ -26,7 +26,7 @@ from ggm.estimate.precision import partial_correlations
 from ggm.inference.controls.base import Controls
 from ggm.inference.controls.forward import Selection, select
 from ggm.inference.controls.ridge import LARGEST, Ridge, inverses_of
-from ggm.inference.dependence import Dependence
+from ggm.inference.dependence import Dependence, serial_columns
 
 # These were set by the calibration cells "wide", and the tuning designs of the study "sparsity".
 _MOST_NEIGHBOURS = 40
@@ -34,6 +34,8 @@ _MOST_NEIGHBOURS = 40
 _CHANCE_NEIGHBOURS, _CHANCE_GIVEN_ALL = 0.005, 0.2
 # More finds more edges, and lets false ones into dense graphs of positive edges.
 _PENALTY_PER_SHORTAGE, _LEAST_PENALTY = 15.0, 1e-3
+# A factor common to all variables has an eigenvalue in proportion to their number.
+_MOST_PER_VARIABLE = 1 / 7
 # Pairs whose residuals correlate by more standard errors than this are fitted one by one.
 _WORTH_REFITTING = 2.3
 # Evidence far above the estimate means that one set lacks a control which the other has.
@@ -68,8 +70,8 @@ class Neighbours(Controls):
             guide, thresholds, _plainly_linked(guide, (n_samples - size) / inflation)
         )
         del guide
-        penalty = max(_PENALTY_PER_SHORTAGE * shortage_of_rows(correlation), _LEAST_PENALTY)
-        ridge = Ridge.of(matrix, penalty)
+        penalty = _PENALTY_PER_SHORTAGE * shortage_of_rows(correlation)
+        ridge = Ridge.of(matrix, np.clip(penalty, _LEAST_PENALTY, _MOST_PER_VARIABLE * size))
         damped = ridge.damped()
         weights = _free_weights(damped, selection.neighbours)
         # A test has one variable's neighbours at a time.
@@ -114,7 +116,12 @@ class Neighbours(Controls):
         return 1 / (1 + self.ridge.penalty)
 
     def series(self, scores: Floats) -> tuple[Floats, Floats]:
-        return scores @ self.weights, scores
+        # Chance neighbours flatten a persistent series, so the columns speak for their residuals,
+        # unless those show no dependence at all.
+        residuals = scores @ self.weights
+        residuals /= residuals.std(axis=0)
+        dependent = serial_columns(residuals, self.correlation).any()
+        return residuals, scores if dependent else residuals
 
 
 def _with_equal_rows(scores: Floats) -> tuple[Floats, float]:
