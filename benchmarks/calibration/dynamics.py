@@ -202,7 +202,7 @@ def against_lme4(study, seeds):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sets", type=int, default=100)
+    parser.add_argument("--sets", type=int, default=50)
     parser.add_argument("--only", default="")
     parser.add_argument("--lme4", action="store_true")
     asked = parser.parse_args()

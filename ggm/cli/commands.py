@@ -22,7 +22,7 @@ def network(data: Files, output: Output, options: Options) -> None:
 
 
 @command_line("dynamics", "data")
-def dynamics(data: str, output: Output, options: Options) -> None:
+def dynamics(data: Files, output: Output, options: Options) -> None:
     """Networks over time, from diaries, panels or one series."""
     report = report_name(data, "dynamics")
     run("dynamics", lambda: ggm.fit_dynamics(data, **options), output, report)
