@@ -22,6 +22,7 @@ calibrate: .venv/installed-dev
 	$(BIN)/python -m benchmarks.calibration.edges --jobs -1
 	$(BIN)/python -m benchmarks.calibration.shapes
 	$(BIN)/python -m benchmarks.calibration.sparsity
+	$(BIN)/python -m benchmarks.calibration.peers
 	$(BIN)/python -m benchmarks.calibration.roles --jobs -1
 	$(BIN)/python -m benchmarks.calibration.dynamics
 	$(BIN)/python -m benchmarks.calibration.cca

@@ -57,18 +57,19 @@ class Neighbours(Controls):
     def of(cls, correlation: Correlation, dependence: Dependence, heavy_tails: bool) -> Controls:
         matrix, scores = correlation.matrix, correlation.scores
         size, n_samples = len(matrix), correlation.n_samples - correlation.lost_df
-        guide, inflation, tails = matrix, 1.0, 1.0
+        guide, inflation, tails, copies = matrix, 1.0, 1.0, 0
         if scores is not None:
             inflation = dependence.inflation(scores, correlation.table)
+            # A resample repeats rows, which leaves fewer to control for everything with.
+            copies = len(scores) - len(np.unique(scores @ np.cos(np.arange(size))))
             if heavy_tails:
                 guide, tails = _with_equal_rows(scores)
         most = int(min(_MOST_NEIGHBOURS, n_samples // 5, size - 1))
         thresholds = _threshold(
             _CHANCE_NEIGHBOURS / size, (n_samples - 2 - np.arange(most)) / inflation
         )
-        selection = select(
-            guide, thresholds, _plainly_linked(guide, (n_samples - size) / inflation)
-        )
+        linked = _plainly_linked(guide, (n_samples - copies - size) / inflation)
+        selection = select(guide, thresholds, linked)
         del guide
         penalty = _PENALTY_PER_SHORTAGE * shortage_of_rows(correlation)
         ridge = Ridge.of(matrix, np.clip(penalty, _LEAST_PENALTY, _MOST_PER_VARIABLE * size))
