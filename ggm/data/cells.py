@@ -49,8 +49,8 @@ _PATTERNS = {decimal: re.compile(grammar) for decimal, grammar in _GRAMMARS.item
 _ANY_NUMBER = re.compile(rf"-?[0-9]+(?:\.[0-9]+)?|(?:{'|'.join(_GRAMMARS.values())})[*†]*")
 _TICKS = re.compile(r"[1-9][0-9]?([,;|] ?[1-9][0-9]?)*")
 _NUMBER, _LABEL = r"(?P<number>[-+]?[0-9]{1,3})", r"(?P<label>[^\W\d_].*?)"
-_NUMBER_FIRST = re.compile(rf"[(\[]?{_NUMBER} ?[-–—=:：.、)(（\[\]\n]\s*{_LABEL}", re.S)
-_LABEL_FIRST = re.compile(rf"{_LABEL} ?[(（\[\n]{_NUMBER}[)）\]]?")
+_NUMBER_FIRST = re.compile(rf"[(\[]?{_NUMBER}\s?[-–—=:：.、)(（\[\]\n]\s*{_LABEL}", re.S)
+_LABEL_FIRST = re.compile(rf"{_LABEL}\s?[(（\[\n]{_NUMBER}[)）\]]?")
 
 
 def is_number(cell: str) -> bool:

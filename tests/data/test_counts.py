@@ -158,6 +158,14 @@ def test_quantile_normalised_logs_are_no_shares(prepare):
     assert len(prepare(levels[ranks].round(4)).variables) == 150
 
 
+def test_gut_counts_have_edges_and_none_once_shuffled(shared):
+    counts = pd.read_csv(shared / "studies" / "amgut.csv")
+    shuffled = np.random.default_rng(0).permuted(counts, axis=0)
+    real, null = (ggm.fit_network(data, transform="clr") for data in (counts, shuffled))
+    assert len(real.edges) >= 70
+    assert len(null.edges) <= 3
+
+
 @pytest.mark.parametrize("name", ["centred-log-ratios", "counts-numeric-names"])
 def test_independent_taxa_from_the_field_have_no_edge(shared, name):
     network = ggm.fit_network(shared / "field-inputs" / f"{name}.csv")

@@ -80,6 +80,7 @@ FORMS = {
     "commas.csv": (lambda g, to: g.T.to_csv(to, sep=";", decimal=","), True),
     "no-corner.txt": (lambda g, to: g.T.to_csv(to, sep=" ", index_label=False), True),
     "annotated.csv": (lambda g, to: annotated(g).to_csv(to), True),
+    "names-last.csv": (lambda g, to: g.T.assign(gene=g.columns).to_csv(to, index=False), True),
     "rows.xlsx": (lambda g, to: g.T.to_excel(to), True),
     "rows.parquet": (lambda g, to: g.T.to_parquet(to), True),
     "rows.rds": (lambda g, to: rds(g.T, to), True),
@@ -176,6 +177,11 @@ def test_numbers_beside_row_names_are_names(prepare, chain, corner, label):
     table = prepare(chain.to_csv(index_label=corner, quoting=2))
     assert table.variables == tuple(chain)
     np.testing.assert_array_equal(table.values, chain)
+
+
+def test_masses_beside_row_numbers_are_names(prepare, chain):
+    chain.columns = ["1.25", "0.5", "2.125", "0.75", "1.5"]
+    assert prepare(chain.to_csv()).variables == tuple(chain)
 
 
 @pytest.fixture

@@ -23,6 +23,7 @@ WORDINGS = {
     "dash": [f"{j} - {word}" for j, word in enumerate(AGREE, 1)],
     "space": [f"{j} {word}" for j, word in enumerate(AGREE, 1)],
     "number last": [f"{word} ({j})" for j, word in enumerate("vwxyz", 1)],
+    "ends, unbroken": ["1\xa0(No)", "2", "3", "4", "5\xa0=\xa0Yes"],
     "ends": ["1 (Not at all)", "2", "3", "4", "5 (Very much)"],
     "codes": ["A1", "A2", "A3", "A4", "A5"],
 }
@@ -145,6 +146,7 @@ def test_common_names_alone_are_no_tool(prepare, chain):
         ("Age,How true?,,Mood,", ",a,b,c,d", ["Age", "a", "b", "c", "d"]),
         ("pre,pre,post,post,x", "a,b,a,b,", ["pre - a", "pre - b", "post - a", "post - b", "x"]),
         ("v,w,x,y,z", ",Response,Response,Response,Response", list("vwxyz")),
+        ("Survey 7\nAge,How true?,,Mood,", ",a,b,c,d", ["Age", "a", "b", "c", "d"]),
         ("Study,seven,,,", "a,b,c,d,e", list("abcde")),
     ],
 )

@@ -114,7 +114,7 @@ def _skipped(layout: Layout, above: Sequence[Row], footer: int) -> Iterable[Note
     top = layout.first_row if layout.header_row is None else layout.header_row
     if layout.stacked:
         yield Note("layout/stacked")
-    elif title := sum(bool(filled_length(row)) for row in above[:top]):
+    if title := sum(bool(filled_length(row)) for row in above[: top - layout.stacked]):
         yield Note("layout/title", lines=title)
     if layout.header_row is None:
         yield Note("layout/headless")

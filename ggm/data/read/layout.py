@@ -50,12 +50,14 @@ def find_layout(rows: Sequence[Row]) -> Layout:
     if not any(map(any, cells)):
         raise InputError("The file is empty. Give a table with one column for each variable.")
     numbers = numbers_among(chain(*cells))
-    if stacked := _two_header_rows(rows, cells, numbers):
-        return stacked
+    sizes = [len(row) - row.count("") for row in cells]
+    # At the very top, or under a title and details of the export.
+    for top in sorted({next((i for i, n in enumerate(sizes) if n > few), 0) for few in (0, 2)}):
+        if stacked := _two_header_rows(rows[top:], cells[top:], numbers):
+            return Layout(stacked, top + 1, top + 2, stacked=True)
     numeric = _numeric_columns(cells, numbers)
     is_numeric = [position in numeric for position in range(CELLS_SEEN)]
     kinds = [_kind(set(compress(row, is_numeric)) - NO_VALUE, numbers) for row in cells]
-    sizes = [len(row) - row.count("") for row in cells]
     data = [index for index, kind in enumerate(kinds) if kind == "numbers"]
     if not data:
         fullest = sizes.index(max(sizes))
@@ -79,19 +81,18 @@ def find_layout(rows: Sequence[Row]) -> Layout:
     return Layout(numbered_names(max(filled_length(rows[i]) for i in data)), None, first)
 
 
-def _two_header_rows(rows: Sequence[Row], cells: Sequence[Row], numbers: set[str]) -> Layout | None:
-    """A question that spans several columns, with their items in the next row."""
-    top = next(index for index, row in enumerate(cells) if any(row))
-    if len(rows) < top + 3 or not numbers.isdisjoint([*cells[top], *cells[top + 1]]):
-        return None
-    for item, *below in zip_longest(*cells[top + 1 :], fillvalue=""):
+def _two_header_rows(
+    rows: Sequence[Row], cells: Sequence[Row], numbers: set[str]
+) -> tuple[str, ...]:
+    """The names, if questions span several columns and have their items in the next row."""
+    if len(rows) < 3 or not numbers.isdisjoint([*cells[0], *cells[1]]):
+        return ()
+    for item, *below in zip_longest(*cells[1:], fillvalue=""):
         # Under a checkbox, every cell repeats the item.
         if item and item in below and len(set(below) - {""}) > 1:
-            return None
-    width = max(map(filled_length, rows[top : top + 2]))
-    upper, lower = (
-        [*map(str.strip, row[:width]), *[""] * (width - len(row))] for row in rows[top : top + 2]
-    )
+            return ()
+    width = max(map(filled_length, rows[:2]))
+    upper, lower = ([*map(str.strip, row[:width]), *[""] * (width - len(row))] for row in rows[:2])
     questions = upper[:1]
     for cell in upper[1:]:
         questions.append(cell or questions[-1])
@@ -100,14 +101,14 @@ def _two_header_rows(rows: Sequence[Row], cells: Sequence[Row], numbers: set[str
     # Otherwise the upper row is a title, or the lower one has units.
     needs_both = len(repeats) < width and len(set(shared)) > 1 and all(shared)
     if not (needs_both or _NO_ITEM & repeats.keys()) or sum(map(bool, upper)) < 2:
-        return None
+        return ()
     names = []
     for question, item in zip(questions, lower, strict=True):
         if question and spans[question] == 1:
             names.append(question)
         else:
             names.append(item if repeats[item] == 1 else " - ".join(filter(None, [question, item])))
-    return Layout(tuple(names), top + 1, top + 2, stacked=True)
+    return tuple(names)
 
 
 def _are_answers(cells: Sequence[Row], index: int) -> bool:
@@ -183,12 +184,16 @@ def _numbers_are_names(row: Row, below: Sequence[Row], numeric: set[int]) -> boo
 
 
 def _lacks_only_a_corner(row: Row, below: Sequence[Row]) -> bool:
-    """Whether whole numbers stand above row names, as R writes both, with or without a corner."""
+    """Whether numbers stand above row names, as R writes both, with or without a corner."""
     labels = {other[0] for other in below} - {""}
     is_short = all(len(other) == len(row) + 1 and other[-1] for other in below)
     # A matrix may have a blank diagonal.
     has_corner = (not row[0] and row[1] != below[0][0]) or is_short
-    return has_corner and len(labels) == len(below) and "".join(row).isdecimal()
+    if not has_corner or len(labels) < len(below):
+        return False
+    # Otherwise a row of measurements may just lack its first cell.
+    are_names = all(label.isdecimal() or label.startswith("00") for label in labels)
+    return are_names or "".join(row).isdecimal()
 
 
 def _stand_out(names: Row, seen: Sequence[Row]) -> bool:

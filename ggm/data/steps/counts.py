@@ -31,7 +31,7 @@ from ggm.data.steps.log_ratios import (
 )
 
 _ROWS_SEEN = 200
-_ENOUGH_PARTS = 30
+_ENOUGH_PARTS = {"clr": 30, "log-cpm": 1000}
 _MOST_LEVELS = 200
 
 
@@ -57,8 +57,8 @@ def transform_nodes(sheet: Sheet, choice: Choice) -> Sheet:
         if kind != "none" and names:
             values, note = _transformed(kind, numbers, sheet, choice)
             notes = [*numbers.notes, note]
-            if kind == "clr" and len(names) < _ENOUGH_PARTS:
-                notes.append(Note("few_parts", serious=True, parts=len(names)))
+            if len(names) < _ENOUGH_PARTS.get(kind, 0):
+                notes.append(Note(f"few_parts/{kind}", serious=True, parts=len(names)))
         unused = dict(sheet.unused)
         if most and names:
             least = np.argsort(-np.nanvar(values, axis=0), kind="stable")[most:]

@@ -66,14 +66,17 @@ def _transposed(sheet: Sheet, settings: Settings) -> Sheet:
 
 
 def _label_column(sheet: Sheet) -> int | None:
-    """0 if the first column names the rows."""
+    """The column that names the rows: the first, or else one of text under a fitting heading."""
     if not sheet.header or sheet.frame.index.dtype.kind in "OU":
         return None
     name = distinct_names(sheet.header[:1])[0]
     if _is("heading", name) or is_identifier_name(name):
         return 0
     cells = _labels(sheet, 0, _SEEN) if sheet.dtypes[0].kind in "OU" else []
-    return 0 if 2 * sum(map(is_number, cells)) < sum(map(bool, cells)) else None
+    if 2 * sum(map(is_number, cells)) < sum(map(bool, cells)):
+        return 0
+    texts = (j for j, dtype in enumerate(sheet.dtypes) if dtype.kind in "OU")
+    return next((j for j in texts if _is("heading", sheet.header[j])), None)
 
 
 def _labels(sheet: Sheet, position: int | None, most: int) -> list[str]:
@@ -94,8 +97,9 @@ def _sideways_labels(sheet: Sheet) -> list[str]:
         return []
     if _mostly("feature", labels) or _mostly("accession", columns):
         return labels
-    heading = _is("heading", str(sheet.frame.index.name) if position is None else sheet.header[0])
-    if not heading and len(sheet.header[0]) > len("id") and is_identifier_name(sheet.header[0]):
+    name = str(sheet.frame.index.name) if position is None else sheet.header[position]
+    heading = _is("heading", name)
+    if not heading and len(name) > len("id") and is_identifier_name(name):
         return []
     # Observations are numbered under one stem or a few, as in P001; genes each have their own.
     stems = {re.sub(r"[\d\W_]+", "", label) for label in labels}

@@ -25,7 +25,7 @@ def set_ticks_aside(sheet: Sheet, choice: Choice) -> Sheet:
         return sheet
     unused = {}
     for name, position in choice.in_text(sheet).items():
-        cells = map(str, sheet.column(position).array[:_ROWS_SEEN].dropna().unique())
+        cells = (str(cell).strip() for cell in sheet.column(position).array[:_ROWS_SEEN].dropna())
         if are_ticks(cells, among_decimals=sheet.decimal == ","):
             unused[name] = Phrase("unused/ticks")
             if name in choice.roles.named:
