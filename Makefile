@@ -25,6 +25,7 @@ calibrate: .venv/installed-dev
 	$(BIN)/python -m benchmarks.calibration.peers
 	$(BIN)/python -m benchmarks.calibration.roles --jobs -1
 	$(BIN)/python -m benchmarks.calibration.dynamics
+	$(BIN)/python -m benchmarks.calibration.compositions
 	$(BIN)/python -m benchmarks.calibration.cca
 	$(BIN)/python -m benchmarks.calibration.nodes
 	$(BIN)/python -m benchmarks.calibration.resampling --sets 300

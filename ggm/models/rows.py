@@ -107,6 +107,10 @@ def make_plain(table: Table, settings: Settings, adjustment: Adjustment | None =
     plain = _correlated(table, settings, Adjustment())
     if table.values is None or settings.time == "none" or (textbook and settings.time is None):
         return replace(plain, notes=notes)
+    # Samples are mostly listed as they were sequenced, so a drift needs no question.
+    is_listed = table.log_ratios and not (table.time or table.subject or table.cluster)
+    if is_listed and undated_trend(scores_of(plain.of_amounts)).any():
+        settings = replace(settings, time="rows")
     degree = 0
     if table.time or settings.time == "rows":
         # The row numbers must keep their place in resampled rows.

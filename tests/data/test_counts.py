@@ -111,6 +111,12 @@ def test_a_covariate_that_moves_the_parts_leaves_no_edge():
     assert ggm.fit_network(data, transform="clr", given="batch", correction="holm").edges.empty
 
 
+def test_a_drift_along_the_samples_leaves_no_edge():
+    drift = np.outer(np.linspace(0, 1, 400), np.random.default_rng(0).normal(0, 3, 30))
+    network = ggm.fit_network(shares_of(amounts(400, 30) * np.exp(drift)), transform="clr")
+    assert (len(network.edges), network.settings.time) == (0, "rows")
+
+
 @pytest.mark.parametrize(("n_rows", "size"), [(60, 80), (400, 50)])
 def test_the_error_rate_holds_on_counts(n_rows, size):
     found = [

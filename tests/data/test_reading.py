@@ -404,7 +404,7 @@ def test_frames_of_every_type_are_read_and_left_unchanged(prepare, chain):
             ("x", "y"): rating,
             "object": chain.d.astype(object),
             "written": chain.e.astype(str),
-            "category": (chain.a > chain.e).astype(int).astype("category"),
+            "category": (chain.a * chain.e > 0).astype(int).astype("category"),
         }
     )
     before = frame.copy()
