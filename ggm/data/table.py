@@ -114,8 +114,8 @@ class Table:
     row_numbers: Integers | None = None
     # The codes that were read as blanks, which new rows are read with too.
     missing: Declared = field(default_factory=Declared)
-    # The nodes are logs less a level of each row, which ranks or other curves would bring back.
-    log_ratios: bool = False
+    # Logs less a level of each row, which ranks would bring back, each with its counting variance.
+    log_ratios: Mapping[str, float] = field(default_factory=dict)
     # Every column of the file, used or not.
     columns: tuple[Column, ...] = ()
     source: Source = Source("data")

@@ -111,6 +111,12 @@ def test_a_covariate_that_moves_the_parts_leaves_no_edge():
     assert ggm.fit_network(data, transform="clr", given="batch", correction="holm").edges.empty
 
 
+def test_counting_noise_does_not_link_the_neighbours_of_a_part():
+    steps = np.array(steps_apart(ggm.fit_network(counted(amounts(4000, 30, 0.75), depth=100))))
+    assert np.sum(steps == 1) >= 27
+    assert np.sum(steps > 1) <= 4
+
+
 def test_a_drift_along_the_samples_leaves_no_edge():
     drift = np.outer(np.linspace(0, 1, 400), np.random.default_rng(0).normal(0, 3, 30))
     network = ggm.fit_network(shares_of(amounts(400, 30) * np.exp(drift)), transform="clr")

@@ -411,7 +411,8 @@ def test_frames_of_every_type_are_read_and_left_unchanged(prepare, chain):
     table = prepare(frame, na_values=chain.d[0], correlation="polychoric")
     pd.testing.assert_frame_equal(frame, before)
     assert table.variables == ("0", "1.5", "x_y", "object", "written", "category")
-    assert table.ordinal.tolist() == [False, True, True, False, False, True]
+    assert table.ordinal.tolist() == [False, True, True, False, False, False]
+    assert list(table.categories) == ["category"]
     np.testing.assert_array_equal(table.values[:, 2], rating.cat.codes + 1)
     assert np.isnan(table.values[[3, 4, 0], [0, 1, 3]]).all()
 

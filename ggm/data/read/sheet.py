@@ -38,7 +38,7 @@ class Sheet:
     samples: pd.DataFrame | None = None
     # Columns that are no variables, by their distinct names, and why.
     unused: Mapping[str, Phrase] = field(default_factory=dict)
-    log_ratios: bool = False
+    log_ratios: Mapping[str, float] = field(default_factory=dict)
     source: Source = field(default=Source("data"))
     notes: tuple[Note, ...] = ()
 

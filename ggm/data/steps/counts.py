@@ -54,8 +54,13 @@ def transform_nodes(sheet: Sheet, choice: Choice) -> Sheet:
         numbers = _numbers(sheet, block, choice)
         kind = settings.transform or _recognised(numbers)
         names, values, notes = numbers.names, numbers.values, []
+        ratios = dict(sheet.log_ratios)
         if kind != "none" and names:
-            values, note = _transformed(kind, numbers, sheet, choice)
+            if kind == "clr":
+                values, noise, note = _log_ratios(numbers, sheet, choice)
+                ratios |= zip(names, noise.tolist(), strict=True)
+            else:
+                values, note = _logs(kind, numbers)
             notes = [*numbers.notes, note]
             if len(names) < _ENOUGH_PARTS.get(kind, 0):
                 notes.append(Note(f"few_parts/{kind}", serious=True, parts=len(names)))
@@ -69,8 +74,7 @@ def transform_nodes(sheet: Sheet, choice: Choice) -> Sheet:
             for name, column in zip(names, values.T, strict=True)
             if notes and name not in unused
         }
-        is_ratio = sheet.log_ratios or kind == "clr"
-        sheet = replace(sheet.with_columns(columns, *notes), unused=unused, log_ratios=is_ratio)
+        sheet = replace(sheet.with_columns(columns, *notes), unused=unused, log_ratios=ratios)
     return sheet
 
 
@@ -144,31 +148,42 @@ def _recognised(numbers: _Numbers) -> str:
     return "clr"
 
 
-def _transformed(kind: str, numbers: _Numbers, sheet: Sheet, choice: Choice) -> tuple[Floats, Note]:
+def _logs(kind: str, numbers: _Numbers) -> tuple[Floats, Note]:
     names, values = numbers.names, numbers.values
-    if kind == "clr" and len(names) < FEWEST_PARTS:
+    _require_amounts(kind, names, values)
+    if kind == "log-cpm":
+        totals, half = _totals(values), np.min(values, initial=1, where=values > 0) / 2
+        per_million = (values + half) / (totals + 2 * half) * 1e6
+        return np.log2(per_million), Note("transform/log-cpm", names)
+    if (values == 0).any():
+        return np.log(values + values[values > 0].min() / 2), Note("transform/log_shifted", names)
+    return np.log(values), Note("transform/log", names)
+
+
+def _log_ratios(numbers: _Numbers, sheet: Sheet, choice: Choice) -> tuple[Floats, Floats, Note]:
+    """With the variance that counting adds to each."""
+    names, values = numbers.names, numbers.values
+    if len(names) < FEWEST_PARTS:
         raise InputError(
             f"Log-ratios of {len(names)} parts cannot show which are linked: it takes at least "
             f"{FEWEST_PARTS}. Give more parts, or the amounts themselves with `--transform log`."
         )
-    if kind == "clr" and are_centred(values):
-        ratios = centred(values, np.ones(len(names)), _covariates(sheet, choice))
-        return ratios, Note("transform/centred", names)
-    _require_amounts(kind, names, values)
-    if kind == "log":
-        shift = values[values > 0].min() / 2 if (values == 0).any() else 0.0
-        return np.log(values + shift), Note(
-            "transform/log_shifted" if shift else "transform/log", names
-        )
+    slopes: Floats
+    noise: Floats
+    if are_centred(values):
+        logs, slopes, noise, code = values, np.ones(len(names)), np.zeros(len(names)), "centred"
+    else:
+        _require_amounts("clr", names, values)
+        logs, slopes, noise = logs_of_parts(np.where(_totals(values) > 0, values, np.nan))
+        code = choice.settings.transform or "counts"
+    ratios = centred(logs, slopes, _covariates(sheet, choice))
+    return ratios, noise, Note(f"transform/{code}", names)
+
+
+def _totals(values: Floats) -> Floats:
+    """Blank for a sample in which nothing was counted."""
     totals = np.nansum(values, axis=1, keepdims=True)
-    values = np.where(totals > 0, values, np.nan)
-    if kind == "log-cpm":
-        half = np.min(values, initial=1, where=values > 0) / 2
-        return np.log2((values + half) / (totals + 2 * half) * 1e6), Note(
-            "transform/log-cpm", names
-        )
-    code = "transform/clr" if choice.settings.transform else "transform/counts"
-    return centred(*logs_of_parts(values), _covariates(sheet, choice)), Note(code, names)
+    return np.where(totals > 0, totals, np.nan)
 
 
 def _require_amounts(kind: str, names: Sequence[str], values: Floats) -> None:

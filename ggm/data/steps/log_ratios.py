@@ -55,21 +55,25 @@ def ignore_the_total(counts: Floats) -> Flags:
     return np.asarray((slopes + 4 * errors < 0.4) & (np.nanmedian(counts, axis=0) > 2))
 
 
-def logs_of_parts(parts: Floats) -> tuple[Floats, Floats]:
-    """The logs of (rows, parts), and how far each part's log follows that of the row's total.
+def logs_of_parts(parts: Floats) -> tuple[Floats, Floats, Floats]:
+    """The logs of (rows, parts), how far each follows the log of the row's total, and the variance
+    that counting adds to each.
 
     A zero stays a zero when the total grows, so a rare part follows it less than a common one.
     """
-    if not (parts == 0).any():
-        return np.log(parts), np.ones(parts.shape[1])
+    size, has_zeros = parts.shape[1], (parts == 0).any()
     if (parts % 1 > 0).any():
+        if not has_zeros:
+            return np.log(parts), np.ones(size), np.zeros(size)
         parts = parts / np.where(parts > 0, parts, np.inf).min(axis=1, keepdims=True)
     logs = np.log(np.maximum(parts, _ZERO))
-    # For a Poisson count, the slope of E f(x) on the log of its mean is E x (f(x) - f(x - 1)).
-    slopes = parts * (logs - np.log(np.maximum(parts - 1, _ZERO)))
-    if len(logs) >= _ROWS_FOR_A_CURVE:
+    # For a Poisson count x and d = f(x) - f(x - 1), E xd is the slope of E f(x) on the log of the
+    # mean, and E xd² is nearly the variance of f(x).
+    last = logs - np.log(np.maximum(parts - 1, _ZERO))
+    slopes, noise = np.nanmean(parts * last, axis=0), np.nanmean(parts * last**2, axis=0)
+    if has_zeros and len(logs) >= _ROWS_FOR_A_CURVE:
         logs -= _bends(logs)
-    return logs, np.nanmean(slopes, axis=0)
+    return logs, slopes if has_zeros else np.ones(size), noise
 
 
 def _bends(logs: Floats) -> Floats:

@@ -23,6 +23,7 @@ from ggm.estimate.steps import Rows, Step, normal_scores, uniform_scores
 
 _MOST_ROWS_LOST = 0.05
 _FEWEST_ROWS = 4
+_ROWS_FOR_COUNTING = 10
 
 Treatment = Callable[[Table, Floats], Correlation]
 
@@ -151,7 +152,12 @@ def estimate_correlation(
         rows = step(rows)
     joint, values = _side_by_side(table, rows, is_coded)
     correlation = kind.treatments[missing](joint, values)
+    counting = np.array([table.log_ratios.get(name, 0.0) for name in joint.variables])
+    # With fewer rows, the bias of that noise cannot be estimated.
+    is_ample = table.n_rows >= _ROWS_FOR_COUNTING * len(counting)
+    is_counted = counting.any() and is_ample and settings.correlation == "pearson"
     departures = (
+        Phrase("of/counting") if is_counted else None,
         kind.departure,
         *correlation.departures,
         Phrase("of/weights") if table.weights else None,
@@ -161,12 +167,13 @@ def estimate_correlation(
         scale = np.array([np.nanstd(column, ddof=1) for column in joint.rows("Units").T])
     # Subjects' means take away none of the noise, so it is a larger share of what is left.
     left = correlation.scale**2 if table.subject else 1.0
+    noise = kind.noise(joint) / left if kind.noise else None
     correlation = replace(
         correlation,
         lost_df=rows.lost_df,
         gain=rows.gain,
         unweighted=None if unweighted is None else (unweighted, correlation.scale),
-        noise=kind.noise(joint) / left if kind.noise else None,
+        noise=counting / correlation.scale**2 if is_counted else noise,
         notes=rows.notes + correlation.notes,
         scale=scale,
         departures=tuple(filter(None, departures)),
