@@ -47,12 +47,11 @@ def have_unequal_totals(counts: Floats) -> bool:
 
 
 def ignore_the_total(counts: Floats) -> Flags:
-    """The columns, such as an age, that clearly do not rise with the others. A rare part may
-    not."""
-    cells, level = _about_the_means(np.log(counts[counts.any(axis=1)] + _ZERO))
-    slopes = 1 + level @ cells / (level @ level)
-    errors = (cells + level[:, None] * (1 - slopes)).std(axis=0) / np.linalg.norm(level)
-    return np.asarray((slopes + 4 * errors < 0.4) & (np.nanmedian(counts, axis=0) > 2))
+    """The columns, such as an age, that vary too little to follow the level of the others."""
+    logs = np.log(counts[counts.any(axis=1)] + _ZERO)
+    is_steady = np.nanstd(logs, axis=0) < 0.6 * _about_the_means(logs)[1].std()
+    # So does a part that is mostly zero.
+    return np.asarray(is_steady & (np.nanmedian(counts, axis=0) > 2))
 
 
 def logs_of_parts(parts: Floats) -> tuple[Floats, Floats, Floats]:
