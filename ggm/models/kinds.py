@@ -36,6 +36,8 @@ _ROWS_PER_VARIABLE = 5
 _STRENGTH_KEPT = 0.7
 # The z score of a link that is no chance.
 _SURE = 3.0
+# The z score, over all pairs, of a bias whose absence can be seen.
+_PLAIN_BIAS = 8.0
 # The z score at which pairs pass, and how many times as many false ones the bias may let pass.
 _PASSING, _HARMLESS, _GRAVE = 2.5, 1.03, 1.5
 # Latent correlations need this many rows, over the square of the share that the noisiest item has
@@ -165,7 +167,7 @@ def _kinds_for_items(plain: Plain) -> tuple[str, ...]:
     inflation, z = passing.mean() / (2 * special.ndtr(-_PASSING)), _z_scores(numbers)
     # Answers that act on each other as they are given, as in an Ising model, show no such bias.
     sure = coarse_bias(numbers, noise, _SURE) * np.sqrt(numbers.n_samples)
-    if inflation < _HARMLESS or _is_sparser(z, z - sure, by=6):
+    if inflation < _HARMLESS or _is_absent(sure, z):
         return ()
     shared = 1 - np.max(item_noise(numbers.table) * numbers.inverse.diagonal())
     enough = shared * np.sqrt(numbers.n_samples) > np.sqrt(_ROWS_FOR_LATENT)
@@ -196,8 +198,17 @@ def _z_scores(correlation: Correlation) -> Floats:
     return to_pairs(partial_correlations(correlation.inverse)) * np.sqrt(correlation.n_samples)
 
 
-def _is_sparser(z: Floats, rival: Floats, by: float = 1) -> bool:
+def _is_absent(bias: Floats, z: Floats) -> bool:
+    """Whether the scores `z` show none of a predicted `bias` that would be plain to see. A part of
+    it is enough to count, as the prediction is rough."""
+    no_edge = np.abs(z) < np.abs(bias) + _SURE
+    expected = float(np.linalg.norm(bias[no_edge]))
+    shown = z[no_edge] @ bias[no_edge] / max(expected, 1e-12)
+    return bool(expected > _PLAIN_BIAS and shown < max(2, expected / 5))
+
+
+def _is_sparser(z: Floats, rival: Floats) -> bool:
     """Whether the scores `z` are clearly the nearer to zero, in the pairs where either is near."""
     near = np.minimum(np.abs(z), np.abs(rival)) < 2
     z, rival = z[near].clip(-4, 4), rival[near].clip(-4, 4)
-    return bool(np.sum(rival**2 - z**2) > 3 * np.linalg.norm(z - rival) + by)
+    return bool(np.sum(rival**2 - z**2) > 3 * np.linalg.norm(z - rival) + 1)

@@ -82,6 +82,12 @@ def test_relations_that_are_linear_as_given_keep_pearsons(rows):
     assert false <= 1
 
 
+def test_items_that_are_all_skewed_alike_are_still_read_as_latent():
+    network = ggm.fit_network(draw(sim.hub, 5000, 10, sim.skewed_ordinal), correction="holm")
+    assert network.settings.correlation == "latent"
+    assert true_and_false(network, sim.hub) == (9, 0)
+
+
 def test_what_ranks_cannot_take_is_left_to_pearsons():
     frame = draw(sim.chain, 300, 4, sim.log_normal).assign(log=lambda rows: np.log(rows["v0"]))
     with pytest.raises(ggm.InputError, match="determine one another"):

@@ -9,14 +9,18 @@ from ggm.estimate.precision import partial_correlations
 
 # These were set by the calibration study "shapes".
 _MOST_NOISE, _MARGIN, _MOST_USUAL = 0.6, 1.3, 0.5
+_NOISE_OF_YES_NO = 0.35
 _CHANCE, _MAIN, _BEYOND_LEAK = 1.0, 0.7, 1.5
 
 
 def allowance(correlation: Correlation) -> Floats:
     """What to add to each pair's variance. A pair that is high by chance weakens the links that
-    would explain it, so its bias is taken with a margin, and as no less than the usual pair's."""
+    would explain it, so its bias is taken with a margin, and with yes/no items as no less than
+    the usual pair's."""
     assert correlation.noise is not None
     bias = np.abs(coarse_bias(correlation, correlation.noise))
+    if correlation.noise.max() < _NOISE_OF_YES_NO:
+        return (_MARGIN * bias) ** 2
     usual = min(float(np.median(bias)), _MOST_USUAL / np.sqrt(correlation.n_samples))
     return np.maximum(_MARGIN * bias, _MARGIN * usual) ** 2
 
