@@ -78,6 +78,18 @@ def results(frame, network):
 
 
 @pytest.fixture(scope="session")
+def other_models(frame):
+    """Results of the models that are not one network of variables."""
+    series = frame.iloc[:, :4] + 0.5 * frame.iloc[:, 1:5].shift(fill_value=0).to_numpy()
+    groups = {name: name[0].upper() for name in frame}
+    return {
+        "dynamics": ggm.fit_dynamics(series),
+        "blocks": ggm.fit_network(frame, groups=groups, nodes="groups"),
+        "plan": ggm.plan_study(variables=4, edges=2, weight=0.3, simulations=10),
+    }
+
+
+@pytest.fixture(scope="session")
 def browser():
     if CHROMIUM is None:
         pytest.skip("needs Chromium on PATH to open reports")

@@ -231,9 +231,9 @@ SMALLEST_TEXT = """(texts) => Math.min(...texts.filter((text) => text.getBoundin
     .map((text) => text.getAttribute("font-size") * text.ownerSVGElement.getScreenCTM().a))"""
 
 
-@pytest.mark.parametrize("kind", ["compare", "cca", "pair"])
-def test_figures_fit_a_phone_and_can_be_read(show, results, kind):
-    page = show(results[kind], device=PHONE)
+@pytest.mark.parametrize("kind", ["compare", "cca", "pair", "dynamics", "plan"])
+def test_figures_fit_a_phone_and_can_be_read(show, results, other_models, kind):
+    page = show((results | other_models)[kind], device=PHONE)
     assert all(
         svg.bounding_box()["width"] <= 390 for svg in page.locator("figure svg:visible").all()
     )
@@ -269,3 +269,12 @@ def test_a_crowded_heatmap_zooms_in_and_small_measures_are_told_apart(show, make
     nodes = result.nodes.assign(betweenness=-result.nodes["strength"])
     drawn = {mark.key for mark in centrality_chart(nodes, {}, {}, []).marks}
     assert {(nodes["betweenness"].idxmax(),), (nodes["strength"].idxmax(),)} <= drawn
+
+
+@pytest.mark.parametrize("kind", ["dynamics", "blocks"])
+def test_other_models_state_their_threshold_too(show, other_models, tmp_path, kind):
+    page = show(other_models[kind], device=PHONE)
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    table = pd.read_csv(saved(page, "#edges button:visible >> text=Download CSV"))
+    for text in (table["scope"][0], words(other_models[kind].export(tmp_path / "a.svg"))):
+        assert "false discovery rate of 5%" in text

@@ -60,8 +60,8 @@ def firefox(tmp_path):
         process.wait()
 
 
-def test_every_report_starts_in_firefox(firefox, results, tmp_path):
-    for kind, result in results.items():
+def test_every_report_starts_in_firefox(firefox, results, other_models, tmp_path):
+    for kind, result in (results | other_models).items():
         firefox("Navigate", url=result.report(tmp_path / f"{kind}.html").as_uri())
         state = firefox("ExecuteAsyncScript", script=STATE, args=[])["value"]
         assert state == {"ready": True, "blank": 0, "rows": True}, kind

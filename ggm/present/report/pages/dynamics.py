@@ -12,7 +12,7 @@ from ggm.core.wording import count, spelt
 from ggm.estimate.correlation import KINDS
 from ggm.inference.corrections import CORRECTIONS
 from ggm.network.nodes import node_basis
-from ggm.present.charts.legend import legend
+from ggm.present.charts.legend import footnoted, legend
 from ggm.present.charts.network import network_drawing
 from ggm.present.report import methods
 from ggm.present.report.page import (
@@ -31,10 +31,11 @@ from ggm.present.report.references import cited
 from ggm.present.scene.diagram import network_diagram
 from ggm.present.scene.drawing import Drawing, Text, side_by_side, stacked
 from ggm.present.scene.placement import MOST_DRAWN, Scene, build_scene
-from ggm.present.text import decimal, percent, text_width
+from ggm.present.text import decimal, named, percent, text_width
 
 Shown = DynamicsResult | TemporalAnalysis
 
+_MOST_ON_A_PHONE = 12
 _MEANINGS = {
     "temporal": "An arrow says that a higher value than usual predicts the other variable at the "
     "next occasion, given all the rest. A loop is a variable's effect on itself.",
@@ -73,7 +74,7 @@ def page(result: Shown, options: Options) -> Page:
     return Page(
         kind="Networks over time" if temporal.fit.within else "Cross-lagged panel network",
         lede=list(_lede(temporal, result.networks)),
-        sections=list(_sections(temporal, result.networks, _pictures(result, options))),
+        sections=list(_sections(temporal, result.networks, _figures(result, options))),
         methods=list(_methods(temporal, result.networks)),
         labels=temporal.table.labels,
         guide=[*_GUIDE, guide.UNDECIDED, guide.LINEAR, guide.POSITIONS],
@@ -95,7 +96,7 @@ def _lede(temporal: TemporalAnalysis, networks: Mapping[str, NetworkAnalysis]) -
     yield f"These passed their tests ({rate} in each network): {'; '.join(found)}."
     if len(arrows):
         source, target, effect = arrows.iloc[0][["source", "target", "effect"]]
-        source, target = (temporal.table.labels.get(name, name) for name in (source, target))
+        source, target = (named(name, temporal.table.labels) for name in (source, target))
         yield f"The strongest arrow runs from {source} to {target} ({decimal(effect)})."
     yield "A lagged effect is a prediction, not a cause."
 
@@ -116,7 +117,7 @@ def _scene(networks: Mapping[str, NetworkAnalysis], options: Options) -> Scene:
     return build_scene(shared, options.layout)
 
 
-def _pictures(result: Shown, options: Options) -> dict[str, Drawing]:
+def _pictures(result: Shown, options: Options, narrow: bool = False) -> dict[str, Drawing]:
     shared, pictures = _scene(result.networks, options), {}
     place = {name: node for node, name in enumerate(shared.diagram.names)}
     for name, part in result.networks.items():
@@ -134,8 +135,23 @@ def _pictures(result: Shown, options: Options) -> dict[str, Drawing]:
         strokes = scene.strokes(edges.weight)
         title = "Standardised effect" if edges.directed else "Partial correlation"
         drawing = network_drawing(scene, edges, strokes, linked=True)
-        pictures[name] = side_by_side([drawing, legend(scene, strokes, title)])
+        key, text = legend(scene, strokes, title), methods.threshold(part.settings)
+        # A phone shrinks the whole, so the legend goes beneath, enlarged to stay legible.
+        pictures[name] = (
+            stacked([drawing, footnoted(key, text).scaled(max(drawing.width / 400, 1))])
+            if narrow
+            else footnoted(side_by_side([drawing, key]), text)
+        )
     return pictures
+
+
+def _figures(result: Shown, options: Options) -> list[Figure]:
+    fits_a_phone = len(result.networks["temporal"].variables) <= _MOST_ON_A_PHONE
+    narrow = _pictures(result, options, narrow=True) if fits_a_phone else {}
+    return [
+        Figure(name, part, _MEANINGS[name], TITLES[name], narrow.get(name))
+        for name, part in _pictures(result, options).items()
+    ]
 
 
 def _title(text: str) -> Drawing:
@@ -146,9 +162,8 @@ def _title(text: str) -> Drawing:
 def _sections(
     temporal: TemporalAnalysis,
     networks: Mapping[str, NetworkAnalysis],
-    pictures: Mapping[str, Drawing],
+    figures: list[Figure],
 ) -> Iterator[Section]:
-    figures = [Figure(n, part, _MEANINGS[n], TITLES[n]) for n, part in pictures.items()]
     text = "All share one layout. Click a node or a line to follow it through the whole report."
     yield Section("networks", "The networks", [Paragraph(text), *figures], "Networks")
     edges = {TITLES[name]: _edges(name, part) for name, part in networks.items()}
@@ -181,12 +196,16 @@ def _edges(name: str, part: NetworkAnalysis) -> list[Block]:
         f"{counts['undecided']:,} undecided. Lower and upper are the limits of "
         f"{percent(1 - settings.level)} intervals. The clearest come first."
     )
+    text += guide.UNCORRECTED * (settings.correction != "none")
     if len(part.candidates):
         text += " Dotted lines are candidates: the pairs that came closest, but did not pass."
     table = part.pairs.sort_values("p_value", kind="stable")
     titles = _ENDS if part.network.pairs.directed else {}
     bars = (part.network.quantity,)
-    listing = Listing(f"{name}-edges", table, ("source", "target"), bars, columns=titles)
+    scope = f"All pairs, edges or not. {methods.threshold(settings)}"
+    listing = Listing(
+        f"{name}-edges", table, ("source", "target"), bars, columns=titles, scope=scope
+    )
     return [Paragraph(text), listing]
 
 
@@ -203,7 +222,7 @@ def _nodes(temporal: TemporalAnalysis, networks: Mapping[str, NetworkAnalysis]) 
     panels: dict[str, list[Block]] = {}
     for name, part in networks.items():
         lead = "^(out|in)_" if part.network.pairs.directed else "^(strength|expected|close|betw)"
-        nodes = part.nodes.filter(regex=f"{lead}|^(label|group|predictability)$")
+        nodes = part.nodes.filter(regex=f"{lead}|^(group|predictability)$")
         bars = ("out_strength", "in_strength", "strength")
         panels[TITLES[name]] = [Listing(f"{name}-nodes", nodes, ("variable",), bars)]
     return Section("nodes", "Node measures", [Paragraph(text), Choice("Network", panels)], "Nodes")

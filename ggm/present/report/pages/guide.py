@@ -30,3 +30,7 @@ POSITIONS = (
     "Distances mean nothing exact.",
     "The layout only draws linked variables together. Read the lines, not the positions.",
 )
+UNCORRECTED = (
+    " A status is corrected for the number of pairs and an interval is not, so an undecided pair's "
+    "interval can exclude zero or be narrow."
+)

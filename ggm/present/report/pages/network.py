@@ -23,10 +23,6 @@ from ggm.present.scene.placement import MOST_DRAWN, Scene, build_scene
 from ggm.present.text import decimal, named, percent
 
 _CRITERIA = {"ebic": "EBIC", "held_out_loss": "Held-out loss", "edges": "Pairs the lasso selects"}
-_UNCORRECTED = (
-    " A status is corrected for the number of pairs and an interval is not, so an undecided pair's "
-    "interval can exclude zero or be narrow."
-)
 
 
 def figure(result: NetworkAnalysis, options: Options) -> Drawing:
@@ -116,7 +112,7 @@ def _edge_text(result: NetworkAnalysis) -> str:
         f"absent (shown to be within ±{settings.negligible:g}) and {counts['undecided']:,} "
         f"undecided. {size} would be found with 80% power. "
         f"Lower and upper are the limits of {percent(1 - settings.level)} intervals."
-        + _UNCORRECTED
+        + guide.UNCORRECTED
         * (settings.correction != "none")
     )
 
