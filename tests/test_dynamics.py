@@ -12,6 +12,7 @@ from click.testing import CliRunner
 import ggm
 from benchmarks.calibration.dynamics import Study
 from ggm.cli import app
+from ggm.inference.variance.moderation import moderated
 from ggm.present.report.command import reproduce
 
 DIARY = Study(30, 24, beeps=6, effect=0.25)
@@ -226,3 +227,11 @@ def test_public_studies_run_to_the_report(shared, tmp_path, name, pairs):
     result = ggm.fit_dynamics(shared / "studies" / f"{name}.csv")
     assert result.n_pairs == pairs
     assert 'data-name="contemporaneous"' in result.report(tmp_path / "a.html").read_text("utf-8")
+
+
+def test_variances_borrow_from_each_other_unless_one_stands_out():
+    variances = np.random.default_rng(0).chisquare(20, 30) / 20
+    variances[0] = 3.0
+    steadied, df = moderated(variances, np.full(30, 20.0))
+    assert (steadied[0], df[0]) == pytest.approx((3.0, 20), rel=0.01)
+    assert steadied[1:].std() < 0.7 * variances[1:].std()

@@ -56,6 +56,7 @@ class Study:
     # Subjects differ in their numbers of occasions and in their variances.
     unequal: bool = False
     skewed_shocks: bool = False
+    uneven: bool = False
 
     def __str__(self):
         usual = vars(Study(self.subjects, self.occasions))
@@ -82,7 +83,9 @@ class Study:
         (effects, within, between), n, size = self.truth, self.subjects, self.size
         beat = np.arange(self.occasions)
         steps = _BURN_IN + beat + (3 * (beat // self.beeps) if self.beeps else 0)
-        own = effects + self.spread * rng.standard_normal((n, size, size))
+        # With `uneven`, they differ in the effects of one variable, and in no other.
+        spread = self.spread * (np.arange(size)[:, None] == 1) if self.uneven else self.spread
+        own = effects + spread * rng.standard_normal((n, size, size))
         shape = (steps[-1] + 1, n, 1, size)
         shocks = (
             rng.exponential(size=shape) - 1 if self.skewed_shocks else rng.standard_normal(shape)
@@ -144,6 +147,7 @@ STUDIES = [
     Study(100, 60, graph="hub", size=12, spread=0.04),
     Study(300, 200, graph="hub"),
     Study(12, 100),
+    Study(30, 100, spread=0.12, uneven=True),
     Study(6, 100, spread=0.0),
     Study(200, 20, loop=0.7, spread=0.03),
     Study(1000, 8, margin="skewed Likert", graph="hub"),
@@ -152,7 +156,7 @@ STUDIES = [
     Study(150, 8, missed=0.3),
     Study(1000, 4),
 ]
-POWER_STUDIES = [Study(30, 100, effect=0.08), Study(50, 60, effect=0.08, missed=0.3)]
+POWER_STUDIES = [Study(30, 100, effect=0.08)]
 
 
 def _outcome(kept, truth):

@@ -16,6 +16,7 @@ from ggm.data.table import Table
 from ggm.inference.corrections import adjust
 from ggm.models.between import BETWEEN
 from ggm.models.dynamics.between import between_subjects
+from ggm.models.dynamics.design import node_values
 from ggm.models.dynamics.model import CONTEMPORANEOUS, TEMPORAL, DynamicsModel
 from ggm.models.dynamics.temporal import TemporalNetwork
 from ggm.models.rows import varying_within
@@ -172,13 +173,14 @@ def sample_sentence(temporal: TemporalAnalysis) -> str:
 
 def fit_over_time(table: Table, settings: Settings) -> DynamicsResult:
     table.rows("A network over time")
-    varying = varying_within(table)[0]
+    varying = varying_within(table)[0].nodes
     notes = table.notes
-    if stable := [name for name in table.nodes if name not in varying.nodes]:
+    if stable := [name for name in table.nodes if name not in varying]:
         notes += (Note("stable", stable, remedy=option("given", [*table.given, *stable])),)
-    table = replace(table.without(stable), notes=notes)
+        table = table.without(stable)
+    table = replace(table, notes=notes)
     # A missed beep may still have a covariate, or something that never varies.
-    if (missed := np.isnan(table.select(table.nodes).rows("A lag")).all(axis=1)).any():
+    if (missed := np.isnan(node_values(table)).all(axis=1)).any():
         table = table.take(np.flatnonzero(~missed))
     fit = DynamicsModel(settings).fit(table)
     temporal = TemporalAnalysis.of(table, fit, TEMPORAL)

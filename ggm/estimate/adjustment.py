@@ -60,8 +60,10 @@ def subject_means(values: Floats, subjects: Integers, weights: Floats | None = N
     """(subjects, columns), over each subject's observed cells; NaN where it has none."""
     weights = np.ones(len(values)) if weights is None else weights
     members = sparse.csr_array((weights, (subjects, np.arange(len(subjects)))))
-    totals = members @ (1.0 * ~np.isnan(values))
-    return members @ np.nan_to_num(values) / np.where(totals > 0, totals, np.nan)
+    sums, totals = members @ values, members.sum(axis=1)[:, None]
+    if np.isnan(sums).any():
+        sums, totals = members @ np.nan_to_num(values), members @ (1.0 * ~np.isnan(values))
+    return sums / np.where(totals > 0, totals, np.nan)
 
 
 def _within(subjects: Integers, rows: Rows) -> Rows:

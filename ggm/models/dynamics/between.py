@@ -10,9 +10,9 @@ from ggm.estimate.adjustment import subject_means
 from ggm.estimate.steps import Rows
 from ggm.models.base import Fit
 from ggm.models.between import fit_between
-from ggm.models.dynamics.design import scored
+from ggm.models.dynamics.design import node_values, scored
 from ggm.models.dynamics.model import TEMPORAL, DynamicsModel
-from ggm.models.dynamics.pairs import subjects_of
+from ggm.models.dynamics.pairs import centred, subjects_of
 from ggm.models.dynamics.slopes import memory
 
 # What the halves of a series share may move a pair by this many standard errors, and at the very
@@ -27,8 +27,9 @@ def between_subjects(fit: Fit) -> Fit | Note:
     assert isinstance(model, DynamicsModel)
     assert model.design is not None
     table = scored(fit.table, model.settings.correlation)
-    values, nodes = np.array(table.rows("A mean")), table.positions(table.nodes)
+    values, nodes = table.rows("A mean"), table.positions(table.nodes)
     if (smooth := model.design.smooth(table)).shape[1]:
+        values = values.copy()
         values[:, nodes] = Rows(values[:, nodes], controls=smooth).residuals()
     table = replace(table, values=values, ordinal=np.zeros_like(table.ordinal), time=None)
     gap = _gap(table, min(memory(temporal.pairs.to_matrix(temporal.estimate)), 0.99))
@@ -40,15 +41,16 @@ def between_subjects(fit: Fit) -> Fit | Note:
     half = np.maximum((sizes - gap) // 2, 1)[subjects]
     kept = (sizes[subjects] > 1) & ((place < half) | (place >= sizes[subjects] - half) | (gap == 0))
     settings = replace(model.settings, correlation="pearson", missing="auto", method="auto")
-    return fit_between(table.take(kept), settings)
+    return fit_between(table if kept.all() else table.take(kept), settings)
 
 
 def _gap(table: Table, kept: float) -> int | None:
     """How many occasions to leave out between the halves, if any number will do, where each step
     has `kept` so much of a shock."""
-    values, subjects = table.select(table.nodes).rows("A mean"), subjects_of(table)
+    values, subjects = node_values(table), subjects_of(table)
     means, length = subject_means(values, subjects), np.median(np.bincount(subjects))
-    within = np.nanvar(values - means[subjects], axis=0)
+    deviations = centred(values, subjects)
+    within = np.einsum("ij,ij->j", deviations, deviations) / np.sum(~np.isnan(values), axis=0)
     ratio = np.median(within / np.maximum(np.nanvar(means, axis=0), 1e-300))
     gaps = np.arange(max(int(length) - 1, 1))
     half = np.maximum((length - gaps) // 2, 1)

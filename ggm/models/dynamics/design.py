@@ -53,8 +53,14 @@ class Design:
         return np.hstack(parts)
 
 
+def node_values(table: Table) -> Floats:
+    return (table.without(table.given) if table.given else table).rows("A lag")
+
+
 def scored(table: Table, correlation: str) -> Table:
     """`table` with its nodes' margins as this kind of correlation has them."""
+    if not KINDS[correlation].steps:
+        return table
     values, nodes = table.rows("A lag").copy(), table.positions(table.nodes)
     rows = Rows(values[:, nodes])
     for step in KINDS[correlation].steps:
@@ -69,7 +75,7 @@ def choose_design(table: Table, *, latent: bool, may_separate: bool = True) -> D
     sizes = sizes[sizes > 0]
     is_long = may_separate and sizes.sum() >= _FEWEST_PAIRS_EACH * len(sizes)
     within = bool(is_long) or len(sizes) < FEWEST_SUBJECTS
-    values = table.select(table.nodes).rows("A lag")
+    values = node_values(table)
     scores = standardise(centred(values, subjects * within), table.nodes)[0]
     waves = len(np.unique(time.values))
     trend = waves - 1 if not within and waves <= _MOST_WAVES else trend_degree(scores, time.values)
@@ -87,7 +93,7 @@ def lag(table: Table, design: Design) -> tuple[Lagged, Integers, Design]:
     subjects = np.unique(subjects_of(table)[later], return_inverse=True)[1]
     groups = subjects * design.within
     _require_pairs(len(later), len(later) - groups.max(initial=0) - 1, table)
-    values = table.select(table.nodes).rows("A lag")
+    values = node_values(table)
     both = np.hstack([values[later - 1], values[later]])
     rows, df = centred(both, groups), len(later) - groups.max() - 1
     gains = 1 / _overlap(both, table.nodes)

@@ -21,7 +21,14 @@ from ggm.models.base import Fit, Model
 from ggm.models.dynamics import slopes as effects
 from ggm.models.dynamics.coarse import any_coarse
 from ggm.models.dynamics.contemporaneous import residual_correlation
-from ggm.models.dynamics.design import FEWEST_SUBJECTS, Design, choose_design, lag, scored
+from ggm.models.dynamics.design import (
+    FEWEST_SUBJECTS,
+    Design,
+    choose_design,
+    lag,
+    node_values,
+    scored,
+)
 from ggm.models.dynamics.pairs import Lagged, centred, later_rows, subjects_of
 from ggm.models.dynamics.temporal import TemporalNetwork, assess_slopes
 from ggm.models.gaussian import gaussian_network
@@ -91,7 +98,7 @@ class DynamicsModel(Model):
         plain = Plain(used, correlation, Adjustment(), settings)
         contemporaneous, plan = gaussian_network(plain, plan)
         contemporaneous = replace(contemporaneous, steps=(Phrase("done/contemporaneous"),))
-        rows = centred(scores.select(table.nodes).rows("A lag"), subjects_of(table) * design.within)
+        rows = centred(node_values(scores), subjects_of(table) * design.within)
         return Fit(
             replace(self, design=design, plan=plan),
             table,

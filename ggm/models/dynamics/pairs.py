@@ -1,18 +1,20 @@
 """Pairs of consecutive occasions, and each subject's sums of their products."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 
-from ggm.core.arrays import Floats, Integers
+from ggm.core.arrays import Floats, Integers, blocks
 from ggm.data.occasions import FAR, Occasions
 from ggm.data.table import Table
 from ggm.estimate.adjustment import subject_means
 
 # How many steps a shock is followed for.
 REACH = 25
+CELLS_AT_ONCE = 2**15
 
 
 def subjects_of(table: Table) -> Integers:
@@ -33,9 +35,11 @@ def later_rows(table: Table) -> Integers:
 
 def centred(values: Floats, groups: Integers) -> Floats:
     """Less each group's means, with 0 for a blank."""
-    within = np.nan_to_num(values - subject_means(values, groups)[groups], copy=False)
-    # Rounding error must not pass for variation.
-    within[np.abs(within) < 1e-12 * np.abs(values)] = 0.0
+    means, within = subject_means(values, groups), np.empty(values.shape)
+    for block in blocks(len(values), values.shape[1], CELLS_AT_ONCE):
+        part = values[block] - means[groups[block]]
+        # Rounding error must not pass for variation. A blank fails this comparison too.
+        within[block] = np.where(np.abs(part) >= 1e-12 * np.abs(values[block]), part, 0.0)
     return within
 
 
@@ -102,11 +106,16 @@ class Lagged:
         scale = np.sqrt(self.gains.diagonal(self.size))
         return self.rows[:, : self.size] * scale, self.rows[:, self.size :] * scale
 
-    def parts(self, count: int) -> "Lagged":
-        """Each series with two pairs for each of `count` stretches, as so many subjects."""
+    def parts(self, count: int) -> Iterator["Lagged"]:
+        """In batches, each series with two pairs for each of `count` stretches, as so many
+        subjects."""
         sizes = self.sizes[self.subjects]
         place = np.arange(len(sizes)) - (self.sizes.cumsum() - self.sizes)[self.subjects]
-        long, parts = sizes >= 2 * count, count * self.subjects + count * place // sizes
-        parts = np.unique(parts[long], return_inverse=True)[1]
-        rows = centred(self.rows[long], parts)
-        return replace(self, rows=rows, subjects=parts, steps=self.steps[long])
+        long = np.flatnonzero(sizes >= 2 * count)
+        stretches = (count * self.subjects + count * place // sizes)[long]
+        stretches = np.unique(stretches, return_inverse=True)[1]
+        for batch in blocks(stretches[-1] // count + 1, count * self.gains.size):
+            start, stop = np.searchsorted(stretches, [count * batch.start, count * batch.stop])
+            at, parts = long[start:stop], stretches[start:stop] - count * batch.start
+            rows = centred(self.rows[at], parts)
+            yield replace(self, rows=rows, subjects=parts, steps=self.steps[at])

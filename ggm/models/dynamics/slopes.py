@@ -13,9 +13,10 @@ from itertools import islice, pairwise
 import numpy as np
 from scipy import special
 
-from ggm.core.arrays import Floats
+from ggm.core.arrays import Floats, blocks
 from ggm.core.errors import ConvergenceError
-from ggm.models.dynamics.pairs import REACH, Lagged
+from ggm.inference.variance.moderation import moderated
+from ggm.models.dynamics.pairs import CELLS_AT_ONCE, REACH, Lagged
 
 _MOST_ROUNDS = 300
 _TOLERANCE, _ROUGHLY = 1e-7, 2e-3
@@ -106,9 +107,15 @@ def over_subjects(lagged: Lagged, slopes: Floats, ratio: float) -> Slopes:
             break
     # A subject that holds much of a predictor's variation pulls the estimate towards itself.
     shares = np.clip(np.einsum("ij,nji->ni", inverse, information), 0.0, 0.99)[:, :, None]
-    error = np.sqrt(np.sum(influence**2 / (1 - shares), axis=0))
+    variance = np.sum(influence**2 / (1 - shares), axis=0)
     df = np.maximum(shares.sum(axis=0) ** 2 / np.sum(shares**2, axis=0) - 1, 1.0)
-    return Slopes(slopes, error, np.broadcast_to(df, slopes.shape), influence)
+    shocks = residual_sums(lagged.sums.sum(axis=0), slopes)[1].diagonal()
+    usual, df = np.outer(inverse.diagonal(), shocks), np.repeat(df, lagged.size, axis=1)
+    # Subjects differ most in their loops, so those neither lend nor borrow.
+    arrows = ~np.eye(lagged.size, dtype=bool)
+    ratios, df[arrows] = moderated((variance / usual)[arrows], df[arrows])
+    variance[arrows] = ratios * usual[arrows]
+    return Slopes(slopes, np.sqrt(variance), df, influence)
 
 
 def over_occasions(lagged: Lagged, slopes: Floats) -> Slopes:
@@ -122,7 +129,7 @@ def over_occasions(lagged: Lagged, slopes: Floats) -> Slopes:
     sandwich = (pulls.T**2 / spared) @ squares * (len(squares) - size) / df
     usual = np.outer(np.sum(pulls**2, axis=0), squares.sum(axis=0) / df)
     probe = np.triu(np.ones_like(slopes), 1) - np.tril(np.ones_like(slopes), -1)
-    echo = np.vdot(probe, inverse @ _echo(lagged, slopes, probe, np.ones(len(lagged.sizes))))
+    echo = np.vdot(probe, inverse @ _echo(lagged, slopes, probe[None], np.ones(len(lagged.sizes))))
     stretch = 1 / (1 - np.clip(echo / np.vdot(probe, probe), 0.0, 0.9))
     return Slopes(slopes, np.sqrt(np.maximum(usual, sandwich)) * stretch, np.full_like(slopes, df))
 
@@ -133,7 +140,20 @@ def differences(lagged: Lagged, slopes: Floats) -> Differences | None:
     count = int(np.clip(np.median(lagged.sizes) // _PAIRS_IN_STRETCH, 2, _MOST_STRETCHES))
     if np.count_nonzero(lagged.sizes >= 2 * count) < _FEWEST_TO_COMPARE:
         return None
-    parts, size, total = lagged.parts(count), lagged.size, lagged.sums.sum(axis=0) / lagged.df.sum()
+    total = lagged.sums.sum(axis=0) / lagged.df.sum()
+    batches = (_agreement(parts, count, slopes, total) for parts in lagged.parts(count))
+    products, worth, evidence = map(np.concatenate, zip(*batches, strict=True))
+    variance = products.sum(axis=0) / max(worth.sum(), 1e-300)
+    t = evidence.mean(axis=0) / np.maximum(evidence.std(axis=0, ddof=1), 1e-300)
+    p_value = special.stdtr(len(evidence) - 1, -t * np.sqrt(len(evidence)))
+    ratio = np.mean(variance / residual_sums(total, slopes)[1].diagonal())
+    return Differences(variance, p_value, max(float(ratio), 0.0))
+
+
+def _agreement(parts: Lagged, count: int, slopes: Floats, total: Floats) -> list[Floats]:
+    """For each subject: the products of its stretches' departures from `slopes`, what those are
+    worth, and the products on a common scale. `total` is the covariance of all pairs."""
+    size = parts.size
     inverse = np.linalg.inv(total[:size, :size])
 
     def so_far(of_parts: np.ndarray) -> tuple[Floats, Floats]:
@@ -141,18 +161,16 @@ def differences(lagged: Lagged, slopes: Floats) -> Differences | None:
         values = of_parts.reshape(-1, count, *of_parts.shape[1:])
         return values[:, :-1].cumsum(axis=1), values[:, 1:]
 
-    products = np.multiply(*so_far(inverse @ _scores(parts, slopes)))
-    worth = np.einsum("ij,nij->n", inverse, parts.sums[:, :size, :size]) / size
-    variance = products.sum(axis=(0, 1)) / max(np.vdot(*so_far(worth)), 1e-300)
+    products = np.multiply(*so_far(inverse @ _scores(parts, slopes, of_all=False)))
+    worth = np.multiply(
+        *so_far(np.einsum("ij,nij->n", inverse, parts.sums[:, :size, :size]) / size)
+    )
     # Subjects who vary much would drown the rest. Only earlier stretches may set the weights, since
     # a score has a mean of zero whatever came before it, but not whatever came with it.
     scale = so_far(np.einsum("nii->ni", parts.sums))[0] / so_far(parts.df)[0][..., None]
     scale += _SMALLEST_SCALE * total.diagonal()
-    evidence = np.sum(products / scale[..., :size, None] / scale[..., None, size:], axis=1)
-    t = evidence.mean(axis=0) / np.maximum(evidence.std(axis=0, ddof=1), 1e-300)
-    p_value = special.stdtr(len(evidence) - 1, -t * np.sqrt(len(evidence)))
-    ratio = np.mean(variance / residual_sums(total, slopes)[1].diagonal())
-    return Differences(variance, p_value, max(float(ratio), 0.0))
+    evidence = products / scale[..., :size, None] / scale[..., None, size:]
+    return [part.sum(axis=1) for part in (products, worth, evidence)]
 
 
 def _weights(lagged: Lagged, ratio: float) -> tuple[Floats, Floats]:
@@ -168,15 +186,19 @@ def _weights(lagged: Lagged, ratio: float) -> tuple[Floats, Floats]:
     return weights, weights @ predictors
 
 
-def _scores(lagged: Lagged, slopes: Floats) -> Floats:
-    """Each subject's products of predictors and residuals, less what they are expected to be."""
+def _scores(lagged: Lagged, slopes: Floats, *, of_all: bool = True) -> Floats:
+    """Each subject's products of predictors and residuals, less what they are expected to be.
+
+    Only the scores `of_all` subjects together have the bias of a short series.
+    """
     mixed, squares = residual_sums(lagged.sums, slopes)
     if not lagged.within:
         return mixed
     of_mean, of_series = np.array(list(_leaks(lagged, slopes))).swapaxes(0, 1)
     shares = lagged.sizes / lagged.sizes.sum()
     leak = np.tensordot(lagged.followers, of_mean, 1)
-    leak += shares[:, None, None] * np.tensordot(shares @ lagged.followers, of_series, 1)
+    if of_all:
+        leak += shares[:, None, None] * np.tensordot(shares @ lagged.followers, of_series, 1)
     return mixed + leak @ squares / np.maximum(lagged.df, 1)[:, None, None]
 
 
@@ -202,4 +224,6 @@ def _echo(lagged: Lagged, slopes: Floats, changes: Floats, worth: Floats) -> Flo
             leak += own * leaks[0] + shared * leaks[1]
         return leak @ residual_sums(total, at)[1]
 
-    return (correction(slopes + _NUDGE * changes) - correction(slopes)) / _NUDGE
+    parts = blocks(len(changes), slopes.size, CELLS_AT_ONCE)
+    moved = np.concatenate([correction(slopes + _NUDGE * changes[part]) for part in parts])
+    return (moved - correction(slopes)) / _NUDGE

@@ -50,5 +50,7 @@ def assess_slopes(slopes: Slopes, settings: Settings, description: Phrase) -> Ed
         detectable=min(float(detectable_t(tail, float(np.median(df))) * np.median(error)), 1.0),
         marginal_critical=np.nan,
         description=description,
-        papers=("White, 1980",) if slopes.influence is None else ("Liang & Zeger, 1986",),
+        papers=("White, 1980",)
+        if slopes.influence is None
+        else ("Liang & Zeger, 1986", "Smyth, 2004"),
     )

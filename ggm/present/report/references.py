@@ -57,6 +57,9 @@ REFERENCES = {
     "Schäfer & Strimmer, 2005": "Schäfer, J., & Strimmer, K. (2005). A shrinkage approach to "
     "large-scale covariance matrix estimation and implications for functional genomics. "
     "Statistical Applications in Genetics and Molecular Biology, 4(1), Article 32.",
+    "Smyth, 2004": "Smyth, G. K. (2004). Linear models and empirical Bayes methods for assessing "
+    "differential expression in microarray experiments. Statistical Applications in Genetics and "
+    "Molecular Biology, 3(1), Article 3.",
     "van Borkulo et al., 2023": "van Borkulo, C. D., van Bork, R., Boschloo, L., Kossakowski, J. "
     "J., Tio, P., Schoevers, R. A., Borsboom, D., & Waldorp, L. J. (2023). Comparing network "
     "structures on three aspects: A permutation test. Psychological Methods, 28(6), 1273–1285.",
