@@ -17,7 +17,7 @@ from ggm.models.dynamics.slopes import memory
 
 # What the halves of a series share may move a pair by this many standard errors, and at the very
 # most by the second number. Set by the calibration study "dynamics".
-_HARMLESS, _BEARABLE = 0.5, 1.5
+_HARMLESS, _BEARABLE = 0.5, 1.0
 
 
 def between_subjects(fit: Fit) -> Fit | Note:
