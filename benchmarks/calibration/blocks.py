@@ -110,7 +110,7 @@ def outcomes(cell, sets):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sets", type=int, default=100)
+    parser.add_argument("--sets", type=int, default=30)
     parser.add_argument("--only", default="", help="run the rows whose name matches this")
     options = parser.parse_args()
     one_thread()

@@ -1,6 +1,6 @@
 """Do the omnibus tests of many groups hold their level, and match the pairwise tests' power?
 
-python -m benchmarks.calibration.omnibus [--sets N] [--only PATTERN]
+python -m benchmarks.calibration.omnibus [--times N] [--only PATTERN]
 """
 
 import argparse
@@ -40,6 +40,7 @@ class Cell:
     edges: int = 1
     shared: float = 0.0
     matrices: bool = False
+    sets: int = 160
 
 
 _THREE, _SIX, _HEAVY = (80, 200, 500), (60, 100, 150, 200, 300, 500), simulate.multivariate_t
@@ -47,17 +48,13 @@ _THREE, _SIX, _HEAVY = (80, 200, 500), (60, 100, 150, 200, 300, 500), simulate.m
 CELLS = [
     Cell("Gaussian", _THREE),
     Cell("Gaussian, hub", _SIX, graph=simulate.hub),
-    Cell("Multivariate t, 5 df", _THREE, rows=_HEAVY),
-    Cell("Multivariate t, 5 df", _SIX, rows=_HEAVY),
-    Cell("Outlying rows, hub", (100, 300, 1000, 3000), graph=simulate.hub,
-         rows=simulate.contaminated),
-    Cell("The same subjects thrice", (150, 150, 150), shared=0.7),
-    Cell("Matrices", (40, 100, 400, 900), matrices=True),
-    Cell("One edge differs in one group", _THREE, shifts=(0, -0.25, 0)),
-    Cell("One edge is high in one, low in one", _THREE, shifts=(0, -0.15, 0.1)),
-    Cell("Five edges differ a little", _THREE, shifts=(0, -0.13, 0), edges=5),
-    Cell("One edge differs in two of four, t", (100, 200, 300, 400), rows=_HEAVY,
-         shifts=(0, -0.25, -0.25, 0)),
+    Cell("Multivariate t, 5 df", _THREE, rows=_HEAVY, sets=100),
+    Cell("Multivariate t, 5 df", _SIX, rows=_HEAVY, sets=50),
+    Cell("The same subjects thrice", (150, 150, 150), shared=0.7, sets=100),
+    Cell("Matrices", (40, 100, 400, 900), matrices=True, sets=100),
+    Cell("One edge differs in one group", _THREE, shifts=(0, -0.25, 0), sets=30),
+    Cell("One edge is high in one, low in one", _THREE, shifts=(0, -0.15, 0.1), sets=30),
+    Cell("Five edges differ a little", _THREE, shifts=(0, -0.13, 0), edges=5, sets=30),
 ]  # fmt: skip
 
 
@@ -113,7 +110,6 @@ def rejections(cell, sets, permutations):
 def _row(cell, sets):
     # The fewest permutations with which the level can be met exactly, after Holm's correction.
     n_tests = len(cell.n_rows) * (len(cell.n_rows) - 1) // 2 if cell.shifts else 1
-    sets = sets // 4 if cell.shifts else sets
     whole, by_edge, pairwise, structure = rejections(cell, sets, 20 * n_tests - 1)
     sizes = " + ".join(map(str, cell.n_rows))
     return cell.name, sizes, sets, whole, structure if cell.shifts else None, by_edge, pairwise
@@ -121,14 +117,18 @@ def _row(cell, sets):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sets", type=int, default=200, help="a quarter as many for power")
+    parser.add_argument("--times", type=int, default=1, help="multiplies the number of data sets")
     parser.add_argument("--only", default="", help="run the rows whose name matches this")
     options = parser.parse_args()
     one_thread()
     print("Rejections at 5%. Groups always differ in means and scales.\n")
     print_table(
         ["Data", "Rows", "Sets", "Omnibus", "Pairwise", "An edge: omnibus", "An edge: pairwise"],
-        (_row(cell, options.sets) for cell in CELLS if re.search(options.only, cell.name)),
+        (
+            _row(cell, cell.sets * options.times)
+            for cell in CELLS
+            if re.search(options.only, cell.name)
+        ),
     )
 
 
