@@ -7,6 +7,7 @@ import numpy as np
 from ggm.core.notes import Note
 from ggm.data.table import Table
 from ggm.estimate.adjustment import subject_means
+from ggm.estimate.correlation.base import incomplete_rows
 from ggm.estimate.steps import Rows
 from ggm.models.base import Fit
 from ggm.models.between import fit_between
@@ -35,6 +36,10 @@ def between_subjects(fit: Fit) -> Fit | Note:
     gap = _gap(table, min(memory(temporal.pairs.to_matrix(temporal.estimate)), 0.99))
     if gap is None:
         return Note("no_between/short")
+    # A half of very few occasions is easily left with no value, and then shows no error.
+    complete = ~incomplete_rows(values)
+    if gap and 0.4 < complete.mean() < 1:
+        table = table.take(complete)
     subjects = subjects_of(table)
     sizes = np.bincount(subjects)
     place = np.arange(len(subjects)) - (sizes.cumsum() - sizes)[subjects]
