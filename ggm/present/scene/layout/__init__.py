@@ -16,7 +16,7 @@ from ggm.present.scene.nodes import NodeStyle
 
 
 @dataclass(frozen=True)
-class Layout:
+class Arrangement:
     """A way to place nodes, and what a diagram `needs` for it to apply."""
 
     place: Callable[[Diagram, NodeStyle], Points]
@@ -26,14 +26,14 @@ class Layout:
 
 
 LAYOUTS = {
-    "force": Layout(by_force, labels_outward=False),
-    "circle": Layout(by_circle),
-    "groups": Layout(
+    "force": Arrangement(by_force, labels_outward=False),
+    "circle": Arrangement(by_circle),
+    "groups": Arrangement(
         by_groups,
         applies=lambda diagram: len(set(diagram.group)) > 1,
         needs="at least two groups or communities. Give `--groups`",
     ),
-    "blocks": Layout(
+    "blocks": Arrangement(
         by_blocks,
         applies=lambda diagram: diagram.blocks is not None,
         needs="two blocks. Name them with `--x` and `--y`",
