@@ -3,7 +3,8 @@ import inspect
 import pytest
 
 import ggm
-from ggm.core.settings import COMMAND_OPTIONS, OPTIONS, make_settings
+from ggm.core.commands import COMMAND_OPTIONS, make_settings
+from ggm.core.settings import OPTIONS
 
 
 @pytest.mark.parametrize(

@@ -15,9 +15,10 @@ from ggm.analysis.network import NetworkResult
 from ggm.analysis.pair import PairResult, fit_pair
 from ggm.analysis.plan import PlanResult, pilot_of, plan_for
 from ggm.analysis.remedies import suggesting_remedies
+from ggm.core.commands import COMMAND_OPTIONS, default_for, make_settings, meaning_for
 from ggm.core.errors import InputError
 from ggm.core.notes import Note
-from ggm.core.settings import COMMAND_OPTIONS, Settings, default_for, make_settings, meaning_for
+from ggm.core.settings import Settings
 from ggm.core.wording import spelt
 from ggm.data.apart import prepare_groups
 from ggm.data.choose import Needs

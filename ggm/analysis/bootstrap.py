@@ -12,9 +12,10 @@ from scipy import special
 from ggm.analysis.network import NetworkResult
 from ggm.analysis.result import Result
 from ggm.core.arrays import Floats, Integers
+from ggm.core.commands import make_settings
 from ggm.core.errors import InputError
 from ggm.core.notes import Note
-from ggm.core.settings import Settings, make_settings
+from ggm.core.settings import Settings
 from ggm.core.wording import count, name_list, suggestion
 from ggm.inference.units import Units
 from ggm.resample.draws import BootstrapJob

@@ -12,16 +12,16 @@ from scipy import special
 from ggm.analysis.network import NetworkResult, notes_on
 from ggm.analysis.result import Result
 from ggm.core.arrays import pair_ends
-from ggm.core.errors import InputError
-from ggm.core.notes import Note
-from ggm.core.settings import (
+from ggm.core.commands import (
     ANALYSIS_OPTIONS,
     DESCRIPTION_OPTIONS,
     PILOT_OPTIONS,
-    Settings,
     default_for,
     make_settings,
 )
+from ggm.core.errors import InputError
+from ggm.core.notes import Note
+from ggm.core.settings import Settings
 from ggm.core.wording import Phrase, name_list, option
 from ggm.data.read.sheet import numbered_names
 from ggm.data.request import Request

@@ -7,16 +7,8 @@ from typing import Any
 import click
 
 from ggm.cli.output import OUTPUT_FLAGS, Output
-from ggm.core.settings import (
-    COMMAND_OPTIONS,
-    OPTIONS,
-    TOPICS,
-    default_for,
-    flag,
-    meaning_for,
-    takes_list,
-    words_for,
-)
+from ggm.core.commands import COMMAND_OPTIONS, TOPICS, default_for, meaning_for, words_for
+from ggm.core.settings import OPTIONS, flag
 
 _DATA = (
     "DATA is a CSV, TSV, Excel, SPSS, Stata, SAS, Parquet, NumPy, Matrix Market, GEO, h5ad or rds "
@@ -63,15 +55,15 @@ def command_line(command: str, *arguments: str) -> Callable[[Callable[..., None]
 
 def _setting_flag(command: str, name: str) -> click.Option:
     """Values stay text here: `make_settings` checks them, as it does for Python."""
-    metadata, default = OPTIONS[name].metadata, default_for(command, name)
-    choices = words_for(command, name) + ("N",) * (metadata["number"] is not None)
+    option, default = OPTIONS[name], default_for(command, name)
+    choices = words_for(command, name) + ("N",) * (option.number is not None)
     meaning = meaning_for(command, name).replace("`", "") + (
         f" [default: {default}]" if default else ""
     )
-    if metadata["shown"] == "FLAG":
+    if option.kind == "switch":
         return click.Option([f"{flag(name)}/{flag('no_' + name)}"], help=meaning, default=None)
-    shown = metadata["shown"] or "|".join(choices)
-    return click.Option([flag(name)], help=meaning, metavar=shown, multiple=takes_list(name))
+    shown = option.placeholder or "|".join(choices)
+    return click.Option([flag(name)], help=meaning, metavar=shown, multiple=option.is_repeatable)
 
 
 def _value(given: str | tuple[str, ...] | None) -> Any:

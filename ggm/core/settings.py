@@ -1,13 +1,13 @@
 """Every option, defined once for the command line and for Python."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, fields
 from numbers import Real
-from typing import Any
+from typing import Any, Literal
 
 from ggm.core.errors import InputError
-from ggm.core.wording import name_list, option, suggestion
+from ggm.core.wording import option
 
 # Names, ranges, globs or groups: one comma-separated string, or a sequence of them.
 Columns = str | Iterable[Any] | None
@@ -27,6 +27,22 @@ class Number:
     whole: bool = False
 
 
+@dataclass(frozen=True)
+class Option:
+    """What an option means and takes. Help shows its `words`, unless it has a `placeholder`."""
+
+    default: Any
+    meaning: str
+    kind: Literal["value", "switch", "column", "columns", "codes", "values"] = "value"
+    words: tuple[str, ...] = ()
+    number: Number | None = None
+    placeholder: str = ""
+
+    @property
+    def is_repeatable(self) -> bool:
+        return self.kind in ("columns", "codes", "values")
+
+
 _SHARE = Number("a number between 0 and 1", lambda value: 0 < value < 1)
 _NOT_NEGATIVE = Number("a number of at least 0", lambda value: value >= 0)
 _DRAWS = Number("a whole number from 0 to 1,000,000", lambda value: 0 <= value <= 1e6, whole=True)
@@ -36,16 +52,8 @@ def _upto(least: int, most: int) -> Number:
     return Number(f"a whole number from {least} to {most:,}", lambda v: least <= v <= most, True)
 
 
-def _option(
-    default: Any,
-    meaning: str,
-    *,
-    words: tuple[str, ...] = (),
-    number: Number | None = None,
-    shown: str = "",
-) -> Any:
-    metadata = {"meaning": meaning, "words": words, "number": number, "shown": shown}
-    return field(default=default, metadata=metadata)
+def _option(default: Any, meaning: str, **details: Any) -> Any:
+    return field(default=default, metadata={"option": Option(default, meaning, **details)})
 
 
 def _choice(meaning: str, *words: str, number: Number | None = None) -> Any:
@@ -53,7 +61,15 @@ def _choice(meaning: str, *words: str, number: Number | None = None) -> Any:
 
 
 def _columns(meaning: str) -> Any:
-    return _option(None, meaning, shown="COLS")
+    return _option(None, meaning, kind="columns", placeholder="COLS")
+
+
+def _column(meaning: str) -> Any:
+    return _option(None, meaning, kind="column", placeholder="COLUMN")
+
+
+def _codes(meaning: str) -> Any:
+    return _option(None, meaning, kind="codes", placeholder="CODES")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,23 +78,23 @@ class Settings:
 
     columns: Columns = _columns("Columns to use: names, A1..O5 ranges, globs or group names.")
     exclude: Columns = _columns("Columns to leave out.")
-    groups: Any = _option(None, "A table of variable, group and optional label.", shown="FILE")
+    groups: Any = _option(
+        None, "A table of variable, group and optional label.", placeholder="FILE"
+    )
     n: float | None = _option(
         None,
         "The data are a correlation or covariance matrix from this many rows.",
         number=Number("a number of at least 3", lambda value: value >= 3),
     )
-    na_values: Any = _option(
-        None, "Codes that mean missing: -99,999 or, for some columns, q1..q6:9.", shown="CODES"
+    na_values: Any = _codes("Codes that mean missing: -99,999 or, for some columns, q1..q6:9.")
+    real_values: Any = _codes("Values that look like missing codes but are real.")
+    encoding: str | None = _option(
+        None, "Text encoding, in place of the guess.", placeholder="NAME"
     )
-    real_values: Any = _option(
-        None, "Values that look like missing codes but are real.", shown="CODES"
-    )
-    encoding: str | None = _option(None, "Text encoding, in place of the guess.", shown="NAME")
     decimal: str | None = _option(None, "Decimal mark, in place of the guess.", words=(".", ","))
-    sheet: str | int | None = _option(None, "Excel sheet to read.", shown="NAME")
+    sheet: str | int | None = _option(None, "Excel sheet to read.", placeholder="NAME")
     transpose: bool | None = _option(
-        None, "The variables are in rows; or are not, whatever it looks like.", shown="FLAG"
+        None, "The variables are in rows; or are not, whatever it looks like.", kind="switch"
     )
     transform: str | None = _option(
         None,
@@ -92,7 +108,10 @@ class Settings:
         number=Number("a whole number of at least 2", lambda value: value >= 2, whole=True),
     )
     answers: Any = _option(
-        None, "The order of answers in words: 'Never<Rarely<Often'. Repeatable.", shown="A<B<C"
+        None,
+        "The order of answers in words: 'Never<Rarely<Often'. Repeatable.",
+        kind="values",
+        placeholder="A<B<C",
     )
 
     nodes: str = _choice("With groups, each of `--groups` is one node.", "variables", "groups")
@@ -100,20 +119,23 @@ class Settings:
     y: Columns = _columns("Second block of variables for CCA.")
     given: Columns = _columns("Covariates to control for, numeric or categorical.")
     samples: Any = _option(
-        None, "A sample sheet, whose columns can have any role but that of a node.", shown="FILE"
+        None,
+        "A sample sheet, whose columns can have any role but that of a node.",
+        placeholder="FILE",
     )
     nominal: Columns = _columns("Unordered categories. Each is one node.")
-    subject: str | None = _option(
-        None, "Repeated measures: the column that marks each subject, or none.", shown="COLUMN"
+    subject: str | None = _column("Repeated measures: the column that marks each subject, or none.")
+    time: str | None = _column(
+        "The column that orders the rows; rows for their own order; or none."
     )
-    time: str | None = _option(
-        None, "The column that orders the rows; rows for their own order; or none.", shown="COLUMN"
-    )
-    day: str | None = _option(None, "The column of days, within which time runs.", shown="COLUMN")
-    weights: str | None = _option(None, "The column of sampling weights.", shown="COLUMN")
-    by: str | None = _option(None, "The column that says which group a row is in.", shown="COLUMN")
+    day: str | None = _column("The column of days, within which time runs.")
+    weights: str | None = _column("The column of sampling weights.")
+    by: str | None = _column("The column that says which group a row is in.")
     between: Any = _option(
-        None, "Two values of `--by` to compare (default: all pairs).", shown="A,B"
+        None,
+        "Two values of `--by` to compare (default: all pairs).",
+        kind="values",
+        placeholder="A,B",
     )
 
     correlation: str = _choice(
@@ -152,9 +174,7 @@ class Settings:
         "t is the textbook test; auto picks one that is valid for these data.",
         *("auto", "t", "robust", "neighbours"),
     )
-    cluster: str | None = _option(
-        None, "The column that marks rows which belong together, or none.", shown="COLUMN"
-    )
+    cluster: str | None = _column("The column that marks rows which belong together, or none.")
     correction: str = _choice(
         "Correction over all pairs.", "bh", "by", "holm", "bonferroni", "none"
     )
@@ -209,7 +229,7 @@ class Settings:
         "Worker processes for resampling; -1 uses every core.",
         number=Number("-1 or a whole number of at least 1", lambda v: v == -1 or v >= 1, True),
     )
-    scheduler: str | None = _option(None, "Resample on this Dask cluster.", shown="ADDRESS")
+    scheduler: str | None = _option(None, "Resample on this Dask cluster.", placeholder="ADDRESS")
 
     def __getitem__(self, name: str) -> Any:
         return getattr(self, name)
@@ -218,106 +238,7 @@ class Settings:
         return {name: getattr(self, name) for name in OPTIONS}
 
 
-OPTIONS = {option.name: option for option in fields(Settings)}
-
-_FILE = (
-    "groups",
-    "na_values",
-    "real_values",
-    "encoding",
-    "decimal",
-    "sheet",
-    "transpose",
-    "answers",
-    "transform",
-)
-_TABLE = ("columns", "exclude", *_FILE)
-_CORRELATION = ("correlation", "ordinal", "missing")
-_ESTIMATOR = ("method", "penalty", "gamma", "solver")
-_EDGES = ("correction", "keep", "min_weight", "negligible")
-_TEST = ("test", "cluster", "level")
-_WORKERS = ("seed", "jobs", "scheduler")
-_ROLES = ("given", "samples", "nominal", "subject", "time", "day", "weights")
-_FIT = (*_TABLE, "most_variable", *_ROLES, *_CORRELATION, *_ESTIMATOR, *_EDGES, *_TEST)
-_STUDY = ("power", "weight_recovery", "strength_recovery", "likert", "blanks", "simulations")
-# What a plan applies to each simulated study, and what it takes in place of a pilot.
-ANALYSIS_OPTIONS = (
-    *("correlation", "missing", *_ESTIMATOR, "correction", "keep", "min_weight", "test", "level"),
-)
-DESCRIPTION_OPTIONS = ("variables", "edges", "weight")
-PILOT_OPTIONS = (*_TABLE, "most_variable", *_ROLES, "n", "ordinal", "cluster")
-
-# The headings under which help lists the options.
-TOPICS = {
-    "The study": (*DESCRIPTION_OPTIONS, *_STUDY),
-    "Blocks and groups": ("nodes", "x", "y", "by", "between"),
-    "Roles of columns": _ROLES,
-    "Data": (*_TABLE, "most_variable", "n"),
-    "Model": (*_CORRELATION, *_ESTIMATOR),
-    "Tests": (*_TEST, *_EDGES, "top"),
-    "Resampling": ("bootstrap", "permutations", *_WORKERS),
-}
-
-# The options that each command, and the Python function behind it, takes.
-COMMAND_OPTIONS = {
-    "network": (*_FIT, "nodes", "top", "n", "x", "y", "bootstrap", *_WORKERS),
-    "cca": (
-        *("x", "y", *_ROLES, "exclude", *_FILE, "n", *_CORRELATION, "method", "penalty"),
-        *(*_TEST, "permutations", "seed"),
-    ),
-    "pair": (*_ROLES, *_TABLE, "n", *_CORRELATION, *_TEST),
-    "compare": ("by", "between", *_FIT, "n", "permutations", *_WORKERS),
-    "check": (*_TABLE, "most_variable", *_ROLES, "n", *_CORRELATION, "cluster"),
-    "dynamics": (
-        *(*_TABLE, "given", "samples", "subject", "time", "day", "correlation"),
-        *("correction", "min_weight", "negligible", "level", "top", "bootstrap", *_WORKERS),
-    ),
-    "plan": (*DESCRIPTION_OPTIONS, *_STUDY, *PILOT_OPTIONS, *ANALYSIS_OPTIONS, *_WORKERS),
-}
-
-# An option, when it has an effect, and why it has none otherwise.
-_Condition = tuple[str, Callable[[Settings], bool], str]
-_LASSO = ("auto", "glasso")
-_OF_ITEMS: _Condition = (
-    "ordinal",
-    # It also keeps a covariate from being taken for codes.
-    lambda s: s.correlation in ORDINAL_KINDS or s.given is not None,
-    "this kind of correlation treats ordinal columns like any other",
-)
-_OF_FITS: list[_Condition] = [
-    _OF_ITEMS,
-    ("penalty", lambda s: s.method != "inverse", "inversion has none, unlike `--method glasso`"),
-    ("gamma", lambda s: s.method in _LASSO and s.penalty == "ebic", "it tunes the lasso's EBIC"),
-    ("solver", lambda s: s.method in (*_LASSO, "stepwise"), "this method runs no lasso"),
-    ("negligible", lambda s: s.keep == "tested", "selected edges are not tested"),
-    ("jobs", lambda s: s.scheduler is None, "the cluster of `--scheduler` has its own workers"),
-]
-_CONDITIONS: dict[str, list[_Condition]] = {
-    "network": [
-        *_OF_FITS,
-        *(
-            (name, lambda s: s.keep == "tested", "nothing is tested")
-            for name in ("correction", "top")
-        ),
-        *(
-            (name, lambda s: s.nodes == "variables", "`--nodes groups` has no such analysis")
-            for name in ("x", "keep", "bootstrap")
-        ),
-    ],
-    "compare": _OF_FITS,
-    "plan": [*_OF_FITS[1:], ("correction", lambda s: s.keep == "tested", "nothing is tested")],
-    "dynamics": _OF_FITS[-1:],
-    "cca": [_OF_ITEMS],
-    "pair": [_OF_ITEMS],
-}
-
-_MEANINGS = {
-    "compare": {"n": "The inputs are matrices, from this many rows each: 526,365."},
-    "cca": {
-        "method": "ridge and sparse suit blocks that are wide or collinear.",
-        "penalty": "Penalty for ridge or sparse CCA, or cv to cross-validate it.",
-    },
-}
+OPTIONS: dict[str, Option] = {entry.name: entry.metadata["option"] for entry in fields(Settings)}
 
 
 def flag(name: str) -> str:
@@ -325,60 +246,10 @@ def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
-def takes_list(name: str) -> bool:
-    """Whether option `name` holds several items, so that its flag may be repeated."""
-    return OPTIONS[name].metadata["shown"] in ("COLS", "CODES", "A,B", "A<B<C")
-
-
-def words_for(command: str, name: str) -> tuple[str, ...]:
-    """The words that option `name` accepts in `command`; the first is its default there."""
-    if name == "method":
-        return CCA_METHODS if command == "cca" else NETWORK_METHODS
-    if name == "penalty" and command == "cca":
-        return ("cv",)
-    if name == "correlation" and command == "dynamics":
-        return ("auto", "pearson", "spearman", "npn", "latent")
-    words: tuple[str, ...] = OPTIONS[name].metadata["words"]
-    if name == "test" and command in ("cca", "pair"):
-        return tuple(word for word in words if word != "neighbours")
-    return words
-
-
-def meaning_for(command: str, name: str) -> str:
-    """What option `name` does in `command`."""
-    special = _MEANINGS.get(command, {})
-    meaning: str = special.get(name, OPTIONS[name].metadata["meaning"])
-    return meaning
-
-
-def default_for(command: str, name: str) -> Any:
-    """The value of option `name` when `command` is run without it."""
-    return words_for(command, name)[0] if name in ("method", "penalty") else OPTIONS[name].default
-
-
-def make_settings(command: str, options: Mapping[str, Any]) -> Settings:
-    """Check what the user gave to `command`. None stands for the default."""
-    allowed = COMMAND_OPTIONS[command]
-    for name in options:
-        if name not in allowed:
-            hint = suggestion(name, allowed) or f" It takes {name_list(allowed, most=40)}."
-            raise InputError(f"'{name}' is not an option of {command}.{hint}")
-    chosen = {name: default_for(command, name) for name in allowed}
-    for name, value in options.items():
-        if value is not None:
-            chosen[name] = _checked(name, value, words_for(command, name))
-    settings = Settings(**chosen)
-    for name, applies, reason in _CONDITIONS.get(command, ()):
-        value, default = settings[name], default_for(command, name)
-        given = value is not None if default is None else value != default
-        if given and not applies(settings):
-            raise InputError(f"{option(name)} does not apply: {reason}. Leave it out.")
-    return settings
-
-
-def _checked(name: str, value: Any, words: tuple[str, ...]) -> Any:
-    number: Number | None = OPTIONS[name].metadata["number"]
-    if OPTIONS[name].metadata["shown"] == "FLAG" and not isinstance(value, bool):
+def checked(name: str, value: Any, words: tuple[str, ...]) -> Any:
+    """`value` as option `name` holds it, where it accepts these `words`."""
+    number = OPTIONS[name].number
+    if OPTIONS[name].kind == "switch" and not isinstance(value, bool):
         raise InputError(f"{option(name)} cannot be {value!r}. Use True or False.")
     if not words and number is None:
         return value

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ggm.core.commands import make_settings
 from ggm.core.errors import InputError
 from ggm.core.notes import Note
-from ggm.core.settings import Settings, make_settings
+from ggm.core.settings import Settings
 from ggm.core.wording import count, name_list
 from ggm.data.prepare import prepare_table
 from ggm.data.request import Request

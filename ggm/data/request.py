@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ggm.core.settings import COMMAND_OPTIONS, OPTIONS, Settings
+from ggm.core.commands import COMMAND_OPTIONS
+from ggm.core.settings import OPTIONS, Settings
 from ggm.core.wording import option
 from ggm.data.choose import cluster_columns
 from ggm.data.declared import spelt_codes
@@ -27,15 +28,15 @@ def spelt_as_text(settings: Settings, finder: ColumnFinder, command: str) -> Set
     """
     spelt: dict[str, Any] = {}
     for name in COMMAND_OPTIONS[command]:
-        value, kind = settings[name], OPTIONS[name].metadata["shown"]
+        value, kind = settings[name], OPTIONS[name].kind
         if value is None or isinstance(value, str):
             continue
-        if kind == "COLS":
+        if kind == "columns":
             spelt[name] = finder.spelt(value, option(name))
         elif name == "cluster":
             spelt[name] = ",".join(cluster_columns(finder, value))
-        elif kind == "COLUMN":
+        elif kind == "column":
             spelt[name] = finder.one(value, option(name))
-        elif kind == "CODES":
+        elif kind == "codes":
             spelt[name] = spelt_codes(value, finder, option(name))
     return replace(settings, **spelt)

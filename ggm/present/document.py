@@ -10,7 +10,7 @@ import orjson
 import pandas as pd
 
 from ggm.analysis.result import Result
-from ggm.core.settings import COMMAND_OPTIONS
+from ggm.core.commands import COMMAND_OPTIONS
 from ggm.present.text import printable
 from ggm.version import VERSION
 

@@ -12,7 +12,8 @@ from click.testing import CliRunner
 import ggm
 from benchmarks.calibration import simulate as sim
 from ggm.cli import app
-from ggm.core.settings import COMMAND_OPTIONS, flag
+from ggm.core.commands import COMMAND_OPTIONS
+from ggm.core.settings import flag
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 

@@ -6,7 +6,7 @@ from scipy import optimize, stats
 
 import ggm
 from benchmarks.calibration import simulate as sim
-from ggm.core.settings import make_settings
+from ggm.core.commands import make_settings
 from ggm.data.prepare import prepare_table
 from ggm.estimate.correlation import estimate_correlation
 from ggm.estimate.precision import partial_correlations

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from ggm.analysis.result import Result
-from ggm.core.settings import COMMAND_OPTIONS, ORDINAL_KINDS, default_for, flag
+from ggm.core.commands import COMMAND_OPTIONS, default_for
+from ggm.core.settings import ORDINAL_KINDS, flag
 from ggm.core.wording import joined, quoted
 from ggm.data.request import Request
 from ggm.present.text import printable
