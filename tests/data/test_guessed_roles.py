@@ -10,6 +10,7 @@ import pytest
 import ggm
 from benchmarks.calibration.checks import grouped_table, miscast, study_table
 from ggm.core.wording import on_command_line
+from tests.present.driving import inflated
 
 
 def roles(table):
@@ -233,7 +234,9 @@ def test_roles_are_in_every_result_and_export(diary, tmp_path):
     pair = ggm.partial_correlation(diary, "v0", "v1")
     listed = json.loads(pair.export(tmp_path / "a.json").read_text())["roles"]
     assert [row["role"] for row in listed[1:5]] == ["node", "covariate", "covariate", "subject"]
-    assert "--subject none" in pair.report(tmp_path / "a.html").read_text()
+    assert (
+        b"--subject none" in inflated(pair.report(tmp_path / "a.html").read_text("utf-8"))["data"]
+    )
 
 
 def test_thousands_of_columns_take_one_line():

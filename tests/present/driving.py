@@ -1,8 +1,18 @@
 """Ways to work a report in the browser, and to read what it shows."""
 
+import base64
+import re
+import zlib
+
 import numpy as np
 
 SVG = "{http://www.w3.org/2000/svg}"
+
+
+def inflated(report):
+    """The parts of a report's text that are stored deflated, by name."""
+    parts = re.findall(r'data-deflated="(\w+)">(.*?)<', report)
+    return {name: zlib.decompress(base64.b64decode(text)) for name, text in parts}
 
 
 def edge_set(table):

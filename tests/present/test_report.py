@@ -16,11 +16,18 @@ from ggm.present.report.html import report_html
 from ggm.present.report.page import Options
 from ggm.present.report.references import REFERENCES
 from ggm.present.scene.drawing import Area, Disc
+from tests.present.driving import inflated
 
 
 def methods_of(result):
     text = re.search(r'id="methods-text">(.*?)</div>', report_html(result, Options()), re.S)[1]
     return html.unescape(text)
+
+
+def test_scripts_and_data_are_stored_small(results):
+    for kind in ("network", "compare"):
+        report = report_html(results[kind], Options())
+        assert len(report) < 0.6 * sum(map(len, inflated(report).values()))
 
 
 def test_a_report_is_the_same_on_every_run(frame):
@@ -38,15 +45,17 @@ def test_no_output_holds_a_local_path_or_address(frame, tmp_path):
         folder / "data.csv", groups=folder / "groups.csv", scheduler="private-cluster"
     )
     report = network.report(tmp_path / "out.html", layout=folder / "places.json").read_text("utf-8")
-    assert "private-" not in report + b"".join(json_pieces(network)).decode()
+    parts = [report.encode(), *inflated(report).values(), *json_pieces(network)]
+    assert b"private-" not in b"".join(parts) and b'"a1"' in inflated(report)["data"]
     assert network.source.sha256 in report and "--layout=places.json" in report
 
 
 def test_rows_appear_only_when_asked_for(results):
     for kind in ("cca", "pair"):
-        hidden, shown = (report_html(results[kind], Options(show_rows=s)) for s in (False, True))
+        reports = (report_html(results[kind], Options(show_rows=s)) for s in (False, True))
+        hidden, shown = (report + inflated(report)["data"].decode() for report in reports)
         assert (
-            hidden.count("<circle") < 200 and shown.count("<circle") > hidden.count("<circle") + 400
+            hidden.count("<circle") < 250 and shown.count("<circle") > hidden.count("<circle") + 400
         )
 
 

@@ -1,7 +1,5 @@
 """Everything that the interactive network needs, as data for its scripts."""
 
-import base64
-import zlib
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Any
@@ -195,7 +193,7 @@ def _stability_arrays(result: NetworkAnalysis, positions: np.ndarray) -> pairs.A
 
 
 def _packed(arrays: pairs.Arrays) -> dict[str, Any]:
-    """All arrays as one deflated run of bytes, and the type and length of each."""
+    """All arrays as one run of bytes, and the type and length of each."""
     parts = [array.astype(array.dtype.newbyteorder("<")).tobytes() for array in arrays.values()]
     index = [(name, array.dtype.name, array.nbytes) for name, array in arrays.items()]
-    return {"index": index, "packed": base64.b64encode(zlib.compress(b"".join(parts), 1)).decode()}
+    return {"index": index, "arrays": b"".join(parts)}

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import platform
+import zlib
 from dataclasses import replace
 from functools import cache
 from importlib.resources import files
@@ -28,7 +29,7 @@ from ggm.present.files import (
 from ggm.present.render.svg import FONT_FAMILY, to_svg
 from ggm.present.render.vis import vis_script
 from ggm.present.report.command import reproduce
-from ggm.present.report.page import Listing, Options, Page
+from ggm.present.report.page import Figure, Listing, Options, Page
 from ggm.present.report.pages import main_figure, presenter, roles, whole
 from ggm.present.report.references import references_in
 from ggm.present.scene.layout import check_layout
@@ -60,9 +61,12 @@ def report_html(result: Result, options: Options) -> str:
     page: Page = presenter(result).page(shown, options)
     page = replace(page, sections=[*page.sections, roles.section(result)])
     methods = " ".join([*page.methods, f"The analysis used ggm {VERSION}."])
-    scripts = _scripts(page)
+    # These stand in the HTML, for a reader without scripts. The rest are drawn when called for.
+    open_figures = {figure.name for figure in page.every(Figure, most_panels=1)}
+    start, script = _static("js", "start"), _script(page)
     return _template("report.html").render(
         page=page,
+        open_figures=open_figures,
         source=result.source,
         input_mark=input_mark(result),
         title=printable(stem_of(result.source.name)),
@@ -74,17 +78,17 @@ def report_html(result: Result, options: Options) -> str:
         shows_rows=options.show_rows,
         theme=THEME,
         styles=Markup(_static("css", *_STYLES, *["explorer"] * bool(page.explorer))),
-        data=Markup(_data(page, result)),
-        scripts=[Markup(script) for script in scripts],
-        script_hashes=[_hash(script) for script in scripts],
+        parts={"script": script.encode(), **_data(page, result, open_figures)},
+        start=Markup(start),
+        script_hashes=[_hash(start), _hash(script)],
     )
 
 
-def _scripts(page: Page) -> list[str]:
+def _script(page: Page) -> str:
     parts = [*_SCRIPTS, *(f"explorer/{name}" for name in _EXPLORER_SCRIPTS if page.explorer)]
     ready = 'document.documentElement.dataset.ready = "true";'
     own = f'(async () => {{\n"use strict";\n{_static("js", *parts)}\n{ready}\n}})();'
-    return [vis_script(), own] if page.explorer else [own]
+    return f"{vis_script()};\n{own}" if page.explorer else own
 
 
 def _static(extension: str, *names: str) -> str:
@@ -92,7 +96,10 @@ def _static(extension: str, *names: str) -> str:
     return "\n".join(folder.joinpath(f"{name}.{extension}").read_text("utf-8") for name in names)
 
 
-def _data(page: Page, result: Result) -> str:
+def _data(page: Page, result: Result, open_figures: set[str]) -> dict[str, bytes]:
+    """What the scripts read: JSON, and the arrays of any explorer."""
+    explorer, figures = dict(page.explorer or {}), page.every(Figure)
+    arrays = explorer.pop("arrays", b"")
     data = {
         "stem": printable(stem_of(result.source.name)),
         "labels": list(page.labels.items()),
@@ -100,10 +107,15 @@ def _data(page: Page, result: Result) -> str:
         "lightColours": {name: light for name, (light, _) in THEME.items()},
         "formula": FORMULA,
         "tables": {table.name: table.data() for table in page.every(Listing)},
-        "explorer": page.explorer,
+        "wide": {f.name: to_svg(f.drawing) for f in figures if f.name not in open_figures},
+        "narrow": {f.name: to_svg(f.narrow) for f in figures if f.narrow},
+        "explorer": explorer,
     }
-    # No name can then end the script element that holds the data.
-    return to_json(data).replace("<", "\\u003c")
+    return {"data": to_json(data).encode(), "arrays": arrays}
+
+
+def _deflated(content: bytes) -> Markup:
+    return Markup(base64.b64encode(zlib.compress(content, 5)).decode())
 
 
 def _hash(script: str) -> str:
@@ -126,6 +138,7 @@ def _template(name: str) -> Template:
         lstrip_blocks=True,
     )
     templates.filters["svg"] = lambda drawing: Markup(to_svg(drawing))
+    templates.filters["deflated"] = _deflated
     templates.filters["number"] = "{:,}".format
     return templates.get_template(name)
 

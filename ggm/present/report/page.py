@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any, TypeVar
 
 import pandas as pd
@@ -150,16 +151,16 @@ class Page:
     labels: Mapping[str, str] = field(default_factory=dict)
     painted: Mapping[str, Callable[[], Drawing]] = field(default_factory=dict)
 
-    def every(self, kind: type[Kind]) -> list[Kind]:
-        """The page's figures or its tables, however deep."""
-        blocks = (block for section in self.sections for block in _nested(section.blocks))
-        return [block for block in blocks if isinstance(block, kind)]
+    def every(self, kind: type[Kind], most_panels: int | None = None) -> list[Kind]:
+        """The page's figures or its tables, however deep, in the first panels of each choice."""
+        blocks = (block for section in self.sections for block in section.blocks)
+        return [block for block in _nested(blocks, most_panels) if isinstance(block, kind)]
 
 
-def _nested(blocks: Iterable[Block]) -> Iterator[Block]:
+def _nested(blocks: Iterable[Block], most_panels: int | None) -> Iterator[Block]:
     for block in blocks:
         yield block
         if isinstance(block, Row):
-            yield from _nested(block.blocks)
+            yield from _nested(block.blocks, most_panels)
         elif isinstance(block, Choice):
-            yield from _nested(part for panel in block.panels.values() for part in panel)
+            yield from _nested(chain(*list(block.panels.values())[:most_panels]), most_panels)

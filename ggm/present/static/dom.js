@@ -2,7 +2,7 @@
 
 const find = (selector, within = document) => within.querySelector(selector);
 const findAll = (selector, within = document) => [...within.querySelectorAll(selector)];
-const pageData = JSON.parse(find("#page-data").textContent);
+const pageData = JSON.parse(await inflatedText("data"));
 
 function fill(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
@@ -31,7 +31,7 @@ function decimal(value, digits = 3) {
 const labels = new Map(pageData.labels.filter(([name, label]) => label !== name));
 const named = (name) => (labels.has(name) ? `${labels.get(name)} (${name})` : name);
 const percentText = (share) => `${+(100 * share).toFixed(4)}%`;
-const unsigned = new Set(pageData.explorer?.unsigned);
+const unsigned = new Set(pageData.explorer.unsigned);
 const hasSign = (key) => !key?.some((name) => unsigned.has(name));
 const toneOf = (value, key) => (hasSign(key) ? (value < 0 ? "negative" : "positive") : "ring");
 
@@ -69,6 +69,7 @@ function sheet(width, height, text, ...content) {
   return svgEl("svg", { ...frame, "stroke-linejoin": "round" }, paper, content, notes);
 }
 
+const svgFrom = (text) => new DOMParser().parseFromString(text, "image/svg+xml").documentElement;
 const svgText = (svg) => new XMLSerializer().serializeToString(svg);
 const downloadSvg = (name, svg) => download(`${name}.svg`, svgText(svg), "image/svg+xml");
 

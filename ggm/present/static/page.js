@@ -1,6 +1,7 @@
 // What every report does: theme, tabs, copy and download buttons, tables and linked figures.
 
 const theme = signal(null);
+const phone = matchMedia("(max-width: 600px)");
 
 function setUpTheme() {
   const system = matchMedia("(prefers-color-scheme: dark)");
@@ -20,11 +21,23 @@ function setUpTheme() {
   apply(system.matches);
 }
 
+// Fills the figures that have come into view. A phone shows the narrow drawing, if there is one.
+function drawFigures() {
+  for (const figure of findAll("figure:not([hidden] figure)")) {
+    const [wide, narrow] = findAll(":scope > div", figure);
+    const { name } = figure.dataset;
+    if (!wide.firstChild) wide.append(svgFrom(pageData.wide[name]));
+    if (phone.matches && narrow && !narrow.firstChild) narrow.append(svgFrom(pageData.narrow[name]));
+  }
+  highlightMarks();
+}
+
 function setUpChoices() {
   for (const choice of findAll(".choice")) {
     const panels = findAll(":scope > .panel", choice);
     find(":scope > .segments", choice).addEventListener("change", ({ target }) => {
       panels.forEach((panel, index) => (panel.hidden = index !== Number(target.value)));
+      drawFigures();
     });
   }
 }
@@ -80,3 +93,5 @@ setUpChoices();
 setUpButtons();
 setUpTables();
 linkFigures();
+phone.addEventListener("change", drawFigures);
+drawFigures();

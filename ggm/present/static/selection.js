@@ -2,7 +2,7 @@
 
 const selection = signal(null);
 
-const directed = Boolean(pageData.explorer?.directed);
+const directed = Boolean(pageData.explorer.directed);
 
 function sameKey(one, other) {
   if (!one || one.length !== other?.length) return false;
@@ -24,18 +24,26 @@ selection.listen((key) => {
 const toggleSelection = (key) => selection.set(sameKey(key, selection.get()) ? null : key);
 
 // Marks in the still figures carry their key in `data-key`.
-function linkFigures() {
-  const marks = findAll("svg [data-key]").map((mark) => [mark, JSON.parse(mark.dataset.key)]);
-  for (const [mark, key] of marks) mark.addEventListener("click", () => toggleSelection(key));
-  selection.listen((picked) => {
-    const figures = new Set();
-    for (const [mark, key] of marks) {
+function highlightMarks() {
+  const picked = selection.get();
+  if (!picked && !find("figure .picked")) return;
+  for (const svg of findAll("figure svg")) {
+    let hasPick = false;
+    for (const mark of findAll("[data-key]", svg)) {
+      const key = JSON.parse(mark.dataset.key);
       const isPicked = picked?.length === 1 ? key.includes(picked[0]) : sameKey(key, picked);
       const isEnd = Boolean(picked) && key.length === 1 && picked.includes(key[0]);
       mark.classList.toggle("picked", isPicked || isEnd);
-      if (isPicked) figures.add(mark.ownerSVGElement);
+      hasPick ||= isPicked;
     }
-    for (const svg of findAll("figure svg")) svg.classList.toggle("has-pick", figures.has(svg));
+    svg.classList.toggle("has-pick", hasPick);
+  }
+}
+
+function linkFigures() {
+  selection.listen(highlightMarks);
+  document.addEventListener("click", ({ target }) => {
+    if (target.matches("figure [data-key]")) toggleSelection(JSON.parse(target.dataset.key));
   });
   document.addEventListener("keydown", (event) => event.key === "Escape" && selection.set(null));
 }

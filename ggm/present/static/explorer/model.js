@@ -7,11 +7,7 @@ const gridPlace = new Map(net.gridNodes.map((node, place) => [node, place]));
 
 async function unpack() {
   const types = { uint8: Uint8Array, int16: Int16Array, int32: Int32Array, float64: Float64Array };
-  const text = atob(net.packed);
-  const bytes = new Uint8Array(text.length);
-  for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
-  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
-  const buffer = await new Response(stream).arrayBuffer();
+  const buffer = await inflated.arrays;
   const arrays = {};
   let start = 0;
   for (const [name, type, length] of net.index) {

@@ -182,8 +182,7 @@ function stillFrame() {
 // The present view, beside its legend.
 function stillFigure() {
   const [frame, lit] = [stillFrame(), spotlight()];
-  const markup = net.measures[view.get().measure].legend;
-  const legend = new DOMParser().parseFromString(markup, "image/svg+xml").documentElement;
+  const legend = svgFrom(net.measures[view.get().measure].legend);
   const [legendWidth, legendHeight] = ["width", "height"].map((name) => +legend.getAttribute(name));
   const width = Math.round(frame.width + 24 + legendWidth);
   const height = Math.round(Math.max(frame.height, legendHeight));
