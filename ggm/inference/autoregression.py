@@ -1,13 +1,10 @@
 """Autoregressions of every column at once, and the autocorrelations that they imply."""
 
-from functools import reduce
-
 import numpy as np
 
 from ggm.core.arrays import Floats
 
 # Set by the calibration cells "AR".
-_FILTER_TERMS = 3
 _MOST_AUTOREGRESSIVE_TERMS = 12
 _MOST_LAGS = 500
 _MOST_PERSISTENT = 0.99
@@ -16,15 +13,6 @@ _MOST_PERSISTENT = 0.99
 def lagged_sum(series: Floats, lag: int) -> Floats:
     """Each column's sum of products with itself `lag` rows earlier."""
     return np.einsum("ij,ij->j", series[lag:], series[: len(series) - lag])
-
-
-def quasi_differences(scores: Floats, like: Floats) -> Floats:
-    """`scores` with the typical short autoregression of the columns of `like` filtered out."""
-    partials = np.median(estimated_partials(like, _FILTER_TERMS), axis=1, keepdims=True)
-    coefficients = reduce(_next_order, partials, partials[:0])
-    terms = len(coefficients)
-    past = (c * scores[terms - lag : -lag] for lag, c in enumerate(coefficients, start=1))
-    return scores[terms:] - sum(past)
 
 
 def estimated_partials(series: Floats, terms: int) -> Floats:

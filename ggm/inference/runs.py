@@ -4,7 +4,7 @@ import numpy as np
 
 from ggm.core.arrays import Floats
 from ggm.inference.autoregression import estimated_partials
-from ggm.inference.dependence import FEWEST_CLUSTERS_FOUND
+from ggm.inference.dependence import FEWEST_CLUSTERS, FEWEST_CLUSTERS_FOUND
 
 _SHORTEST_RUN = 8
 _AUTOREGRESSIVE_TERMS = 6
@@ -14,7 +14,8 @@ def without_runs(scores: Floats) -> tuple[Floats, int]:
     """`scores` less the means of their runs, and the number of runs.
 
     Runs are found by splitting again and again where the means differ most. They count only as
-    far as they describe the series better than its own past does, by BIC.
+    far as they describe the series better than its own past does, by BIC. Enough runs to be
+    clusters are no groups, and are left to count as a series.
     """
     n_rows, size = scores.shape
     best, best_runs, best_cost = scores, 1, series_cost(scores)
@@ -28,7 +29,7 @@ def without_runs(scores: Floats) -> tuple[Floats, int]:
         cost = series_cost(levelled) + (len(runs) - 1) * (size + 2) * np.log(n_rows)
         if cost < best_cost:
             best, best_runs, best_cost = levelled.copy(), len(runs), cost
-    return best, best_runs
+    return (best, best_runs) if best_runs < FEWEST_CLUSTERS else (scores, 1)
 
 
 def _best_split(centred: Floats) -> tuple[float, int]:

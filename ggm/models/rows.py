@@ -16,6 +16,7 @@ from ggm.estimate.correlation import KINDS, estimate_correlation, resolve_missin
 from ggm.estimate.correlation.base import Correlation, scores_of
 from ggm.estimate.correlation.controlled import partial_out
 from ggm.estimate.indicators import with_indicators
+from ggm.estimate.steps import Rows, residualise
 from ggm.inference.autoregression import lagged_sum
 from ggm.inference.dependence import Dependence
 from ggm.inference.plan import found_clusters, series_columns
@@ -184,10 +185,21 @@ def _filters(plain: Plain) -> tuple[tuple[tuple[float, ...], ...], Note] | None:
     flagged, scores, _ = series_columns(numbers)
     if not flagged.any() or found_clusters(numbers):
         return None
-    observed = np.where(np.isnan(numbers.table.rows("A series")), np.nan, scores)
+    names = np.array(numbers.table.variables, dtype=object)[flagged]
+    blank, given = (
+        np.isnan(numbers.table.rows("A series")),
+        np.isin(numbers.table.variables, table.given),
+    )
+    # The filter has to suit what covariates leave; the textbook's is that of the larger network.
+    if given.any() and not given.all() and plain.settings.test != "t":
+        # Slopes from the levels would fit the slow swings, and so hide them.
+        changes = np.diff(scores, axis=0)
+        slopes = residualise(Rows(changes[:, ~given]), changes[:, given])[1]
+        scores, blank = scores[:, ~given] - scores[:, given] @ slopes, blank[:, ~given]
+        scores /= scores.std(axis=0)
+    observed = np.where(blank, np.nan, scores)
     filters = fit_filters(observed, depths(table))
     unlike = np.std(lagged_sum(scores, 1) / len(scores)) > _UNLIKE_DYNAMICS
     if filters[-1][-1] > _WORTH_FILTERING or (unlike and len(scores) < _FEWEST_UNLIKE_ROWS):
         return None
-    names = np.array(numbers.table.variables, dtype=object)[flagged]
     return filters, Note("dependent_rows/filtered", names, serious=True)

@@ -150,7 +150,8 @@ def test_a_surveys_design_is_set_aside(prepare, chain):
     table = prepare(frame)
     assert table.variables == (*chain, "weight") and table.weights is None
     advice = " ".join(note.message for note in table.notes)
-    assert 'weights="pweight"' in advice and 'cluster="strata,psu"' in advice
+    assert 'weights="pweight"' in advice and "cluster=" not in advice
+    assert "strata,psu" in [key.name for key in table.possible_clusters]
 
 
 @pytest.mark.parametrize(

@@ -161,6 +161,6 @@ def test_field_inputs_give_their_nine_edges(shared, name, graph):
 def test_stocks_link_within_their_sectors(shared):
     edges = ggm.fit_network(shared / "data" / "stocks.csv").edges
     sector = pd.read_csv(shared / "data" / "stocks_groups.csv", index_col="variable")["group"]
-    assert len(edges) >= 95
-    edges = edges.nsmallest(95, "p_value")
-    assert (edges["source"].map(sector) == edges["target"].map(sector)).mean() >= 0.85
+    within = edges["source"].map(sector) == edges["target"].map(sector)
+    assert within.sum() >= 110
+    assert within.mean() >= 0.8

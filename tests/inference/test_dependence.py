@@ -86,3 +86,23 @@ def test_independent_cells_with_many_zeros_are_no_series(seed):
     cells = np.log1p(generator.poisson(np.exp(levels + generator.normal(0, 0.3, (250, 1)))))
     network = ggm.fit_network(cells, method="shrinkage", real_values=0)
     assert "dependent_rows" not in {note.kind for note in network.notes}
+
+
+@pytest.mark.parametrize(
+    ("members", "share", "n_rows"), [(10, 0.8, 250), (25, 0.3, 250), (40, 0.5, 800)]
+)
+def test_clusters_in_runs_need_no_label(members, share, n_rows):
+    frames = (
+        frame_of(seed, sim.clustered(members, share), n_rows, np.eye(12)) for seed in range(15)
+    )
+    p_values = [ggm.fit_network(frame).network.tests.p_value for frame in frames]
+    assert np.mean(np.array(p_values) < 0.05) < 0.068
+
+
+def test_covariates_do_not_weaken_the_filter_of_a_series():
+    frame = frame_of(0, sim.autoregressive(0.8))
+    dose = np.random.default_rng(1).normal(size=len(frame))
+    dosed = frame.add(2 * dose, axis=0).assign(dose=dose)
+    assert (
+        ggm.fit_network(dosed, given="dose").detectable < 1.03 * ggm.fit_network(frame).detectable
+    )

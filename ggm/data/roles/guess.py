@@ -59,10 +59,8 @@ def _set_design_aside(cast: Cast) -> list[Key]:
     for name in (*strata, *units):
         cast.set_aside(name, "design")
     if units and not roles.cluster:
-        marks = [*strata[:1], units[0]]
-        remedy = option("cluster", marks)
-        cast.notes.append(Note("design/units", [*strata, *units], remedy=remedy))
-        return [cast.cells.joint_key(marks)]
+        cast.notes.append(Note("design/units", [*strata, *units]))
+        return [cast.cells.joint_key([*strata[:1], units[0]])]
     if strata or units:
         cast.notes.append(Note("design/strata", [*strata, *units]))
     return []

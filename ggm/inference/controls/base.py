@@ -15,7 +15,6 @@ from ggm.core.arrays import Floats, Integers, blocks, to_pairs
 from ggm.core.wording import Phrase
 from ggm.estimate.correlation.base import Correlation, scores_of, squared_distances
 from ggm.estimate.precision import partial_correlations
-from ggm.inference.autoregression import quasi_differences
 from ggm.inference.dependence import Dependence
 
 HIGHEST_LEVERAGE = 0.98
@@ -121,13 +120,10 @@ class AllOthers(Controls):
 
     def series(self, scores: Floats) -> tuple[Floats, Floats]:
         # Regression on persistent series fits their slow swings and hides them from the residuals,
-        # so the coefficients come from quasi-differences (Cochrane and Orcutt 1949).
-        residuals = scores
-        for _ in range(2):
-            changes = quasi_differences(scores, like=residuals)
-            changes -= changes.mean(axis=0)
-            gram = changes.T @ changes / len(changes)
-            residuals = scores @ np.linalg.inv(gram + 1e-9 * np.eye(len(gram)))
+        # so the coefficients come from the changes between rows.
+        changes = np.diff(scores, axis=0)
+        gram = changes.T @ changes / len(changes)
+        residuals = scores @ np.linalg.inv(gram + 1e-9 * np.eye(len(gram)))
         return residuals, residuals
 
 
