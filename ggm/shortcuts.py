@@ -32,7 +32,7 @@ class Presentable:
         """Write csv, xlsx, json, graphml, gexf, svg, png or pdf, as the extension says."""
         from ggm.present.export.formats import write_export
 
-        return write_export(self, path, layout=layout)
+        return write_export(self, path, layout=layout)[0]
 
     def export_figures(
         self: Any, path: str | PathLike[str], *, layout: Any = None, show_rows: bool = False

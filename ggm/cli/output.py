@@ -141,6 +141,8 @@ def _check_destinations(command: str, output: Output, report: Path | None) -> No
 
 def _write_files(result: "Result", output: Output, report: Path | None) -> Iterator[str]:
     """Write each file, and say what became of it and of any that was in its place."""
+    from ggm.present.export.formats import write_export, write_pairs
+
     layout, rows = output.layout, output.show_rows
     if report:
         # The user did not choose a default name, so it must not cost them another input's report.
@@ -151,10 +153,8 @@ def _write_files(result: "Result", output: Output, report: Path | None) -> Itera
             yield f"Moved the earlier report, of another input, to {aside}"
         yield from lines
     for name in output.export:
-        yield from _write(Path(name), lambda to: [result.export(to, layout=layout)])
+        yield from _write(Path(name), partial(write_export, result, layout=layout))
     if output.export_pairs:
-        from ggm.present.export.formats import write_pairs
-
         yield from _write(Path(output.export_pairs), lambda to: [write_pairs(result, to)])
     if output.export_figures:
         pattern = Path(output.export_figures)

@@ -11,6 +11,7 @@ import pandas as pd
 
 from ggm.analysis.result import Result
 from ggm.core.commands import COMMAND_OPTIONS
+from ggm.present.scope import scope_of
 from ggm.present.text import printable
 from ggm.version import VERSION
 
@@ -29,6 +30,7 @@ def json_pieces(result: Result) -> Iterator[bytes]:
             "encoding": source.encoding,
         },
         "n_samples": result.n_samples,
+        "scope": scope_of(result),
         "settings": public_settings(result),
         "notes": [{name: getattr(note, name) for name in _OF_NOTES} for note in result.notes],
     }

@@ -3,6 +3,7 @@
 import base64
 import re
 import zlib
+from xml.etree import ElementTree
 
 import numpy as np
 
@@ -13,6 +14,10 @@ def inflated(report):
     """The parts of a report's text that are stored deflated, by name."""
     parts = re.findall(r'data-deflated="(\w+)">(.*?)<', report)
     return {name: zlib.decompress(base64.b64decode(text)) for name, text in parts}
+
+
+def words(path):
+    return " ".join(" ".join(ElementTree.parse(path).getroot().itertext()).split())
 
 
 def edge_set(table):

@@ -16,10 +16,11 @@ from matplotlib.figure import Figure
 
 import ggm
 from ggm.present.document import json_pieces
-from ggm.present.export.formats import check_format
+from ggm.present.export.formats import check_format, write_pairs
 from ggm.present.files import check_destination, write_file
 from ggm.present.report.html import report_html
 from ggm.present.report.page import Options
+from tests.present.driving import words
 
 
 def strict(text):
@@ -47,11 +48,37 @@ def test_every_kind_of_result_exports(results, tmp_path, extension):
         assert read(result.export(tmp_path / f"{kind}.{extension}")) > 3, kind
 
 
+def test_every_export_states_its_threshold(frame, tmp_path):
+    result = ggm.fit_network(frame, level=0.01, correction="holm", min_weight=0.2, bootstrap=10)
+    kinds = ("csv", "xlsx", "json", "graphml", "gexf", "svg")
+    path = {kind: result.export(tmp_path / f"a.{kind}") for kind in kinds}
+    stated = [
+        *pd.read_csv(path["csv"]).iloc[:, -1],
+        *pd.read_csv(write_pairs(result, tmp_path / "pairs.csv"))["scope"],
+        dict(openpyxl.load_workbook(path["xlsx"])["about"].values)["scope"],
+        strict(path["json"].read_text("utf-8"))["scope"],
+        nx.read_graphml(path["graphml"]).graph["scope"],
+        ElementTree.parse(path["gexf"]).findtext("{*}meta/{*}description"),
+        *map(words, [path["svg"], *result.export_figures(tmp_path / "b.svg")]),
+    ]
+    assert all(text.count("1%, Holm correction. Minimum size 0.2.") == 1 for text in stated)
+
+
+def test_other_results_state_what_they_rest_on(results, tmp_path):
+    for kind, scope in (
+        ("compare", "Differences: "),
+        ("cca", "for 'c1'."),
+        ("selected", "not tested"),
+    ):
+        assert scope in pd.read_csv(results[kind].export(tmp_path / "a.csv"))["scope"][0]
+        assert scope in words(results[kind].export(tmp_path / "a.svg"))
+
+
 def test_csv_keeps_names_and_numbers_but_no_formula(awkward, tmp_path):
     table = pd.read_csv(awkward.export(tmp_path / "edges.csv"))
     expected = awkward.edges.replace('=HYPERLINK("x")', '\'=HYPERLINK("x")')
     assert not expected.equals(awkward.edges)
-    pd.testing.assert_frame_equal(table, expected, check_dtype=False)
+    pd.testing.assert_frame_equal(table.drop(columns="scope"), expected, check_dtype=False)
 
 
 def test_a_workbook_holds_text_and_no_formula(awkward, tmp_path):

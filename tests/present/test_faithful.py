@@ -15,11 +15,7 @@ from ggm.present.report.page import Figure, Options
 from ggm.present.report.pages import presenter, whole
 from ggm.present.scene.diagram import network_diagram
 from ggm.present.scene.drawing import Area, Disc
-from tests.present.driving import SVG, click_cell, column, place_of, saved, settle
-
-
-def words(path):
-    return " ".join(" ".join(ElementTree.parse(path).getroot().itertext()).split())
+from tests.present.driving import SVG, click_cell, column, place_of, saved, settle, words
 
 
 def figures(result, **options):
@@ -85,6 +81,18 @@ def test_saved_files_and_prints_state_their_threshold_and_filter(show, network, 
     page.evaluate("dispatchEvent(new Event('beforeprint'))")
     page.emulate_media(media="print")
     assert "Holm" in page.text_content("#printed") and scope in page.inner_text("#edges")
+
+
+def test_every_chart_and_table_saved_from_a_page_states_its_scope(show, results):
+    page = show(results["linked"])
+    page.get_by_label("Given 4 other").check()
+    texts = [
+        words(saved(page, f"[data-name={name}] [data-save=svg]"))
+        for name in ("centrality", "link-1")
+    ]
+    texts.append(pd.read_csv(saved(page, "#nodes >> text=Download CSV"))["scope"][0])
+    assert all("false discovery rate of 5%" in text for text in texts)
+    assert "Controlling for 'c1', 'c2', 'c3' and 'c4'" in texts[1]
 
 
 def test_the_pair_report_draws_only_what_was_measured(frame):
@@ -231,9 +239,12 @@ SMALLEST_TEXT = """(texts) => Math.min(...texts.filter((text) => text.getBoundin
     .map((text) => text.getAttribute("font-size") * text.ownerSVGElement.getScreenCTM().a))"""
 
 
-@pytest.mark.parametrize("kind", ["compare", "cca", "pair", "dynamics", "plan"])
+@pytest.mark.parametrize("kind", ["compare", "cca", "pair", "plan", "bootstrap", "linked", "check"])
 def test_figures_fit_a_phone_and_can_be_read(show, results, other_models, kind):
     page = show((results | other_models)[kind], device=PHONE)
+    for choice in page.locator(".choice > .segments label:last-child input:visible").all()[::-1]:
+        choice.check()
+    assert page.locator("figure svg:visible").count() == page.locator("figure:visible").count() > 0
     assert all(
         svg.bounding_box()["width"] <= 390 for svg in page.locator("figure svg:visible").all()
     )

@@ -5,7 +5,7 @@ from graphlib import TopologicalSorter
 import grimp
 
 # Each may import those before it.
-ROOMS = ["text", "files", "document", "scene", "charts", "render", "report", "export"]
+ROOMS = ["text", "files", "scope", "document", "scene", "charts", "render", "report", "export"]
 
 
 def test_imports_point_one_way_and_make_no_cycle():

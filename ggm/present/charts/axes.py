@@ -5,7 +5,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ggm.present.scene.drawing import Area, Drawing, Line, Point, Text, rectangle, text_block
+from ggm.present.scene.drawing import (
+    NARROW,
+    Area,
+    Drawing,
+    Line,
+    Point,
+    Text,
+    rectangle,
+    text_block,
+)
 from ggm.present.scene.palette import FAINT, MUTED, RULE
 from ggm.present.text import text_width, wrap
 
@@ -58,13 +67,15 @@ class Axes:
         (zero, height), (end, _) = self.at(0, row), self.at(value, row)
         self.drawing.add(Area(rectangle(zero, height - 6, end, height + 6), colour, **look))
 
-    def x_axis(self, title: str, show: Format = plain, ticks: Sequence[float] = ()) -> None:
+    def x_axis(
+        self, title: str, show: Format = plain, ticks: Sequence[float] = (), colour: str = MUTED
+    ) -> None:
         left, _, right, bottom = self.box
         for tick in ticks or round_ticks(*self.x_range, about=max(2, int(right - left) // 75)):
             self.vertical(tick, RULE)
             self.drawing.add(Text((self.at(tick, 0)[0], bottom + 12), show(tick), 11, MUTED))
-        for index, line in enumerate(wrap(title, 12, right - left + 40)):
-            self.drawing.add(Text(((left + right) / 2, bottom + 32 + 14 * index), line, 12, MUTED))
+        for index, line in enumerate(wrap(title, 12, right - left + 28)):
+            self.drawing.add(Text(((left + right) / 2, bottom + 32 + 14 * index), line, 12, colour))
             self.drawing.height = max(self.drawing.height, bottom + 44 + 14 * index)
 
     def y_axis(self, title: str, show: Format = plain) -> None:
@@ -82,10 +93,13 @@ def chart(description: str, size: Range, x_range: Range, y_range: Range, left: f
     )
 
 
-def row_chart(description: str, names: Sequence[str], x_range: Range, width: float = 300) -> Axes:
+def row_chart(
+    description: str, names: Sequence[str], x_range: Range, width: float, narrow: bool = False
+) -> Axes:
     """One named row at each y = 0, 1, ... from the top. `width` is without the names."""
-    labels = [wrap(name, 12, 230) for name in names]
+    labels = [wrap(name, 12, 115 if narrow else 230) for name in names]
     left = 14 + max(text_width(line, 12) for lines in labels for line in lines)
+    width = max(NARROW - left - 16, 160) if narrow else width
     pitch = 7 + 14 * max(map(len, labels))
     size = (left + width + 16, pitch * len(names) + 58)
     axes = chart(description, size, x_range, (len(names) - 0.5, -0.5), left)

@@ -27,7 +27,7 @@ MOST_SHOWN = 14
 _FAN, _BRIDGE, _VARIATE = 250.0, 250.0, 32.0
 
 
-def shown_loadings(cca: CCAResult, component: int) -> tuple[pd.Series, pd.Series]:
+def _shown_loadings(cca: CCAResult, component: int) -> tuple[pd.Series, pd.Series]:
     """Each block's loadings by variable: all of them, or the largest of a wide block."""
     x, y = (loadings.iloc[:, component].fillna(0) for loadings in (cca.x_loadings, cca.y_loadings))
     x, y = (
@@ -37,17 +37,21 @@ def shown_loadings(cca: CCAResult, component: int) -> tuple[pd.Series, pd.Series
     return x, y
 
 
-def block_title(cca: CCAResult, names: list[str], letter: str) -> str:
+def _block_title(cca: CCAResult, names: list[str], letter: str) -> str:
     """The group that a block's variables share, if they do."""
     groups = {cca.table.groups.get(name) for name in names}
     return (groups.pop() if len(groups) == 1 else None) or f"Block {letter}"
 
 
-def bridge_chart(cca: CCAResult, component: int, fills: Mapping[str, str]) -> Drawing:
+def bridge_chart(
+    cca: CCAResult, component: int, fills: Mapping[str, str], narrow: bool = False
+) -> Drawing:
     """Variables at the sides, loadings as links, and the canonical correlation as the bridge."""
-    sides = shown_loadings(cca, component)
+    if narrow:
+        return _upright_bridge_chart(cca, component, fills)
+    sides = _shown_loadings(cca, component)
     labels = [[wrap(_label(cca, name), 13, 170) for name in side.index] for side in sides]
-    titles = block_title(cca, cca.x, "X"), block_title(cca, cca.y, "Y")
+    titles = _block_title(cca, cca.x, "X"), _block_title(cca, cca.y, "Y")
     margin = 28 + max(text_width(line, 13) for side in labels for lines in side for line in lines)
     margin = max(margin, *(text_width(title, 13.5) + 6 for title in titles))
     pitch = max(
@@ -77,14 +81,14 @@ def bridge_chart(cca: CCAResult, component: int, fills: Mapping[str, str]) -> Dr
     return drawing
 
 
-def upright_bridge_chart(cca: CCAResult, component: int, fills: Mapping[str, str]) -> Drawing:
+def _upright_bridge_chart(cca: CCAResult, component: int, fills: Mapping[str, str]) -> Drawing:
     """The same for a phone: one block above the other, with the bridge at their right."""
     drawing, variates = Drawing(350, 0, f"Loadings of component {component + 1}"), []
-    for side, loadings in enumerate(shown_loadings(cca, component)):
+    for side, loadings in enumerate(_shown_loadings(cca, component)):
         block, colour = (cca.x, cca.y)[side], _block_colour(cca, side, fills)
         labels = [wrap(_label(cca, name), 12, 105) for name in loadings.index]
         pitch, top = 14 + 14 * max(map(len, labels)), drawing.height + 50 * side + 24
-        title = block_title(cca, block, "XY"[side])
+        title = _block_title(cca, block, "XY"[side])
         title += f": {len(loadings)} of {len(block):,}" * (len(loadings) < len(block))
         drawing.add(Text((2, top - 14), title, 13, INK, "start", bold=True))
         drawing.height = top + max(pitch * len(labels), 90)
@@ -113,14 +117,14 @@ def upright_bridge_chart(cca: CCAResult, component: int, fills: Mapping[str, str
 
 
 def loadings_chart(
-    cca: CCAResult, component: int, fills: Mapping[str, str], width: float = 400
+    cca: CCAResult, component: int, fills: Mapping[str, str], narrow: bool = False
 ) -> Drawing:
     """A bar for each loading, and a dot for each cross-loading."""
-    x, y = shown_loadings(cca, component)
+    x, y = _shown_loadings(cca, component)
     loadings = pd.concat([x, y])
     across = pd.concat([cca.x_cross_loadings, cca.y_cross_loadings]).iloc[:, component].fillna(0)
     names = [_label(cca, name) for name in loadings.index]
-    axes = row_chart("Loadings and cross-loadings", names, (-1, 1), width)
+    axes = row_chart("Loadings and cross-loadings", names, (-1, 1), 400, narrow)
     axes.x_axis("Correlation with the variate")
     axes.vertical(0)
     axes.horizontal(len(x) - 0.5, FAINT)

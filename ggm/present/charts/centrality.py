@@ -6,41 +6,56 @@ from dataclasses import replace
 import pandas as pd
 
 from ggm.present.charts.axes import padded, row_chart
-from ggm.present.scene.drawing import Disc, Drawing, Line, Text
-from ggm.present.scene.palette import FAINT, INK, MUTED, NEGATIVE, POSITIVE, RING
+from ggm.present.charts.legend import footnoted
+from ggm.present.scene.drawing import Disc, Drawing, Line, stacked
+from ggm.present.scene.palette import FAINT, INK, NEGATIVE, POSITIVE, RING
 from ggm.present.text import heading, named
 
 _MOST_NODES = 40
 _MEASURES = ("strength", "expected_influence", "closeness", "betweenness")
-_WIDTH, _GAP = 170.0, 28.0
+_PITCH, _GAP = 198.0, 28.0
 
 
 def centrality_chart(
-    nodes: pd.DataFrame, labels: Mapping[str, str], fills: Mapping[str, str], unstable: list[str]
+    nodes: pd.DataFrame,
+    labels: Mapping[str, str],
+    fills: Mapping[str, str],
+    unstable: list[str],
+    narrow: bool = False,
 ) -> Drawing:
-    """A panel for each measure, with the strongest node first."""
+    """A panel for each measure, with the strongest node first. A narrow chart has two abreast."""
     measures = nodes[list(_MEASURES)].dropna(axis="columns")
     ranks = measures.rank(ascending=False, method="first").min(axis="columns")
     shown = measures.loc[ranks.nsmallest(_MOST_NODES).index]
     shown = shown.sort_values("strength", ascending=False)
     names = [named(name, labels) for name in shown.index]
-    rows = row_chart("Centrality of the nodes", names, (0, 1), _WIDTH)
-    left, top, _, bottom = rows.box
-    if len(shown) < len(nodes):
-        remark = f"The {len(shown)} of {len(nodes):,} variables that rank highest on some measure"
-        rows.drawing.add(Text((left, 7), remark, 11, MUTED, "start"))
-    for measure, values in shown.items():
-        span = padded(min(0, values.min()), values.max())
-        axes = replace(rows, box=(left, top, left + _WIDTH, bottom), x_range=span)
-        axes.x_axis("")
-        axes.vertical(0)
+    parts = [shown.iloc[:, :2], shown.iloc[:, 2:]] if narrow else [shown]
+    drawing = stacked(
+        [_panels(part, names, fills, unstable, narrow) for part in parts if not part.empty]
+    )
+    cut = f"The {len(shown)} of {len(nodes):,} variables that rank highest on some measure."
+    return footnoted(drawing, cut * (len(shown) < len(nodes)))
+
+
+def _panels(
+    measures: pd.DataFrame,
+    names: list[str],
+    fills: Mapping[str, str],
+    unstable: list[str],
+    narrow: bool,
+) -> Drawing:
+    abreast = measures.shape[1]
+    rows = row_chart("Centrality of the nodes", names, (0, 1), abreast * _PITCH - _GAP, narrow)
+    start, top, end, bottom = rows.box
+    pitch = (end - start + _GAP) / abreast
+    for at, (measure, values) in enumerate(measures.items()):
+        left, span = start + at * pitch, padded(min(0, values.min()), values.max())
+        axes = replace(rows, box=(left, top, left + pitch - _GAP, bottom), x_range=span)
         warning = ": do not interpret" * (measure in unstable)
-        title = (left + _WIDTH / 2, bottom + 32), heading(str(measure)) + warning
-        axes.drawing.add(Text(*title, 12, NEGATIVE if warning else INK))
+        axes.x_axis(heading(str(measure)) + warning, colour=NEGATIVE if warning else INK)
+        axes.vertical(0)
         for row, (name, value) in enumerate(values.items()):
-            end, key, tip = axes.at(value, row), (name,), f"{name}: {value:.3g}"
-            dot = Disc(end, 4.5, fills.get(name, POSITIVE), RING, key=key, tip=tip)
-            axes.drawing.add(Line([axes.at(0, row), end], FAINT, key=key), dot)
-        left += _WIDTH + _GAP
-    rows.drawing.width = left - _GAP + 16
+            place, key, tip = axes.at(value, row), (name,), f"{name}: {value:.3g}"
+            dot = Disc(place, 4.5, fills.get(name, POSITIVE), RING, key=key, tip=tip)
+            axes.drawing.add(Line([axes.at(0, row), place], FAINT, key=key), dot)
     return rows.drawing

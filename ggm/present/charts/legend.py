@@ -94,7 +94,7 @@ def line_samples(strokes: Strokes, diagram: Diagram) -> list[list[tuple[str, Lin
 
 def _heading(key: Drawing, text: str) -> None:
     key.height += 12
-    _write(key, [text], 0, 12.5, bold=True)
+    _write(key, wrap(text, 12.5, 190), 0, 12.5, bold=True)
 
 
 def _entry(key: Drawing, text: str, *sample: Mark) -> None:

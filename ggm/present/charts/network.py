@@ -6,13 +6,40 @@ from dataclasses import replace
 import numpy as np
 
 from ggm.core.wording import count
-from ggm.present.charts.legend import candidate_line
+from ggm.present.charts.legend import candidate_line, footnoted, legend
 from ggm.present.scene.diagram import Diagram
-from ggm.present.scene.drawing import Area, Disc, Drawing, Line, Mark, Text, as_points, text_block
+from ggm.present.scene.drawing import (
+    NARROW,
+    Area,
+    Disc,
+    Drawing,
+    Line,
+    Mark,
+    Text,
+    as_points,
+    side_by_side,
+    stacked,
+    text_block,
+)
 from ggm.present.scene.edges import Strokes, curve
 from ggm.present.scene.palette import INK, NEGATIVE, ON_NODE, PAPER, RING, RULE, sign_colour
 from ggm.present.scene.placement import MOST_DRAWN, Scene
 from ggm.present.text import decimal
+
+
+def network_figure(scene: Scene, title: str, n_edges: int, narrow: bool = False) -> Drawing:
+    """The scene's network with its legend, under the `title` of its weights."""
+    strokes = scene.strokes(scene.diagram.weight)
+    picture = network_drawing(scene, scene.diagram, strokes, linked=False)
+    key = legend(scene, strokes, title)
+    # A phone shrinks the whole, so the legend goes beneath, enlarged to stay legible.
+    both = (
+        stacked([picture, key.scaled(max(picture.width / NARROW, 1))])
+        if narrow
+        else side_by_side([picture, key])
+    )
+    cut = f"The strongest {MOST_DRAWN:,} of {n_edges:,} edges are drawn."
+    return footnoted(both, cut * (n_edges > MOST_DRAWN))
 
 
 def network_drawing(scene: Scene, edges: Diagram, strokes: Strokes, linked: bool) -> Drawing:

@@ -40,7 +40,7 @@ def pair_names(pair: "PairResult") -> tuple[str, str]:
     return named(pair.x, pair.table.labels), named(pair.y, pair.table.labels)
 
 
-def control_chart(pair: "PairResult", width: float = 400) -> Drawing:
+def control_chart(pair: "PairResult", narrow: bool = False) -> Drawing:
     """The correlation as each control is added, down to the estimate and its interval."""
     steps = pair.path.head(_MOST_STEPS)
     names = ["No controls", *(f"+ {named(name, pair.table.labels)}" for name in steps["control"])]
@@ -49,7 +49,7 @@ def control_chart(pair: "PairResult", width: float = 400) -> Drawing:
     if len(steps) < len(pair.given):
         names, values = [*names, "All controls"], [*values, pair.estimate]
     low, high = min(0, pair.ci_low, *values), max(0, pair.ci_high, *values)
-    axes = row_chart(f"Control path of {both}", names, padded(low, high), width)
+    axes = row_chart(f"Control path of {both}", names, padded(low, high), 400, narrow)
     axes.drawing.width += 50
     axes.x_axis(f"Correlation of {both}")
     axes.vertical(0)

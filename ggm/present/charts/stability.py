@@ -9,6 +9,7 @@ from ggm.analysis.bootstrap import BootstrapResult
 from ggm.present.charts.axes import chart, padded, row_chart
 from ggm.present.charts.legend import footnoted, shade_key
 from ggm.present.scene.drawing import (
+    NARROW,
     Area,
     Disc,
     Drawing,
@@ -27,7 +28,7 @@ MOST_NAMED = 25
 _CELL = 15.0
 
 
-def interval_chart(stability: BootstrapResult) -> Drawing:
+def interval_chart(stability: BootstrapResult, narrow: bool = False) -> Drawing:
     """Each edge's weight and interval, in order of weight."""
     network, positions = stability.of.network, stability.of.strongest_edges(MOST_INTERVALS)
     edges = stability.edges_at(positions).assign(signed=network.has_sign(positions))
@@ -41,15 +42,16 @@ def interval_chart(stability: BootstrapResult) -> Drawing:
     joint = " → " if network.pairs.directed else " – "
     names = [joint.join(named(name, network.labels) for name in pair) for pair in ends]
     if in_rows:
-        axes = row_chart(description, names, span, 420)
+        axes = row_chart(description, names, span, 420, narrow)
         axes.x_axis(heading(network.quantity))
         axes.vertical(0)
     else:
-        axes = chart(description, (900, 320), (-1, len(edges)), span)
+        axes = chart(description, (NARROW if narrow else 900, 320), (-1, len(edges)), span)
         axes.y_axis(heading(network.quantity))
         axes.horizontal(0)
-        axes.drawing.add(Text((472, 296), "Edges, from most positive to most negative", 12, MUTED))
-    width = float(np.clip(560 / len(edges), 1.2, 5))
+        place = (axes.at(len(edges) / 2, 0)[0], 296)
+        axes.drawing.add(Text(place, "Edges, from most positive to most negative", 12, MUTED))
+    width = float(np.clip((200 if narrow and not in_rows else 560) / len(edges), 1.2, 5))
     for rank, edge in enumerate(edges.itertuples()):
         low, high, value = (axes.at(v, rank) if in_rows else axes.at(rank, v) for v in values[rank])
         key, colour = (edge.source, edge.target), sign_colour(edge.weight, edge.signed)
@@ -63,10 +65,10 @@ def interval_chart(stability: BootstrapResult) -> Drawing:
     return footnoted(axes.drawing, cut * (len(edges) < network.n_edges))
 
 
-def case_dropping_chart(stability: BootstrapResult) -> Drawing:
+def case_dropping_chart(stability: BootstrapResult, narrow: bool = False) -> Drawing:
     """One small panel for each measure, with its CS coefficient."""
-    measures, (width, height) = stability.cs_coefficients, (226, 196)
-    columns = min(4, len(measures))
+    measures, (width, height) = stability.cs_coefficients, (200 if narrow else 226, 196)
+    columns = min(2 if narrow else 4, len(measures))
     drawing = Drawing(columns * width + 16, -(-len(measures) // columns) * height + 16)
     drawing.description = "Correlation with the full sample as cases are dropped"
     for index, (measure, coefficient) in enumerate(measures.items()):
@@ -85,12 +87,17 @@ def case_dropping_chart(stability: BootstrapResult) -> Drawing:
     return drawing
 
 
-def difference_chart(differences: pd.DataFrame, labels: Mapping[str, str]) -> Drawing:
+def difference_chart(
+    differences: pd.DataFrame, labels: Mapping[str, str], narrow: bool = False
+) -> Drawing:
     """A triangle with a cell for every two of the leading items, which says whether they differ."""
     names = list(pd.unique(pd.concat([differences["first"], differences["second"]])))[:MOST_NAMED]
-    place = {name: index for index, name in enumerate(names)}
     texts = [" – ".join(named(end, labels) for end in name.split(" – ")) for name in names]
-    width = _CELL * len(names) + max(text_width(text, 11.5) for text in texts) + 12
+    reach = np.array([_CELL * at + text_width(text, 11.5) + 12 for at, text in enumerate(texts)])
+    reach = np.maximum.accumulate(reach)
+    fitting = max(int(np.sum(reach < 1.15 * NARROW)), 2) if narrow else len(names)
+    names, texts, width = names[:fitting], texts[:fitting], max(reach[fitting - 1], 240)
+    place = {name: index for index, name in enumerate(names)}
     drawing = Drawing(width, _CELL * len(names) + 8, "Which differences the bootstrap can tell")
     for at, text in enumerate(texts):
         drawing.add(Text((_CELL * at + 6, _CELL * (at + 0.5) + 3), text, 11.5, INK, "start"))

@@ -13,6 +13,7 @@ from ggm.present.files import Content, Location, check_destination, inputs_of, w
 from ggm.present.render.svg import to_svg
 from ggm.present.report.pages import every_figure, main_figure, whole
 from ggm.present.scene.drawing import Drawing
+from ggm.present.scope import scope_of
 
 _TABLES: dict[str, Callable[[Result], Content]] = {
     "csv": csv_file,
@@ -40,15 +41,20 @@ def check_pairs_format(path: Location, command: str) -> None:
 
 
 def write_pairs(network: Any, path: Location) -> Path:
-    return write_file(path, csv_of(network.pairs), inputs_of(network, None))
+    scope = f"All pairs, edges or not. {scope_of(network)}"
+    return write_file(path, csv_of(network.pairs, scope), inputs_of(network, None))
 
 
-def write_export(result: Result, path: Location, *, layout: Any = None) -> Path:
-    """Write `result` in the format that the extension of `path` names."""
+def write_export(result: Result, path: Location, *, layout: Any = None) -> list[Path]:
+    """Write `result` in the format that the extension of `path` names. The first file is `path`."""
     extension = check_format(path, analysis_of(result).command)
     inputs = inputs_of(result, layout)
-    check_destination(path, inputs)
-    return write_file(path, _content(result, extension, layout), inputs)
+    place = check_destination(path, inputs)
+    if extension in _GRAPHS:
+        return _write_graphs(whole(result), place, extension, inputs)
+    if extension in _TABLES:
+        return [write_file(path, _TABLES[extension](result), inputs)]
+    return [write_file(path, _figure_file(main_figure(result, layout), extension), inputs)]
 
 
 def write_figures(
@@ -60,8 +66,8 @@ def write_figures(
     figures = every_figure(result, layout, show_rows)
     with stage("Drawing the figures", len(figures)) as advance:
         for name, drawing in figures.items():
-            place = pattern.with_stem(f"{pattern.stem}-{name}")
-            written.append(write_file(place, _figure_file(drawing, extension), inputs))
+            content = _figure_file(drawing, extension)
+            written.append(write_file(_named(pattern, name), content, inputs))
             advance(1)
     return written
 
@@ -77,14 +83,19 @@ def _extension(path: Location, offered: tuple[str, ...], unsuited: str) -> str:
     )
 
 
-def _content(result: Any, extension: str, layout: Any) -> Content:
-    if extension in _TABLES:
-        return _TABLES[extension](result)
-    if extension in _GRAPHS:
-        from ggm.present.export.graphs import graph_file
+def _write_graphs(
+    result: Any, path: Path, extension: str, inputs: tuple[Location, ...]
+) -> list[Path]:
+    """Networks over time get a file each, as few programs read a graph of both arrows and lines."""
+    from ggm.present.export.graphs import graph_file
 
-        return graph_file(whole(result), extension)
-    return _figure_file(main_figure(result, layout), extension)
+    (_, first), *rest = getattr(result, "networks", {"": result}).items()
+    networks = {path: first} | {_named(path, name): network for name, network in rest}
+    return [write_file(to, graph_file(part, extension), inputs) for to, part in networks.items()]
+
+
+def _named(path: Path, name: str) -> Path:
+    return path.with_stem(f"{path.stem}-{name}")
 
 
 def _figure_file(drawing: Drawing, extension: str) -> bytes:

@@ -4,11 +4,13 @@ import io
 import re
 from collections.abc import Sequence
 from typing import Any
+from xml.etree.ElementTree import SubElement
 
 import networkx as nx
 import pandas as pd
 
 from ggm.analysis.network import NetworkResult
+from ggm.present.scope import threshold
 from ggm.present.text import printable
 
 # GraphML's schema takes only XML name tokens as ids.
@@ -19,7 +21,8 @@ _UNFIT_FOR_IDS = re.compile(
 
 def graph_file(network: NetworkResult, extension: str) -> bytes:
     """GraphML or GEXF, with every node's name and measures and every edge's test."""
-    names, graph = network.variables, type(network.graph)()
+    scope = threshold(network.settings)
+    names, graph = network.variables, type(network.graph)(scope=scope)
     ids = _tokens(names) if extension == "graphml" else {name: printable(name) for name in names}
     measures = network.nodes.to_dict("index")
     for name, attributes in network.graph.nodes(data=True):
@@ -35,6 +38,7 @@ def graph_file(network: NetworkResult, extension: str) -> bytes:
     else:
         writer = nx.readwrite.gexf.GEXFWriter(graph)
         writer.graph_element.attrib.pop("name", None)  # networkx adds it; the schema has none
+        SubElement(writer.xml[0], "description").text = scope
         writer.write(buffer)
     return buffer.getvalue()
 

@@ -13,6 +13,7 @@ from ggm.analysis.network import NetworkResult
 from ggm.analysis.result import Result
 from ggm.core.errors import InputError
 from ggm.present.document import flat_table, public_settings, to_json
+from ggm.present.scope import scope_of
 from ggm.present.text import FORMULA, printable
 from ggm.version import VERSION
 
@@ -28,11 +29,12 @@ Place = tuple[str, ...]
 
 def csv_file(result: Result) -> bytes:
     """The result's first table."""
-    return csv_of(_first_table(result))
+    return csv_of(_first_table(result), scope_of(result))
 
 
-def csv_of(table: pd.DataFrame) -> bytes:
-    table = flat_table(table)
+def csv_of(table: pd.DataFrame, scope: str) -> bytes:
+    """`scope` is a last column, since a comment line stops some programs from reading a file."""
+    table = flat_table(table).assign(**{"scope": scope} if scope else {})
     text_columns = [name for name in table if not pd.api.types.is_numeric_dtype(table[name])]
     table = table.assign(**{name: _inert(table[name]) for name in text_columns})
     header = _inert(pd.Series(table.columns)).tolist()
@@ -60,6 +62,7 @@ def workbook_file(result: Result) -> bytes:
         "source": printable(result.source.name),
         "sha256": result.source.sha256,
         "n_samples": result.n_samples,
+        "scope": scope_of(result),
         **figures,
     }
     notes = [(note.kind, note.message) for note in result.notes]

@@ -8,19 +8,19 @@ import numpy as np
 import pandas as pd
 
 from ggm.analysis.combined import NetworkAnalysis
-from ggm.core.network import STATUSES
+from ggm.core.network import STATUSES, Pairs
 from ggm.inference.corrections import CORRECTIONS
 from ggm.present.charts.legend import candidate_line, legend, line_samples
 from ggm.present.render.svg import BASELINE, element, to_svg
 from ggm.present.render.vis import vis_network
 from ggm.present.report import pairs
-from ggm.present.report.methods import UNTESTED, error_rate
 from ggm.present.report.page import Listing
 from ggm.present.scene.diagram import MOST_CANDIDATES, Diagram
 from ggm.present.scene.drawing import DASH, LINE_HEIGHT
 from ggm.present.scene.edges import Strokes
 from ggm.present.scene.palette import ON_NODE
 from ggm.present.scene.placement import MOST_DRAWN, Placement, Scene
+from ggm.present.scope import UNTESTED, error_rate
 
 _MARGINAL = "Marginal correlations control for nothing, and are not tested here."
 
@@ -30,7 +30,7 @@ class Measure:
     """One set of lines that the reader can switch to, by its `name`.
 
     It has `count` of them, each called a `noun`. Unless the page's controls test them, `remark`
-    says what chose them. `lines` has any candidates.
+    says what chose them. `lines` has any candidates, and `meaning` stands in the legend.
     """
 
     name: str
@@ -40,6 +40,7 @@ class Measure:
     count: int
     lines: Diagram
     strokes: Strokes
+    meaning: str = ""
 
 
 def explorer_data(result: NetworkAnalysis, scene: Scene) -> dict[str, Any]:
@@ -79,7 +80,7 @@ def explorer_data(result: NetworkAnalysis, scene: Scene) -> dict[str, Any]:
         ),
     }
     return {
-        **scene_data(scene, measures, arrays),
+        **_scene_data(scene, measures, arrays),
         "run": {
             "tested": network.tests is not None,
             "level": settings.level,
@@ -101,7 +102,27 @@ def explorer_data(result: NetworkAnalysis, scene: Scene) -> dict[str, Any]:
     }
 
 
-def scene_data(
+def several_data(
+    scene: Scene, measures: Mapping[str, Measure], tables: Mapping[str, str]
+) -> dict[str, Any]:
+    """An explorer of several networks as run, which opens on the first that has an edge.
+
+    A pair's details are its rows in the page's `tables`, each with its measure, if it has one.
+    """
+    measures = dict(sorted(measures.items(), key=lambda item: not item[1].count))
+    order = Pairs(len(scene.diagram), directed=True)
+    places = [order.positions(view.lines.first, view.lines.second) for view in measures.values()]
+    listed = np.unique(np.concatenate(places))
+    first, second = (ends.astype(np.int32) for ends in order.ends(listed))
+    arrays: pairs.Arrays = {"first": first, "second": second}
+    for (name, view), place in zip(measures.items(), places, strict=True):
+        arrays[name] = np.zeros(len(listed))
+        arrays[name][np.searchsorted(listed, place)] = view.lines.weight * ~view.lines.doubtful
+    run = {"tested": False, "minimum": 0, "pairs": len(scene.diagram.pairs)}
+    return {**_scene_data(scene, measures, arrays), "run": run, "pairTables": tables}
+
+
+def _scene_data(
     scene: Scene, measures: Mapping[str, Measure], arrays: pairs.Arrays
 ) -> dict[str, Any]:
     """What any explorer needs. `arrays` has the listed pairs' `first` and `second` nodes, and their
@@ -123,9 +144,11 @@ def scene_data(
 
 def _measure(scene: Scene, measure: Measure) -> dict[str, Any]:
     strokes, lines = measure.strokes, measure.lines
+    words = ("name", "title", "noun", "remark", "count", "meaning")
     samples, doubtful = line_samples(strokes, lines), np.flatnonzero(lines.doubtful)
     return {
-        **{name: getattr(measure, name) for name in ("name", "title", "noun", "remark", "count")},
+        **{name: getattr(measure, name) for name in words},
+        "directed": lines.directed,
         **asdict(strokes),
         **{shape: getattr(strokes, shape).round(3).view(float) for shape in ("links", "loops")},
         "candidates": np.column_stack([lines.first[doubtful], lines.second[doubtful]]),

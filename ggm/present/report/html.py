@@ -34,13 +34,14 @@ from ggm.present.report.pages import main_figure, presenter, roles, whole
 from ggm.present.report.references import references_in
 from ggm.present.scene.layout import check_layout
 from ggm.present.scene.palette import THEME
+from ggm.present.scope import scope_of
 from ggm.present.text import FORMULA, printable
 from ggm.version import VERSION
 
 _SCRIPTS = ("dom", "selection", "table", "page")
 _EXPLORER_SCRIPTS = (
     *("model", "pens", "picture", "camera", "graph"),
-    *("heatmap", "comparison", "inspector", "controls"),
+    *("heatmap", "inspector", "controls"),
 )
 _STYLES = ("page", "blocks")
 
@@ -71,6 +72,7 @@ def report_html(result: Result, options: Options) -> str:
         input_mark=input_mark(result),
         title=printable(stem_of(result.source.name)),
         notes=shown.notes,
+        scope=scope_of(result),
         methods=methods,
         references=references_in(methods),
         command=reproduce(result, options.layout, options.show_rows),
@@ -103,6 +105,7 @@ def _data(page: Page, result: Result, open_figures: set[str]) -> dict[str, bytes
     data = {
         "stem": printable(stem_of(result.source.name)),
         "labels": list(page.labels.items()),
+        "scope": scope_of(result),
         "font": FONT_FAMILY,
         "lightColours": {name: light for name, (light, _) in THEME.items()},
         "formula": FORMULA,

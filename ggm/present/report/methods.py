@@ -14,7 +14,6 @@ from ggm.network.nodes import node_basis
 from ggm.present.report.references import cited
 from ggm.present.text import percent
 
-UNTESTED = "Edges were selected, not tested."
 _BLANKS = {
     "listwise": "Rows with a missing value were left out.",
     "pairwise": "Each correlation used the rows that were complete for its pair; the sample size "
@@ -61,22 +60,6 @@ def edge_sentences(result: NetworkAnalysis) -> list[str]:
     if settings.min_weight:
         sentences.append(f"Edges smaller than {settings.min_weight:g} were dropped.")
     return sentences
-
-
-def threshold(settings: Settings) -> str:
-    """What made a pair an edge, for a file that leaves its report."""
-    text = (
-        f"Edges: {error_rate(settings.correction, percent(settings.level))}."
-        if settings.keep == "tested"
-        else UNTESTED
-    )
-    return text + f" Minimum size {settings.min_weight:g}." * bool(settings.min_weight)
-
-
-def error_rate(correction: str, level: str) -> str:
-    return (
-        f"{CORRECTIONS[correction].controls} of {level}, {CORRECTIONS[correction].name} correction"
-    )
 
 
 def network_sentences(result: NetworkAnalysis) -> list[str]:

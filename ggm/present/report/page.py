@@ -12,6 +12,8 @@ from ggm.present.scene.drawing import Drawing
 from ggm.present.text import heading
 
 MOST_ROWS = 20_000
+# Shrunk any further, small text could not be read.
+_WIDEST_ON_A_PHONE = 460
 
 # Titles and formats of the columns that a general rule would get wrong.
 _COLUMNS = {
@@ -63,11 +65,18 @@ class Figure:
     narrow: Drawing | None = None
 
 
+def fitted(name: str, draw: Callable[..., Drawing], caption: str, title: str = "") -> Figure:
+    """The figure that `draw` makes, which is asked for a `narrow` one too if a phone needs it."""
+    drawing = draw()
+    narrow = draw(narrow=True) if drawing.width > _WIDEST_ON_A_PHONE else None
+    return Figure(name, drawing, caption, title, narrow)
+
+
 @dataclass(frozen=True, eq=False)
 class Listing:
     """A table. `keys` are the columns that name a row's node or pair, and `bars` get a bar.
 
-    `scope` says which rows or columns these are, in the file that it is saved as.
+    `scope` says which rows or columns these are. A saved file has it before the result's own.
     """
 
     name: str
@@ -154,13 +163,13 @@ class Page:
     def every(self, kind: type[Kind], most_panels: int | None = None) -> list[Kind]:
         """The page's figures or its tables, however deep, in the first panels of each choice."""
         blocks = (block for section in self.sections for block in section.blocks)
-        return [block for block in _nested(blocks, most_panels) if isinstance(block, kind)]
+        return [block for block in nested(blocks, most_panels) if isinstance(block, kind)]
 
 
-def _nested(blocks: Iterable[Block], most_panels: int | None) -> Iterator[Block]:
+def nested(blocks: Iterable[Block], most_panels: int | None = None) -> Iterator[Block]:
     for block in blocks:
         yield block
         if isinstance(block, Row):
-            yield from _nested(block.blocks, most_panels)
+            yield from nested(block.blocks, most_panels)
         elif isinstance(block, Choice):
-            yield from _nested(chain(*list(block.panels.values())[:most_panels]), most_panels)
+            yield from nested(chain(*list(block.panels.values())[:most_panels]), most_panels)

@@ -87,6 +87,15 @@ class Diagram:
         return replace(self, **{name: getattr(self, name)[apart] for name in _OF_LINES})
 
 
+def shared_diagram(result: NetworkResult, sizes: Floats, most: int) -> Diagram:
+    """The nodes of `result`, to be placed by `sizes` and to serve other networks too."""
+    shared = replace(network_diagram(result).with_weights(sizes, most), rings=None)
+    if result.table.groups:
+        return shared
+    # Communities belong to one network, so they must not colour the others.
+    return replace(shared, group=np.full(len(shared), -1), group_names=())
+
+
 def network_diagram(result: NetworkResult) -> Diagram:
     """The diagram of a fitted network. Nodes take their colour from groups, or else communities."""
     table, nodes, pairs = result.table, result.nodes, result.network.pairs

@@ -15,6 +15,8 @@ Point = tuple[float, float]
 DASH = ((5.0, 1.4), (3.5, 0.3))
 DOTS = ((0.0, 1.0), (2.0, 1.0))
 LINE_HEIGHT = 1.18
+# The width of a figure that a phone shows at about its natural size.
+NARROW = 380.0
 
 
 @dataclass(slots=True)

@@ -56,16 +56,16 @@ async function copyFrom(button) {
   setTimeout(() => (button.textContent = "Copy"), 2500);
 }
 
-// A copy of a chart that keeps its highlight without the page's styles.
+// A copy of a chart that keeps its highlight without the page's styles, above the result's scope.
 function asShown(svg) {
-  if (!svg.classList.contains("has-pick")) return svg;
   const [copy, shown] = [svg.cloneNode(true), findAll("[data-key]", svg)];
   findAll("[data-key]", copy).forEach((mark, at) => {
     const { opacity, fillOpacity } = getComputedStyle(shown[at]);
     fill(mark, { opacity, "fill-opacity": fillOpacity }, []);
   });
   const { width, height } = svg.viewBox.baseVal;
-  return sheet(width, height, highlightText(), ...copy.children);
+  const highlight = svg.classList.contains("has-pick") ? highlightText() : "";
+  return sheet(width, height, `${pageData.scope} ${highlight}`, ...copy.children);
 }
 
 function setUpButtons() {
@@ -83,6 +83,7 @@ function setUpTables() {
   for (const root of findAll("[data-table]")) {
     const specification = pageData.tables[root.dataset.table];
     const table = new DataTable(root, specification);
+    table.scope = `${specification.scope} ${pageData.scope}`;
     table.filter.hidden = specification.rows.length <= PAGE_ROWS;
     table.setRows(tableRows(specification));
   }

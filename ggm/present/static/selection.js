@@ -2,16 +2,17 @@
 
 const selection = signal(null);
 
-const directed = Boolean(pageData.explorer.directed);
+// Whether the network in view has arrows, so that the order of a pair counts.
+let directed = false;
 
-function sameKey(one, other) {
+function sameKey(one, other, ordered = directed) {
   if (!one || one.length !== other?.length) return false;
   const inOrder = (names) => one.every((name, at) => names[at] === name);
-  return inOrder(other) || (!directed && inOrder([...other].reverse()));
+  return inOrder(other) || (!ordered && inOrder([...other].reverse()));
 }
 
-const JOINT = directed ? " → " : " – ";
-const keyText = (key) => key.map(named).join(JOINT);
+const joint = () => (directed ? " → " : " – ");
+const keyText = (key) => key.map(named).join(joint());
 const highlightText = () => (selection.get() ? `Highlighted: ${keyText(selection.get())}.` : "");
 
 // The last variable picked, for as long as the picks after it are its own pairs.

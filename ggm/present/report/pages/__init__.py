@@ -1,4 +1,7 @@
-"""One module for each command's results, with its `page` and its main `figure`."""
+"""One module for each command's results, with its `page` and its main `figure`.
+
+A figure gets its result's scope as it leaves the page: here, or in `page.js`.
+"""
 
 from importlib import import_module
 from typing import Any
@@ -7,8 +10,10 @@ from ggm.analysis.blocks import BlockAnalysis
 from ggm.analysis.bootstrap import BootstrapResult
 from ggm.analysis.combined import NetworkAnalysis
 from ggm.analysis.result import Result
+from ggm.present.charts.legend import footnoted
 from ggm.present.report.page import Figure, Options
 from ggm.present.scene.drawing import Drawing
+from ggm.present.scope import scope_of
 
 _MODULES = {
     "network": "network",
@@ -36,7 +41,7 @@ def whole(result: Any) -> Any:
 
 def main_figure(result: Result, layout: Any = None) -> Drawing:
     drawing: Drawing = presenter(result).figure(whole(result), Options(layout))
-    return drawing
+    return footnoted(drawing, scope_of(result))
 
 
 def every_figure(result: Result, layout: Any, show_rows: bool) -> dict[str, Drawing]:
@@ -45,4 +50,6 @@ def every_figure(result: Result, layout: Any, show_rows: bool) -> dict[str, Draw
     figures = {name: draw() for name, draw in page.painted.items()}
     figures |= {figure.name: figure.drawing for figure in page.every(Figure)}
     # A page leaves out a chart that has nothing to show.
-    return figures or {result.command: main_figure(result, layout)}
+    if not figures:
+        return {result.command: main_figure(result, layout)}
+    return {name: footnoted(drawing, scope_of(result)) for name, drawing in figures.items()}

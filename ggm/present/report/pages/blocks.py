@@ -62,9 +62,8 @@ def _carriers(result: BlockAnalysis) -> Section:
     titles |= {f"{end}_variable": ("Variable", "text") for end in ends}
     loadings = result.loadings.drop(columns="canonical_correlation")
     edges = result.item_edges.drop(columns=["status", "p_value", "regularised"], errors="ignore")
-    scope = methods.threshold(result.settings)
     tables = [
-        Listing("loadings", loadings, ends, (), "Loadings", titles, scope),
-        Listing("item-edges", edges, ends, (), "Edges between single variables", titles, scope),
+        Listing("loadings", loadings, ends, (), "Loadings", titles),
+        Listing("item-edges", edges, ends, (), "Edges between single variables", titles),
     ]
     return Section("carriers", "What carries the edges", [Paragraph(text), *tables], "Loadings")

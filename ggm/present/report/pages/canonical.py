@@ -1,18 +1,14 @@
 """The report of a canonical correlation analysis."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from ggm.analysis.cca import CCAResult
 from ggm.core.wording import count, name_list
-from ggm.present.charts.canonical import (
-    MOST_SHOWN,
-    bridge_chart,
-    loadings_chart,
-    upright_bridge_chart,
-)
+from ggm.present.charts.canonical import MOST_SHOWN, bridge_chart, loadings_chart
 from ggm.present.charts.density import density_caption, density_chart
 from ggm.present.charts.paths import penalty_chart
 from ggm.present.report.methods import cca_sentences, data_sentences
@@ -26,6 +22,7 @@ from ggm.present.report.page import (
     Paragraph,
     Row,
     Section,
+    fitted,
 )
 from ggm.present.report.pages import guide
 from ggm.present.scene.drawing import Drawing
@@ -119,22 +116,15 @@ def _component(cca: CCAResult, at: int, name: str, options: Options) -> list[Blo
     if max(len(cca.x), len(cca.y)) > MOST_SHOWN:
         caption += f" A wide block shows its {MOST_SHOWN} largest loadings."
     bars = "Bars are loadings. Dots are cross-loadings, on the other block's variate."
-    details = [
-        Figure(
-            f"{name}-loadings",
-            loadings_chart(cca, at, options.fills),
-            bars,
-            narrow=loadings_chart(cca, at, options.fills, 190),
-        )
-    ]
+    details = [fitted(f"{name}-loadings", partial(loadings_chart, cca, at, options.fills), bars)]
     if cca.x_scores is not None and cca.y_scores is not None:
         x, y = (part.iloc[:, at].to_numpy() for part in (cca.x_scores, cca.y_scores))
         titles = f"Variate X{at + 1}", f"Variate Y{at + 1}"
         drawing = density_chart(x, y, titles, options.show_rows)
         details.append(Figure(f"{name}-variates", drawing, density_caption(options.show_rows)))
-    wide, narrow = (chart(cca, at, options.fills) for chart in (bridge_chart, upright_bridge_chart))
+    bridge = fitted(name, partial(bridge_chart, cca, at, options.fills), caption)
     selected = [_selected(cca, at)] if cca.settings.method == "sparse" else []
-    return [*selected, Figure(name, wide, caption, narrow=narrow), Row(details)]
+    return [*selected, bridge, Row(details)]
 
 
 def _selected(cca: CCAResult, at: int) -> Paragraph:

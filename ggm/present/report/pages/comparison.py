@@ -14,7 +14,7 @@ from ggm.core.wording import count, name_list
 from ggm.present.charts.legend import footnoted, legend
 from ggm.present.charts.network import network_drawing
 from ggm.present.report import methods
-from ggm.present.report.explorer import Measure, scene_data
+from ggm.present.report.explorer import Measure, several_data
 from ggm.present.report.page import (
     MOST_ROWS,
     Block,
@@ -28,10 +28,11 @@ from ggm.present.report.page import (
 )
 from ggm.present.report.pages import guide
 from ggm.present.report.references import cited
-from ggm.present.scene.diagram import network_diagram
+from ggm.present.scene.diagram import shared_diagram
 from ggm.present.scene.drawing import Drawing, Text, side_by_side, stacked
 from ggm.present.scene.placement import MOST_DRAWN, Scene, build_scene
-from ggm.present.text import decimal, heading, p_text, percent, text_width
+from ggm.present.scope import scope_of, threshold
+from ggm.present.text import decimal, heading, p_text, text_width
 
 _MOST_DRAWN_PAIRINGS = 10
 _MOST_DOUBTFUL = 10
@@ -69,12 +70,13 @@ def page(comparison: ComparisonResult, options: Options) -> Page:
         table = Listing("tests", comparison.tests, columns=formats)
         sections.append(Section("tests", "Every two groups", [table], "Tests"))
         across = comparison.omnibus_edges.sort_values("p_value", kind="stable")
-        table = Listing("omnibus", across, ("source", "target"), scope=_differences(comparison))
+        table = Listing("omnibus", across, ("source", "target"))
         sections.append(Section("omnibus", "Each pair across all groups", [table], "All groups"))
+    views = {f"view{at}": view for at, view in enumerate(_views(comparison, scene, drawn))}
     return Page(
         kind=f"Networks compared by {comparison.by}",
         lede=list(_lede(comparison)),
-        explorer=_explorer(scene, _views(comparison, scene, drawn)),
+        explorer=several_data(scene, views, {"differences": ""}),
         labels=comparison.networks[comparison.groups[0]].network.labels,
         sections=sections,
         methods=list(_methods(comparison)),
@@ -123,11 +125,7 @@ def _scene(comparison: ComparisonResult, options: Options) -> Scene:
     """One layout for all groups, from the mean size of each edge."""
     networks = list(comparison.networks.values())
     sizes = np.mean([np.abs(result.network.weights) for result in networks], axis=0)
-    diagram = network_diagram(max(networks, key=lambda result: result.n_samples))
-    shared = replace(diagram.with_weights(sizes, MOST_DRAWN), rings=None)
-    if not networks[0].table.groups:
-        # Communities belong to one group's network, so they must not colour the others.
-        shared = replace(shared, group=np.full(len(shared), -1), group_names=())
+    shared = shared_diagram(max(networks, key=lambda result: result.n_samples), sizes, MOST_DRAWN)
     return build_scene(shared, options.layout, enlarge=_enlargement(len(shared)))
 
 
@@ -146,49 +144,17 @@ def _views(comparison: ComparisonResult, scene: Scene, tests: list[Any]) -> list
         lines = diagram.with_weights(difference * differs, MOST_DRAWN)
         lines = lines.with_candidates(difference * ~differs, min(len(diagram) // 2, _MOST_DOUBTFUL))
         name = f"{test.first_group} minus {test.second_group}"
-        views.append(
-            (
-                name,
-                f"Difference, {name}",
-                "difference",
-                _differences(comparison),
-                int(differs.sum()),
-                lines,
-            )
-        )
+        title, found = f"Difference, {name}", int(differs.sum())
+        views.append((name, title, "difference", scope_of(comparison), found, lines))
     for name in dict.fromkeys(name for t in tests for name in (t.first_group, t.second_group)):
         network = comparison.networks[name].network
         name = f"{comparison.by} = {name}"
         title = f"{name} ({count(network.n_samples, 'row')})"
         lines = diagram.with_weights(network.weights, MOST_DRAWN)
-        views.append(
-            (name, title, "edge", methods.threshold(network.settings), network.n_edges, lines)
-        )
+        views.append((name, title, "edge", threshold(network.settings), network.n_edges, lines))
     sizes = [view[-1].weight for view in views]
     strokes = scene.strokes(np.concatenate(sizes))
     return [Measure(*view, strokes) for view in views]
-
-
-def _differences(comparison: ComparisonResult) -> str:
-    settings = comparison.settings
-    return f"Differences: {methods.error_rate(settings.correction, percent(settings.level))}."
-
-
-def _explorer(scene: Scene, views: list[Measure]) -> dict[str, Any]:
-    views = sorted(views, key=lambda view: not view.count)  # so as not to open on an empty one
-    order, measures = scene.diagram.pairs, {f"view{at}": view for at, view in enumerate(views)}
-    places = [order.positions(view.lines.first, view.lines.second) for view in views]
-    listed = np.unique(np.concatenate(places))
-    first, second = order.ends(listed)
-    arrays: dict[str, np.ndarray] = {
-        "first": first.astype(np.int32),
-        "second": second.astype(np.int32),
-    }
-    for (name, view), place in zip(measures.items(), places, strict=True):
-        arrays[name] = np.zeros(len(listed))
-        arrays[name][np.searchsorted(listed, place)] = view.lines.weight * ~view.lines.doubtful
-    run = {"tested": False, "minimum": 0, "pairs": len(order), "compared": True}
-    return {**scene_data(scene, measures, arrays), "run": run}
 
 
 def _networks(scene: Scene, views: list[Measure]) -> Drawing:
@@ -209,7 +175,7 @@ def _networks(scene: Scene, views: list[Measure]) -> Drawing:
     key = legend(
         replace(scene, diagram=views[0].lines), samples, "Partial correlation, or difference"
     )
-    text = f"{views[1].remark} {views[0].remark}"
+    text = views[1].remark
     if any(view.count > MOST_DRAWN for view in views):
         text += f" The strongest {MOST_DRAWN:,} of each are drawn."
     key = footnoted(key, text).scaled(scale)
@@ -263,7 +229,5 @@ def _edge_table(comparison: ComparisonResult) -> Listing:
     groups = edges.columns.intersection(["first_group", "second_group"])
     first = ["source", "target", *groups, "difference", "p_adjusted", "differs"]
     edges = edges[[*first, *edges.columns.difference(first, sort=False)]]
-    scope = _differences(comparison) + f" {title}." * bool(title)
-    return Listing(
-        "differences", edges, ("source", "target"), ("difference",), title, titles, scope
-    )
+    keys, scope = ("source", "target"), f"{title}." * bool(title)
+    return Listing("differences", edges, keys, ("difference",), title, titles, scope)

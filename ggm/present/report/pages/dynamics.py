@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -12,9 +13,9 @@ from ggm.core.wording import count, spelt
 from ggm.estimate.correlation import KINDS
 from ggm.inference.corrections import CORRECTIONS
 from ggm.network.nodes import node_basis
-from ggm.present.charts.legend import footnoted, legend
-from ggm.present.charts.network import network_drawing
+from ggm.present.charts.network import network_figure
 from ggm.present.report import methods
+from ggm.present.report.explorer import Measure, several_data
 from ggm.present.report.page import (
     Block,
     Choice,
@@ -28,14 +29,14 @@ from ggm.present.report.page import (
 from ggm.present.report.pages import guide
 from ggm.present.report.pages.stability import stability_section
 from ggm.present.report.references import cited
-from ggm.present.scene.diagram import network_diagram
-from ggm.present.scene.drawing import Drawing, Text, side_by_side, stacked
+from ggm.present.scene.diagram import network_diagram, shared_diagram
+from ggm.present.scene.drawing import Drawing, stacked
 from ggm.present.scene.placement import MOST_DRAWN, Scene, build_scene
-from ggm.present.text import decimal, named, percent, text_width
+from ggm.present.scope import threshold
+from ggm.present.text import decimal, named, percent
 
 Shown = DynamicsResult | TemporalAnalysis
 
-_MOST_ON_A_PHONE = 12
 _MEANINGS = {
     "temporal": "An arrow says that a higher value than usual predicts the other variable at the "
     "next occasion, given all the rest. A loop is a variable's effect on itself.",
@@ -64,18 +65,21 @@ _ENDS = {"source": ("Earlier", "text"), "target": ("Later", "text"), "effect": (
 
 
 def figure(result: Shown, options: Options) -> Drawing:
-    pictures = _pictures(result, options)
-    titled = [stacked([_title(TITLES[name]), part], gap=0) for name, part in pictures.items()]
-    return stacked(titled, 30)
+    scene = _scene(result.networks, options)
+    return stacked([_picture(scene, view) for view in _views(result.networks, scene).values()], 30)
 
 
 def page(result: Shown, options: Options) -> Page:
+    networks, scene = result.networks, _scene(result.networks, options)
     temporal = result.temporal if isinstance(result, DynamicsResult) else result
+    views = _views(networks, scene)
     return Page(
         kind="Networks over time" if temporal.fit.within else "Cross-lagged panel network",
-        lede=list(_lede(temporal, result.networks)),
-        sections=list(_sections(temporal, result.networks, _figures(result, options))),
-        methods=list(_methods(temporal, result.networks)),
+        lede=list(_lede(temporal, networks)),
+        explorer=several_data(scene, views, {f"{name}-edges": name for name in networks}),
+        painted={name: partial(_picture, scene, view) for name, view in views.items()},
+        sections=list(_sections(temporal, networks)),
+        methods=list(_methods(temporal, networks)),
         labels=temporal.table.labels,
         guide=[*_GUIDE, guide.UNDECIDED, guide.LINEAR, guide.POSITIONS],
     )
@@ -104,68 +108,51 @@ def _lede(temporal: TemporalAnalysis, networks: Mapping[str, NetworkAnalysis]) -
 def _scene(networks: Mapping[str, NetworkAnalysis], options: Options) -> Scene:
     """One layout for all, from the mean size of each pair's edges."""
     temporal = networks["temporal"]
-    size, diagram = len(temporal.variables), network_diagram(temporal)
+    size = len(temporal.variables)
     sizes = np.abs(temporal.network.pairs.to_matrix(temporal.network.weights))
     sizes = np.triu(sizes + sizes.T, 1)
     for part in networks.values():
         if part is not temporal and part.variables == temporal.variables:
             sizes += np.triu(to_square(np.abs(part.network.weights), size, 0.0))
-    shared = replace(diagram.with_weights(sizes.ravel() / len(networks), MOST_DRAWN), rings=None)
-    if not temporal.table.groups:
-        # Communities belong to one network, so they must not colour the others.
-        shared = replace(shared, group=np.full(size, -1), group_names=())
+    shared = shared_diagram(temporal, sizes.ravel() / len(networks), MOST_DRAWN)
     return build_scene(shared, options.layout)
 
 
-def _pictures(result: Shown, options: Options, narrow: bool = False) -> dict[str, Drawing]:
-    shared, pictures = _scene(result.networks, options), {}
-    place = {name: node for node, name in enumerate(shared.diagram.names)}
-    for name, part in result.networks.items():
+def _views(networks: Mapping[str, NetworkAnalysis], scene: Scene) -> dict[str, Measure]:
+    """Each network's lines on the shared nodes, some of which it may lack."""
+    place, views = {name: node for node, name in enumerate(scene.diagram.names)}, {}
+    for name, part in networks.items():
         own = network_diagram(part)
         nodes = np.array([place[node] for node in own.names])
-        edges = replace(
-            shared.diagram,
+        lines = replace(
+            scene.diagram,
             first=nodes[own.first],
             second=nodes[own.second],
             weight=own.weight,
             doubtful=own.doubtful,
             pairs=replace(own.pairs, size=len(place)),
         )
-        scene = replace(shared, diagram=edges)
-        strokes = scene.strokes(edges.weight)
-        title = "Standardised effect" if edges.directed else "Partial correlation"
-        drawing = network_drawing(scene, edges, strokes, linked=True)
-        key, text = legend(scene, strokes, title), methods.threshold(part.settings)
-        # A phone shrinks the whole, so the legend goes beneath, enlarged to stay legible.
-        pictures[name] = (
-            stacked([drawing, footnoted(key, text).scaled(max(drawing.width / 400, 1))])
-            if narrow
-            else footnoted(side_by_side([drawing, key]), text)
+        weights = "standardised effect" if lines.directed else "partial correlation"
+        views[name] = Measure(
+            name=TITLES[name],
+            title=f"{TITLES[name]}: {weights}",
+            noun="edge",
+            remark=threshold(part.settings),
+            count=part.network.n_edges,
+            lines=lines,
+            strokes=replace(scene, diagram=lines).strokes(lines.weight),
+            meaning=_MEANINGS[name],
         )
-    return pictures
+    return views
 
 
-def _figures(result: Shown, options: Options) -> list[Figure]:
-    fits_a_phone = len(result.networks["temporal"].variables) <= _MOST_ON_A_PHONE
-    narrow = _pictures(result, options, narrow=True) if fits_a_phone else {}
-    return [
-        Figure(name, part, _MEANINGS[name], TITLES[name], narrow.get(name))
-        for name, part in _pictures(result, options).items()
-    ]
-
-
-def _title(text: str) -> Drawing:
-    width = 1.2 * text_width(text, 18)
-    return Drawing(width, 34, "Networks over time", [Text((width / 2, 16), text, 18, bold=True)])
+def _picture(scene: Scene, view: Measure) -> Drawing:
+    return network_figure(replace(scene, diagram=view.lines), view.title, view.count)
 
 
 def _sections(
-    temporal: TemporalAnalysis,
-    networks: Mapping[str, NetworkAnalysis],
-    figures: list[Figure],
+    temporal: TemporalAnalysis, networks: Mapping[str, NetworkAnalysis]
 ) -> Iterator[Section]:
-    text = "All share one layout. Click a node or a line to follow it through the whole report."
-    yield Section("networks", "The networks", [Paragraph(text), *figures], "Networks")
     edges = {TITLES[name]: _edges(name, part) for name, part in networks.items()}
     yield Section("edges", "Edges", [Choice("Network", edges)])
     if (table := temporal.differences) is not None:
@@ -202,7 +189,7 @@ def _edges(name: str, part: NetworkAnalysis) -> list[Block]:
     table = part.pairs.sort_values("p_value", kind="stable")
     titles = _ENDS if part.network.pairs.directed else {}
     bars = (part.network.quantity,)
-    scope = f"All pairs, edges or not. {methods.threshold(settings)}"
+    scope = "All pairs, edges or not."
     listing = Listing(
         f"{name}-edges", table, ("source", "target"), bars, columns=titles, scope=scope
     )

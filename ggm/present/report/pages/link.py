@@ -1,22 +1,35 @@
 """The link between two blocks of a network's nodes."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from ggm.analysis.cca import CCAResult
 from ggm.analysis.link import BlockLink
 from ggm.core.wording import count
-from ggm.present.report.methods import threshold
-from ggm.present.report.page import Block, Choice, Listing, Options, Page, Paragraph, Section
+from ggm.present.charts.legend import footnoted
+from ggm.present.report.page import (
+    Block,
+    Choice,
+    Figure,
+    Listing,
+    Options,
+    Page,
+    Paragraph,
+    Section,
+    nested,
+)
 from ggm.present.report.pages import canonical
 from ggm.present.scene.drawing import Drawing
+from ggm.present.scope import scope_of
 
 
 def figure(link: BlockLink, options: Options) -> Drawing:
-    return canonical.figure(link.cca, options)
+    return footnoted(canonical.figure(link.cca, options), scope_of(link.cca))
 
 
 def page(link: BlockLink, options: Options) -> Page:
     page = canonical.page(link.cca, options)
+    _name_controls(page.every(Figure), link.cca)
     return replace(page, sections=[*page.sections, Section("edges", "Edges", [_edges(link)])])
 
 
@@ -31,11 +44,17 @@ def link_section(link: BlockLink, options: Options, alone: CCAResult) -> Section
 
 
 def _analysis(cca: CCAResult, name: str, options: Options) -> list[Block]:
-    return [
-        Paragraph(" ".join(canonical.findings(cca))),
-        canonical.component_choice(cca, name, options),
-        canonical.component_table(cca, f"{name}-components"),
-    ]
+    components = canonical.component_choice(cca, name, options)
+    _name_controls(nested([components]), cca)
+    table = replace(canonical.component_table(cca, f"{name}-components"), scope=scope_of(cca))
+    return [Paragraph(" ".join(canonical.findings(cca))), components, table]
+
+
+def _name_controls(blocks: Iterable[Block], cca: CCAResult) -> None:
+    """The scope of a network does not say what a CCA within it holds constant."""
+    for block in blocks:
+        if isinstance(block, Figure):
+            footnoted(block.drawing, scope_of(cca))
 
 
 def _edges(link: BlockLink) -> Block:
@@ -44,12 +63,4 @@ def _edges(link: BlockLink) -> Block:
     edges = link.edges.drop(columns=["status", "p_value"])
     titles = {"source": ("Block X", "text"), "target": ("Block Y", "text")}
     keys, bars = ("source", "target"), ("partial_correlation",)
-    return Listing(
-        "block-edges",
-        edges,
-        keys,
-        bars,
-        "The edges that carry the link",
-        titles,
-        threshold(link.settings),
-    )
+    return Listing("block-edges", edges, keys, bars, "The edges that carry the link", titles)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 from ggm.analysis.combined import NetworkAnalysis
 from ggm.core.wording import count, spelt
@@ -9,38 +10,37 @@ from ggm.inference.corrections import CORRECTIONS
 from ggm.network.nodes import node_basis
 from ggm.present.charts import heatmap
 from ggm.present.charts.centrality import centrality_chart
-from ggm.present.charts.legend import footnoted, legend
-from ggm.present.charts.network import network_drawing
+from ggm.present.charts.network import network_figure
 from ggm.present.charts.paths import penalty_chart
 from ggm.present.report.explorer import explorer_data
-from ggm.present.report.methods import network_sentences, threshold
-from ggm.present.report.page import Block, Figure, Listing, Options, Page, Paragraph, Row, Section
+from ggm.present.report.methods import network_sentences
+from ggm.present.report.page import (
+    Block,
+    Figure,
+    Listing,
+    Options,
+    Page,
+    Paragraph,
+    Row,
+    Section,
+    fitted,
+)
 from ggm.present.report.pages import guide
 from ggm.present.report.pairs import grid_nodes
 from ggm.present.scene.diagram import MOST_CANDIDATES, Diagram, network_diagram
-from ggm.present.scene.drawing import Drawing, side_by_side
-from ggm.present.scene.placement import MOST_DRAWN, Scene, build_scene
+from ggm.present.scene.drawing import Drawing
+from ggm.present.scene.placement import Scene, build_scene
 from ggm.present.text import decimal, named, percent
 
 _CRITERIA = {"ebic": "EBIC", "held_out_loss": "Held-out loss", "edges": "Pairs the lasso selects"}
 
 
-def figure(result: NetworkAnalysis, options: Options) -> Drawing:
-    return _figure(result, build_scene(network_diagram(result), options.layout))
+def figure(result: NetworkAnalysis, options: Options, narrow: bool = False) -> Drawing:
+    return _figure(result, build_scene(network_diagram(result), options.layout), narrow)
 
 
-def _figure(result: NetworkAnalysis, scene: Scene) -> Drawing:
-    text = threshold(result.settings)
-    if (edges := result.network.n_edges) > MOST_DRAWN:
-        text += f" The strongest {MOST_DRAWN:,} of {edges:,} are drawn."
-    strokes = scene.strokes(scene.diagram.weight)
-    picture = network_drawing(scene, scene.diagram, strokes, linked=False)
-    return footnoted(side_by_side([picture, legend(scene, strokes, "Partial correlation")]), text)
-
-
-def _heatmap(result: NetworkAnalysis, diagram: Diagram) -> Drawing:
-    drawing = heatmap.heatmap_chart(result.network, grid_nodes(diagram, heatmap.MOST_NODES))
-    return footnoted(drawing, threshold(result.settings))
+def _figure(result: NetworkAnalysis, scene: Scene, narrow: bool = False) -> Drawing:
+    return network_figure(scene, "Partial correlation", result.network.n_edges, narrow)
 
 
 def page(result: NetworkAnalysis, options: Options) -> Page:
@@ -56,8 +56,10 @@ def page(result: NetworkAnalysis, options: Options) -> Page:
         edge_text=_edge_text(result),
         labels=result.network.labels,
         painted={
-            "network": lambda: _figure(result, scene),
-            "heatmap": lambda: _heatmap(result, scene.diagram),
+            "network": partial(_figure, result, scene),
+            "heatmap": lambda: heatmap.heatmap_chart(
+                result.network, grid_nodes(scene.diagram, heatmap.MOST_NODES)
+            ),
         },
         sections=list(_sections(result, options)),
         methods=network_sentences(result),
@@ -146,13 +148,8 @@ def _candidates(result: NetworkAnalysis) -> Section:
     titles = {"false_share": ("False edges if let in", "percent")}
     table = result.candidates.drop(columns=["status", "regularised"], errors="ignore")
     table.insert(3, "false_share", table.pop("false_share"))
-    listing = Listing(
-        "candidates",
-        table,
-        ("source", "target"),
-        columns=titles,
-        scope=f"Candidates, not edges. {threshold(result.settings)}",
-    )
+    keys, scope = ("source", "target"), "Candidates, not edges."
+    listing = Listing("candidates", table, keys, columns=titles, scope=scope)
     return Section("candidates", "Candidates", [Paragraph(text), listing])
 
 
@@ -167,15 +164,10 @@ def _between(between: NetworkAnalysis) -> Section:
         blocks.append(Paragraph("No pair passes its test between subjects."))
     else:
         edges = between.edges.drop(columns=["status", "p_value"])
-        blocks.append(Figure("between", figure(between, Options()), "Between subjects."))
-        blocks.append(
-            Listing(
-                "between-edges",
-                edges,
-                bars=("partial_correlation",),
-                scope=threshold(between.settings),
-            )
-        )
+        blocks += [
+            fitted("between", partial(figure, between, Options()), "Between subjects."),
+            Listing("between-edges", edges, bars=("partial_correlation",)),
+        ]
     return Section("between", "Between subjects", blocks, "Between")
 
 
@@ -202,8 +194,8 @@ def _nodes(result: NetworkAnalysis, options: Options) -> Section:
     bars, formats = ("strength", "predictability"), {"community": ("Community", "whole")}
     blocks: list[Block] = [Listing("nodes", nodes, ("variable",), bars, columns=formats)]
     if nodes["strength"].any():
-        drawing = centrality_chart(nodes, result.table.labels, options.fills, unstable)
-        blocks.append(Figure("centrality", drawing, "Raw values, in order of strength."))
+        draw = partial(centrality_chart, nodes, result.table.labels, options.fills, unstable)
+        blocks.append(fitted("centrality", draw, "Raw values, in order of strength."))
     return Section("nodes", "Node measures", [Paragraph(text), *blocks], "Nodes")
 
 

@@ -1,6 +1,7 @@
 """The report of one pair under its controls."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
@@ -9,7 +10,17 @@ from ggm.core.wording import count, name_list
 from ggm.present.charts.density import density_caption, density_chart
 from ggm.present.charts.paths import control_chart, pair_names
 from ggm.present.report.methods import data_sentences
-from ggm.present.report.page import Block, Facts, Figure, Listing, Options, Page, Row, Section
+from ggm.present.report.page import (
+    Block,
+    Facts,
+    Figure,
+    Listing,
+    Options,
+    Page,
+    Row,
+    Section,
+    fitted,
+)
 from ggm.present.report.pages import guide
 from ggm.present.report.references import cited
 from ggm.present.scene.drawing import Drawing
@@ -90,7 +101,4 @@ def _path(pair: PairResult) -> list[Block]:
         bars=("change",),
         columns={"change": ("Change", "signed"), "control": ("Control", "name")},
     )
-    return [
-        Figure("control-path", control_chart(pair), caption, narrow=control_chart(pair, 150)),
-        steps,
-    ]
+    return [fitted("control-path", partial(control_chart, pair), caption), steps]

@@ -1,13 +1,12 @@
 """The part of a report that shows a bootstrap."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from ggm.analysis.bootstrap import BootstrapResult
 from ggm.core.wording import count
 from ggm.present.charts import stability as charts
-from ggm.present.charts.legend import footnoted
-from ggm.present.report.methods import threshold
-from ggm.present.report.page import Block, Choice, Figure, Paragraph, Section
+from ggm.present.report.page import Block, Choice, Paragraph, Section, fitted
 from ggm.present.text import heading
 from ggm.resample.stability import LOWEST_INTERPRETABLE, unstable_measures
 
@@ -34,12 +33,11 @@ def stability_section(stability: BootstrapResult) -> Section:
 def _figures(stability: BootstrapResult) -> Iterator[Block]:
     edges = stability.of.network.n_edges
     if edges:
-        drawing = footnoted(charts.interval_chart(stability), threshold(stability.of.settings))
-        caption = stability.interval_description
-        yield Figure("edge-intervals", drawing, caption, "How precise are the edges?")
-    yield Figure(
+        draw, caption = partial(charts.interval_chart, stability), stability.interval_description
+        yield fitted("edge-intervals", draw, caption, "How precise are the edges?")
+    yield fitted(
         "case-dropping",
-        charts.case_dropping_chart(stability),
+        partial(charts.case_dropping_chart, stability),
         "The mean and 95% range over subsamples. CS is the largest share of cases that can be "
         "dropped while over 95% of subsamples stay above the dashed line at 0.7. It should be at "
         "least 0.25, and preferably 0.5.",
@@ -51,7 +49,7 @@ def _figures(stability: BootstrapResult) -> Iterator[Block]:
     labels = stability.of.network.labels
     panels = {
         heading(name): [
-            Figure(f"differences-{name}", charts.difference_chart(table, labels), caption)
+            fitted(f"differences-{name}", partial(charts.difference_chart, table, labels), caption)
         ]
         for name, table in tables.items()
         if len(table)

@@ -47,7 +47,7 @@ function setUpControls() {
   on("#correction", "change", ({ value }) => changeView({ correction: value }));
   on("#minimum", "input", ({ value }) => changeView({ minimum: Number(value) }));
   on("#reset", "click", () => {
-    changeView({ ...AS_RUN, ...(net.run.compared && { measure: view.get().measure }) });
+    changeView({ ...AS_RUN, ...(net.pairTables && { measure: view.get().measure }) });
     slider.focus();
   });
   on("#search", "change", search);
@@ -65,6 +65,24 @@ function setUpControls() {
   on("#save-positions", "click", savePositions);
   view.listen(showView);
   showView(view.get());
+}
+
+// A choice among the networks of the toolbar follows it, and leads it.
+function linkChoices() {
+  for (const [measure, { name }] of Object.entries(net.measures)) {
+    const inputs = findAll(".choice input").filter((input) => input.labels[0]?.textContent === name);
+    const isInView = () => view.get().measure === measure;
+    const follow = () => isInView() && inputs.forEach((input) => input.click());
+    for (const input of inputs) {
+      input.addEventListener("change", () => isInView() || changeView({ measure }));
+    }
+    view.listen(follow);
+    follow();
+  }
+  // The same pair reads otherwise among arrows than among lines.
+  find("main").addEventListener("change", ({ target }) => {
+    if (target.type === "radio") selection.set(selection.get());
+  });
 }
 
 function setUpEdgeTable() {
@@ -100,7 +118,8 @@ function setUpEdgeTable() {
 
 setUpControls();
 setUpInspector();
-if (!net.run.compared) {
+if (net.pairTables) linkChoices();
+else {
   setUpEdgeTable();
   setUpHeatmap();
 }

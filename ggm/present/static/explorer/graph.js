@@ -44,7 +44,7 @@ function followPointer(element, textAt) {
 }
 
 function describeKey(key, measure = view.get().measure) {
-  if (key.length === 1 || net.run.compared) return keyText(key);
+  if (key.length === 1 || net.pairTables) return keyText(key);
   const record = pairRecord(...key.map((name) => nodeOf.get(name)));
   const value = measure === "partial" ? record.partial_correlation : record.marginal;
   return `${keyText(key)}: ${measure} ${decimal(value)}`;

@@ -1,13 +1,18 @@
 // The panel beside the network: the legend, and all that is known of the picked node or pair.
 
 const MOST_NEIGHBOURS = 60;
-const nodeTable = pageData.tables.nodes;
 
 const swatch = (colour) => el("i", { class: "swatch", style: `background:${colour}` });
 const nameButton = (name) =>
   el("button", { class: "link", onclick: () => selection.set([name]) }, named(name));
 const small = (...parts) => el("p", { class: "small" }, parts);
 const fact = (term, value) => [el("dt", {}, term), el("dd", {}, value)];
+
+function rowFacts({ columns, keys }, row) {
+  const shown = columns.filter(({ name }) => !keys.includes(name) && !isMissing(row[name]));
+  const facts = shown.map(({ name, title, format }) => fact(title, formatted(row[name], format)));
+  return el("dl", {}, facts);
+}
 
 // Rows of [text, value, key] with bars that grow from a shared zero.
 function barList(rows) {
@@ -44,10 +49,9 @@ function neighbourList(node) {
 }
 
 function nodeDetail(node) {
-  const [name, cells] = [net.names[node], nodeTable?.rows[node]];
-  const measures = (nodeTable?.columns ?? []).map(({ name, title, format }, at) =>
-    name === "variable" || isMissing(cells[at]) ? [] : fact(title, formatted(cells[at], format)),
-  );
+  const name = net.names[node];
+  const table = pageData.tables[`${view.get().measure}-nodes`] ?? pageData.tables.nodes;
+  const row = table && tableRows(table).find(({ variable }) => variable === name);
   const onchange = ({ target }) => {
     const other = nodeCalled(target.value);
     const found = other !== undefined && (directed || other !== node);
@@ -58,7 +62,7 @@ function nodeDetail(node) {
   const list = el("div", {}, neighbourList(node));
   return [
     el("h3", {}, swatch(net.vis.nodes[node].color), named(name)),
-    el("div", { class: "of-node" }, el("dl", {}, measures), list),
+    el("div", { class: "of-node" }, row && rowFacts(table, row), list),
     el("input", { list: "variables", ...prompts, onchange }),
   ];
 }
@@ -125,7 +129,7 @@ function carriers(key) {
       .filter((row) => row.group === group)
       .map((row) => [row.variable, row.loading]);
   const edges = rowsOf("item-edges").map((row) => [
-    [row.source_variable, row.target_variable].join(JOINT),
+    [row.source_variable, row.target_variable].join(joint()),
     row.partial_correlation,
   ]);
   return [
@@ -134,9 +138,28 @@ function carriers(key) {
   ];
 }
 
+// Among several networks: the pair's rows in their tables, in either direction.
+function tabledDetail(key) {
+  const inView = ([, measure]) => measure === view.get().measure;
+  const tables = Object.entries(net.pairTables).sort((one, other) => inView(other) - inView(one));
+  const entries = tables.flatMap(([name, of]) => {
+    const [table, measure] = [pageData.tables[name], net.measures[of]];
+    const entry = (row) => {
+      const arrow = measure?.directed && `: ${named(row.source)} → ${named(row.target)}`;
+      const heading = measure && el("h4", {}, measure.name, arrow);
+      return el("div", { class: "tabled" }, heading, rowFacts(table, row));
+    };
+    const isPair = (row) => sameKey([row.source, row.target], key, false);
+    return tableRows(table).filter(isPair).map(entry);
+  });
+  return entries.length
+    ? [...entries, small("Only the corrected p allows for the number of pairs. The limits do not.")]
+    : el("p", {}, "This pair is not among the clearest, so this file does not hold it.");
+}
+
 function pairDetail(one, other) {
-  const title = el("h3", {}, nameButton(net.names[one]), JOINT, nameButton(net.names[other]));
-  if (net.run.compared) return [title, comparedDetail([net.names[one], net.names[other]])];
+  const title = el("h3", {}, nameButton(net.names[one]), joint(), nameButton(net.names[other]));
+  if (net.pairTables) return [title, tabledDetail([net.names[one], net.names[other]])];
   const record = pairRecord(one, other);
   const lacking = "This pair is not among the strongest, so this file does not hold it.";
   if (!record) return [title, el("p", {}, lacking)];

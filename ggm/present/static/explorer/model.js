@@ -21,7 +21,7 @@ const sentences = new TextDecoder().decode(pairs.sentences).split("\0");
 const listed = Array.from(pairs.first.keys());
 const pairCode = (one, other) =>
   directed || one < other ? one * nodeCount + other : other * nodeCount + one;
-const listedAt = new Map(listed.map((at) => [pairCode(pairs.first[at], pairs.second[at]), at]));
+const listedAt = new Map(listed.map((at) => [pairs.first[at] * nodeCount + pairs.second[at], at]));
 const bySize = (values) => [...listed].sort((a, b) => Math.abs(values[b]) - Math.abs(values[a]));
 const strongestFirst = Object.fromEntries(
   Object.keys(net.measures).map((name) => [name, bySize(pairs[name])]),
@@ -92,7 +92,9 @@ function coversLargest({ measure, level, correction, minimum }, count) {
   return measure === "marginal" || (sameTest && minimum >= AS_RUN.minimum);
 }
 
-const view = signal(makeView(AS_RUN));
+const view = signal();
+view.listen(({ measure }) => (directed = net.measures[measure].directed));
+view.set(makeView(AS_RUN));
 
 function candidatesInView() {
   const { measure, edges } = view.get();
