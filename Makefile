@@ -19,19 +19,7 @@ bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks.speed
 
 calibrate: .venv/installed-dev
-	$(BIN)/python -m benchmarks.calibration.edges --jobs -1
-	$(BIN)/python -m benchmarks.calibration.shapes
-	$(BIN)/python -m benchmarks.calibration.sparsity
-	$(BIN)/python -m benchmarks.calibration.peers
-	$(BIN)/python -m benchmarks.calibration.roles --jobs -1
-	$(BIN)/python -m benchmarks.calibration.dynamics
-	$(BIN)/python -m benchmarks.calibration.compositions
-	$(BIN)/python -m benchmarks.calibration.cca
-	$(BIN)/python -m benchmarks.calibration.nodes
-	$(BIN)/python -m benchmarks.calibration.resampling --sets 300
-	$(BIN)/python -m benchmarks.calibration.omnibus
-	$(BIN)/python -m benchmarks.calibration.blocks
-	$(BIN)/python -m benchmarks.calibration.planning
+	$(BIN)/python -m benchmarks.calibration
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "ggm needs Python 3.11 or later: make PYTHON=python3.11 ...")'

@@ -1,26 +1,24 @@
 """Does the network of groups hold its error rate, and are its weights unbiased?
 
-python -m benchmarks.calibration.blocks [--sets N] [--only PATTERN]
+Bias and coverage are of the true links, before any cutting into levels.
 """
 
-import argparse
-import re
-import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from benchmarks.calibration import simulate
-from benchmarks.harness import one_thread, print_table
+from benchmarks.calibration.cells import ERROR_RATE, LEVEL, Cell, discoveries
+from benchmarks.calibration.designs import table_of
 from ggm.core.arrays import to_pairs
 from ggm.core.settings import Settings
-from ggm.data.table import Table
 from ggm.models.blocks import BLOCKS, fit_block_network
 
 
 @dataclass(frozen=True)
-class Cell:
+class Design:
     """Blocks of these `widths`, whose items share a factor. The blocks' links form `graph`."""
 
     name: str
@@ -32,97 +30,58 @@ class Cell:
     link: float = 0.35
 
 
-def _five_levels(generator, rows):
-    return np.digitize(rows, [-1.2, -0.4, 0.4, 1.2]).astype(float)
-
-
-_HEAVY = simulate.multivariate_t
-
-CELLS = [
-    Cell("Gaussian", 100),
-    Cell("Gaussian", 500),
-    Cell("Gaussian, hub", 5000, graph=simulate.hub),
-    Cell("Multivariate t, 5 df", 150, rows=_HEAVY),
-    Cell("Multivariate t, 5 df, hub", 1000, graph=simulate.hub, rows=_HEAVY),
-    Cell("Multivariate t, 5 df, wide blocks", 400, (10, 25, 40, 60), rows=_HEAVY),
-    Cell("Outlying rows", 300, rows=simulate.contaminated),
-    Cell("Five levels", 500, change=_five_levels),
-    Cell("Five levels, hub", 3000, graph=simulate.hub, change=_five_levels),
-    Cell("Four skewed levels", 500, change=simulate.skewed_ordinal),
-    Cell(
-        "Four skewed levels, strong links",
-        800,
-        (3, 5, 4, 6),
-        change=simulate.skewed_ordinal,
-        link=0.5,
-    ),
-    Cell(
-        "Four skewed levels, strong links",
-        6000,
-        (3, 5, 4, 6),
-        change=simulate.skewed_ordinal,
-        link=0.5,
-    ),
-    Cell("AR(1), 0.5", 500, rows=simulate.autoregressive(0.5)),
-    Cell("10% blank", 300, (2, 3, 6, 4), change=simulate.blank_completely_at_random(0.1)),
+_HEAVY, _FIVE, _SKEWED = simulate.multivariate_t, simulate.cut_into(5), simulate.skewed_ordinal
+DESIGNS = [
+    Design("Gaussian", 100),
+    Design("Gaussian", 500),
+    Design("Gaussian, hub", 5000, graph=simulate.hub),
+    Design("t, 5 df", 150, rows=_HEAVY),
+    Design("t, 5 df, hub", 1000, graph=simulate.hub, rows=_HEAVY),
+    Design("t, 5 df, wide blocks", 400, (10, 25, 40, 60), rows=_HEAVY),
+    Design("3% wild rows", 300, rows=simulate.contaminated),
+    Design("5 levels", 500, change=_FIVE),
+    Design("5 levels, hub", 3000, graph=simulate.hub, change=_FIVE),
+    Design("4 skewed levels", 500, change=_SKEWED),
+    Design("4 skewed levels, strong links", 6000, (3, 5, 4, 6), change=_SKEWED, link=0.5),
+    Design("AR(1) 0.5", 500, rows=simulate.autoregressive(0.5)),
+    Design("10% blanks", 300, (2, 3, 6, 4), change=simulate.blank_completely_at_random(0.1)),
 ]
 
 
-def population(cell):
+def population(design):
     """The items' correlations. Blocks are linked through their standardised sums alone."""
-    block = np.repeat(range(len(cell.widths)), cell.widths)
+    block = np.repeat(range(len(design.widths)), design.widths)
     same = block[:, None] == block
     within = 0.3 * same + 0.7 * np.eye(len(block))
     loading = np.sqrt(within.sum(axis=1) / same.sum(axis=1))
-    between = simulate.correlation_of(cell.graph(len(cell.widths), cell.link))[np.ix_(block, block)]
+    between = simulate.correlation_of(design.graph(len(design.widths), design.link))[
+        np.ix_(block, block)
+    ]
     return np.where(same, within, between * np.outer(loading, loading)), block
 
 
-def outcomes(cell, sets):
-    """The share of unlinked pairs below 5%, the false discovery rate, the power, the weights' mean
-    error before and after correction, and the coverage of true links."""
-    generator = np.random.default_rng(zlib.crc32(cell.name.encode()))
-    (matrix, block), found = population(cell), []
-    truth = to_pairs(cell.graph(len(cell.widths), cell.link))
-    names, linked = tuple(f"v{at}" for at in range(len(block))), truth > 0
-    for _ in range(sets):
-        values = cell.rows(generator, matrix, cell.n_rows)
-        table = Table(
-            variables=names,
-            values=cell.change(generator, values) if cell.change else values,
-            n_rows=cell.n_rows,
-            ordinal=np.full(len(block), cell.change in (_five_levels, simulate.skewed_ordinal)),
-            groups=dict(zip(names, map(str, block), strict=True)),
-        )
-        network = fit_block_network(table, Settings()).networks[BLOCKS]
-        tests, ends = network.tests, network.pairs.ends(np.flatnonzero(linked))
-        raw = [network.component(str(one), str(two))[0] for one, two in zip(*ends, strict=True)]
-        found.append([
-            np.mean(tests.p_value[~linked] <= 0.05),
-            network.kept[~linked].sum() / max(network.n_edges, 1),
-            network.kept[linked].mean(),
-            np.mean(raw - truth[linked]),
-            np.mean((network.estimate - truth)[linked]),
-            np.mean(((tests.ci_low <= truth) & (truth <= tests.ci_high))[linked]),
-        ])  # fmt: skip
-    return np.mean(found, axis=0)
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sets", type=int, default=30)
-    parser.add_argument("--only", default="", help="run the rows whose name matches this")
-    options = parser.parse_args()
-    one_thread()
-    print_table(
-        ["Data", "n × p", "Level", "FDR", "Power", "Raw bias", "Bias", "Coverage"],
-        (
-            (cell.name, f"{cell.n_rows} × {sum(cell.widths)}", *outcomes(cell, options.sets))
-            for cell in CELLS
-            if re.search(options.only, cell.name)
-        ),
+def one_set(design, generator):
+    matrix, block = population(design)
+    truth = to_pairs(design.graph(len(design.widths), design.link))
+    values, linked = design.rows(generator, matrix, design.n_rows), truth > 0
+    table = table_of(
+        design.change(generator, values) if design.change else values,
+        groups={str(column): f"g{own}" for column, own in enumerate(block)},
     )
+    network = fit_block_network(table, Settings()).networks[BLOCKS]
+    tests, ends = network.tests, network.pairs.ends(np.flatnonzero(linked))
+    raw = [network.component(f"g{one}", f"g{two}")[0] for one, two in zip(*ends, strict=True)]
+    return discoveries(network.kept, linked) | {
+        "level": np.mean(tests.p_value[~linked] <= LEVEL),
+        "bias, uncorrected": np.mean(raw - truth[linked]),
+        "bias": np.mean((network.estimate - truth)[linked]),
+        "coverage of edges": np.mean(((tests.ci_low <= truth) & (truth <= tests.ci_high))[linked]),
+    }
 
 
-if __name__ == "__main__":
-    main()
+def cell(design):
+    name = f"{design.name} / {design.n_rows} × {sum(design.widths)}"
+    return Cell(name, partial(one_set, design), 60, {"FDR": ERROR_RATE, "level": ERROR_RATE})
+
+
+CELLS = list(map(cell, DESIGNS))

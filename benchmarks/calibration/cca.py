@@ -1,31 +1,26 @@
-"""How often the CCA tests find a component that is not there, and how often one that is.
+"""How often the CCA tests find a component that is not there, and how often one that is."""
 
-python -m benchmarks.calibration.cca [--sets N] [--only TEXT]
-"""
-
-import argparse
-import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 import ggm
 from benchmarks.calibration import simulate
-from benchmarks.harness import one_thread, print_table
+from benchmarks.calibration.cells import ERROR_RATE, LEVEL, Cell
 from ggm.inference.plan import Plan
 from ggm.models.canonical.checks import check_permutations
 from ggm.models.canonical.significance import assess_components
 
-LEVEL = 0.05
 PERMUTATIONS = 99
 TESTS = ("t", "default", "permutations")
 
 
 @dataclass(frozen=True)
-class Cell:
+class Design:
     """A kind of data. With a link, the blocks share one component of size `strength`."""
 
     name: str
@@ -35,17 +30,7 @@ class Cell:
     strength: float = 0.5
     change: Callable | None = None
     members: int = 0
-    slow: bool = False
     options: dict = field(default_factory=dict)
-
-
-def _t3(generator, matrix, n_rows):
-    return simulate.multivariate_t(generator, matrix, n_rows, df=3)
-
-
-def _skewed(generator, matrix, n_rows):
-    shocks = generator.exponential(size=(n_rows, len(matrix))) - 1
-    return shocks @ np.linalg.cholesky(matrix).T
 
 
 def _blank_by_the_control(generator, rows):
@@ -56,50 +41,33 @@ def _blank_by_the_control(generator, rows):
 
 _T5 = simulate.multivariate_t
 _BLANKS = simulate.blank_completely_at_random(0.2)
-CELLS = (
-    Cell("Gaussian"),
-    Cell("Gaussian, few rows", n_rows=40, strength=0.8),
-    Cell("Gaussian, many controls", n_rows=100, sizes=(5, 4, 30), strength=0.7),
-    Cell("multivariate t, 5 df", _T5),
-    Cell("multivariate t, 5 df, few rows", _T5, n_rows=40, strength=0.8),
-    Cell("multivariate t, 5 df, larger blocks", _T5, 150, (20, 15, 0), 0.85),
-    Cell("multivariate t, 5 df, many controls", _T5, 100, (5, 4, 30), 0.7),
-    Cell("multivariate t, 5 df, barely enough rows", _T5, 30, (10, 10, 0), 0.95),
-    Cell("multivariate t, 3 df", _t3, 500),
-    Cell("3% of rows four times too large", simulate.contaminated, 300),
-    Cell("skewed", _skewed),
-    Cell("40 clusters of 8", simulate.clustered(8), 320, strength=0.6, members=8),
-    Cell("15 clusters of 12", simulate.clustered(12), 180, (5, 4, 2), 0.8, members=12),
-    Cell(
-        "AR(1) rows, 0.5, unfiltered", simulate.autoregressive(0.5), 250, options={"time": "none"}
-    ),
-    Cell("AR(1) rows, 0.5", simulate.autoregressive(0.5), 250),
-    Cell("AR(1) rows, 0.9", simulate.autoregressive(0.9), 250, strength=0.85),
-    Cell("Spearman on multivariate t", _T5, options={"correlation": "spearman"}),
-    Cell(
-        "polychoric on skewed items",
-        n_rows=400,
-        change=simulate.skewed_ordinal,
-        options={"correlation": "polychoric"},
-    ),
-    Cell("20% blank, EM", n_rows=300, change=_BLANKS),
-    Cell("20% blank, EM, few rows", n_rows=80, strength=0.75, change=_BLANKS),
-    Cell("20% blank, pairwise", n_rows=300, change=_BLANKS, options={"missing": "pairwise"}),
-    Cell(
-        "blank by a control, pairwise",
-        n_rows=2000,
-        sizes=(5, 4, 1),
-        strength=0.3,
-        change=_blank_by_the_control,
-        options={"missing": "pairwise"},
-    ),
-    Cell(
-        "ridge, multivariate t", _T5, 60, (50, 30, 0), 0.9, slow=True, options={"method": "ridge"}
-    ),
-    Cell(
-        "sparse, multivariate t", _T5, 60, (50, 30, 0), 0.9, slow=True, options={"method": "sparse"}
-    ),
-)
+_PEARSON, _PAIRWISE = {"correlation": "pearson"}, {"missing": "pairwise"}
+DESIGNS = (
+    Design("Gaussian"),
+    Design("Gaussian, few rows", n_rows=40, strength=0.8),
+    Design("t, 5 df", _T5),
+    Design("t, 5 df, few rows", _T5, n_rows=40, strength=0.8),
+    Design("t, 5 df, larger blocks", _T5, 150, (20, 15, 0), 0.85),
+    Design("t, 5 df, many controls", _T5, 100, (5, 4, 30), 0.7),
+    Design("t, 5 df, barely enough rows", _T5, 30, (10, 10, 0), 0.95),
+    Design("t, 5 df, Pearson", _T5, options=_PEARSON),
+    Design("t, 5 df, many controls, Pearson", _T5, 100, (5, 4, 30), 0.7, options=_PEARSON),
+    Design("t, 5 df, Spearman", _T5, options={"correlation": "spearman"}),
+    Design("3% wild rows", simulate.contaminated, 300),
+    Design("log-normal", sizes=(5, 4, 3), change=simulate.log_normal),
+    Design("log-normal, many rows", n_rows=3000, sizes=(5, 4, 3), change=simulate.log_normal),
+    Design("5 levels", n_rows=400, sizes=(5, 4, 3), change=simulate.cut_into(5)),
+    Design("skewed items, many rows", n_rows=3000, sizes=(5, 4, 3), change=simulate.skewed_ordinal),
+    Design("15 clusters of 12", simulate.clustered(12), 180, (5, 4, 2), 0.8, members=12),
+    Design("AR(1) 0.5, unfiltered", simulate.autoregressive(0.5), 250, options={"time": "none"}),
+    Design("AR(1) 0.9", simulate.autoregressive(0.9), 250, strength=0.85),
+    Design("20% blanks", n_rows=300, change=_BLANKS),
+    Design("20% blanks, few rows", n_rows=80, strength=0.75, change=_BLANKS),
+    Design("blank by a control, pairwise", n_rows=2000, sizes=(5, 4, 1), strength=0.3,
+           change=_blank_by_the_control, options=_PAIRWISE),
+    Design("t, 5 df, ridge", _T5, 60, (50, 30, 0), 0.9, options={"method": "ridge"}),
+    Design("t, 5 df, sparse", _T5, 60, (50, 30, 0), 0.9, options={"method": "sparse"}),
+)  # fmt: skip
 
 
 def population(sizes, strength):
@@ -121,26 +89,26 @@ def population(sizes, strength):
     return covariance / np.outer(scale, scale)
 
 
-def draw_frame(cell, strength, generator):
+def draw_frame(design, strength, generator):
     """One data set, and the options that analyse it."""
-    rows = cell.draw(generator, population(cell.sizes, strength), cell.n_rows)
-    if cell.change:
-        rows = cell.change(generator, rows)
+    rows = design.draw(generator, population(design.sizes, strength), design.n_rows)
+    if design.change:
+        rows = design.change(generator, rows)
     roles = {
         role: [f"{role}{number}" for number in range(size)]
-        for role, size in zip(("x", "y", "given"), cell.sizes, strict=True)
+        for role, size in zip(("x", "y", "given"), design.sizes, strict=True)
     }
     frame = pd.DataFrame(rows, columns=[name for names in roles.values() for name in names])
-    options = {role: names for role, names in roles.items() if names} | cell.options
-    if cell.members:
-        frame["subject"] = np.arange(cell.n_rows) // cell.members
+    options = {role: names for role, names in roles.items() if names} | design.options
+    if design.members:
+        frame["subject"] = np.arange(design.n_rows) // design.members
         options["cluster"] = "subject"
     return frame, options
 
 
 def p_values(frame, options, tests):
     """The first two p-values under each of `tests`, from one fit; NaN where it is refused."""
-    solution = ggm.fit_cca(frame, **{"correlation": "pearson"} | options).solution
+    solution = ggm.fit_cca(frame, **options).solution
     problem = solution.problem
     variants = {
         "t": replace(problem, plan=Plan()),
@@ -158,51 +126,28 @@ def p_values(frame, options, tests):
     return found
 
 
-def rejection_rates(cell, n_sets, tests=TESTS):
-    """For each test, the shares of false first, false second and true first components.
-
-    Refused data sets are left out; a test that refuses most of them has no rates.
-    """
-    shares = []
-    for strength in (0.0, cell.strength):
-        generator = np.random.default_rng([zlib.crc32(cell.name.encode()), bool(strength)])
-        found = np.full((n_sets, len(tests), 2), np.nan)
-        for seed in range(n_sets):
-            frame, options = draw_frame(cell, strength, generator)
-            with suppress(ggm.InputError):
-                found[seed] = p_values(frame, options | {"seed": seed}, tests)
-        answered = np.isfinite(found).sum(axis=0)
-        shares.append(
-            (found <= LEVEL).sum(axis=0) / np.where(2 * answered > n_sets, answered, np.nan)
-        )
-    return np.column_stack([shares[0][:, 0], shares[1][:, 1], shares[1][:, 0]])
+def one_set(design, tests, generator):
+    """A first component where there is no link; and where there is one, a second and the first."""
+    seed = int(generator.integers(2**31))
+    drawn = (draw_frame(design, strength, generator) for strength in (0.0, design.strength))
+    null, linked = (p_values(frame, options | {"seed": seed}, tests) for frame, options in drawn)
+    found = {"false first": null[:, 0], "false second": linked[:, 1], "power": linked[:, 0]}
+    return {
+        f"{test}: {name}": np.heaviside(LEVEL - own[at], 1)
+        for at, test in enumerate(tests)
+        for name, own in found.items()
+    }
 
 
-def _row(cell, n_sets):
-    n_sets = n_sets // 5 if cell.slow else n_sets
-    shape = " + ".join(str(size) for size in cell.sizes if size)
-    shown = [
-        "refused" if np.isnan(rates).any() else "{:.3f} / {:.3f} ({:.2f})".format(*rates)
-        for rates in rejection_rates(cell, n_sets)
-    ]
-    return cell.name, f"{cell.n_rows} x ({shape})", cell.strength, *shown
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sets", type=int, default=1000, help="data sets in each cell")
-    parser.add_argument("--only", default="", help="run the cells whose name holds this text")
-    arguments = parser.parse_args()
-    one_thread()
-    error = np.sqrt(LEVEL * (1 - LEVEL) / arguments.sets)
-    print(
-        f"False first component with no link / false second component with one link (power for "
-        f"that link), at level {LEVEL}. {arguments.sets:,} data sets a figure, standard error "
-        f"{error:.3f} (a fifth as many for ridge and sparse); {PERMUTATIONS} permutations.\n"
+def cell(design, tests=TESTS):
+    valid = (test for test in tests if test != "t")
+    rates = {
+        f"{test}: false {which}": ERROR_RATE for test in valid for which in ("first", "second")
+    }
+    name = f"{design.name} / {design.n_rows} × ({' + '.join(map(str, design.sizes))})"
+    return Cell(
+        name, partial(one_set, design, tests), 40 if "method" in design.options else 150, rates
     )
-    header = ("Data", "Rows x (x + y + controls)", "Link", "--test t", "Default", "--permutations")
-    print_table(header, (_row(c, arguments.sets) for c in CELLS if arguments.only in c.name))
 
 
-if __name__ == "__main__":
-    main()
+CELLS = list(map(cell, DESIGNS))

@@ -1,16 +1,13 @@
-"""How often the data checks raise a false alarm, and how often they catch a planted fault.
+"""How often the data checks raise a false alarm, and how often they catch a planted fault."""
 
-python -m benchmarks.calibration.checks [--sets N]
-"""
-
-import argparse
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
-from benchmarks.harness import one_thread, print_table
+from benchmarks.calibration.cells import RARE, Cell
 from ggm.core.arrays import Flags, Floats
 from ggm.core.errors import InputError
 from ggm.core.settings import Settings
@@ -105,21 +102,6 @@ def grouped_table(seed: int, n_groups: int, n_rows: int, share: float) -> pd.Dat
     means = np.sqrt(share) * rng.normal(size=(n_groups, 8))
     values = means[groups] + np.sqrt(1 - share) * latent(rng, n_rows, 8, 0.5)
     return pd.DataFrame(values).add_prefix("v").assign(x=groups + 1, date=np.nan)
-
-
-def _print_roles(sets: int) -> None:
-    wrong = sum(bool(miscast(study_table(seed))) for seed in range(sets))
-    print(f"Plain tables with another role or a refusal: {wrong} of {sets}")
-    designs = [(200, 0.1), (200, 0.3), (1000, 0.1), (1000, 0.3)]
-
-    def found(n_groups: int, design: tuple[int, float]) -> str:
-        frames = (grouped_table(seed, n_groups, *design) for seed in range(max(1, sets // 20)))
-        return f"{np.mean([miscast(frame) == 'x' for frame in frames]):.0%}"
-
-    print_table(
-        ["Coded groups found", *(f"{n:,} rows, {share:.0%} between" for n, share in designs)],
-        ((size, *(found(size, design) for design in designs)) for size in (3, 4, 7, 12, 30)),
-    )
 
 
 def _first(items: pd.DataFrame) -> pd.DataFrame:
@@ -243,54 +225,52 @@ def refusal(frame: pd.DataFrame) -> str:
     return "" if len(table.variables) == frame.shape[1] else "left out a column"
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sets", type=int, default=4000, help="clean tables; 1%% of it per fault")
-    sets = parser.parse_args().sets
-    one_thread()
-    alarms: dict[str, list[bool]] = {margin: [] for margin in MARGINS}
-    for margin, frame in map(clean_table, range(sets)):
-        alarms[margin].append(bool(refusal(frame)))
-    print_table(
-        ["Clean tables", "Tried", "False alarms"],
-        [(margin, len(found), sum(found)) for margin, found in alarms.items()],
-    )
-
-    def caught(fault: str, shape: tuple[int, int, float]) -> str:
-        frames = (faulty_table(fault, shape, seed) for seed in range(max(1, sets // 100)))
-        return f"{np.mean(['planted' in refusal(frame) for frame in frames]):.0%}"
-
-    shapes = [f"{n:,} x {p}" + f", {blanks:.0%} blank" * (blanks > 0) for n, p, blanks in SHAPES]
-    print_table(
-        ["Fault caught", *shapes],
-        ((fault, *(caught(fault, shape) for shape in SHAPES)) for fault in FAULTS),
-    )
-    _print_surveys(range(max(1, sets // 100)))
-    _print_roles(min(sets, 1000))
+def _caught(fault: str, seed: int) -> dict[str, bool]:
+    return {
+        "caught in {} × {}".format(*shape): "planted" in refusal(faulty_table(fault, shape, seed))
+        for shape in SHAPES
+    }
 
 
-def _print_surveys(seeds: range) -> None:
-    def rate(saying: str, frames: Iterable[pd.DataFrame]) -> str:
-        return f"{np.mean([saying in refusal(frame) for frame in frames]):.0%}"
-
-    def with_blanks(design: str, score: str | None) -> str:
-        frames = (survey_with_blanks(design, seed, score) for seed in seeds)
-        return rate("--exclude planted" if score else "--exclude", frames)
-
-    def with_code(scale: tuple[int, int], code: int) -> str:
-        return rate(f"{code} in 'x0'", (coded_survey(scale, code, seed) for seed in seeds))
-
-    print_table(
-        ["Blanks", "False alarms", *(f"{score} caught" for score in SCORES)],
-        ((design, *(with_blanks(design, s) for s in (None, *SCORES))) for design in BLANKS),
-    )
-    print_table(
-        ["Code caught", *(f"{low} to {high}" for low, high in SCALES)],
-        ((code, *(with_code(scale, code) for scale in SCALES)) for code in NEGATIVE_CODES),
-    )
-    alarms = [s for s in range(25 * len(seeds)) if "--na-values" in refusal(bipolar_survey(s))]
-    print(f"Bipolar scales taken for codes: {len(alarms)} of {25 * len(seeds)}")
+def _with_blanks(design: str, seed: int) -> dict[str, bool]:
+    return {"false alarm": "--exclude" in refusal(survey_with_blanks(design, seed))} | {
+        f"{score} caught": "--exclude planted" in refusal(survey_with_blanks(design, seed, score))
+        for score in SCORES
+    }
 
 
-if __name__ == "__main__":
-    main()
+def _with_codes(code: int, seed: int) -> dict[str, bool]:
+    return {
+        "caught on {} to {}".format(*scale): f"{code} in 'x0'"
+        in refusal(coded_survey(scale, code, seed))
+        for scale in SCALES
+    }
+
+
+def _grouped(n_groups: int, seed: int) -> dict[str, bool]:
+    return {
+        f"found in {n} rows, {share:.0%} between": miscast(grouped_table(seed, n_groups, n, share))
+        == "x"
+        for n in (200, 1000)
+        for share in (0.1, 0.3)
+    }
+
+
+def _cell(name: str, of_seed: Callable[[int], dict[str, bool]], sets: int, **promises) -> Cell:
+    return Cell(name, lambda rng: of_seed(int(rng.integers(2**31))), sets, **promises)
+
+
+def _alarms(name: str, objection: Callable[[int], object], sets: int) -> Cell:
+    return _cell(name, lambda seed: {"false alarm": bool(objection(seed))}, sets, promises=QUIET)
+
+
+QUIET = {"false alarm": RARE}
+CELLS = [
+    _alarms("clean tables", lambda seed: refusal(clean_table(seed)[1]), 1000),
+    _alarms("ages, counts, items and dates", lambda seed: miscast(study_table(seed)), 1000),
+    _alarms("bipolar scales", lambda seed: "--na-values" in refusal(bipolar_survey(seed)), 500),
+    *(_cell(fault, partial(_caught, fault), 10) for fault in FAULTS),
+    *(_cell(design, partial(_with_blanks, design), 20, promises=QUIET) for design in BLANKS),
+    *(_cell(f"code {code}", partial(_with_codes, code), 20) for code in NEGATIVE_CODES),
+    *(_cell(f"{size} coded groups", partial(_grouped, size), 25) for size in (3, 4, 7, 12, 30)),
+]

@@ -1,20 +1,21 @@
-"""Do compositions get a valid network? `python -m benchmarks.calibration.compositions`.
+"""Do compositions get a valid network?
 
 The true amounts are log-normal with a known graph, unequal means and unequal spreads. ggm sees
 their shares, or Poisson counts whose totals are log-normal, and runs with `--transform clr`.
 """
 
-import argparse
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 import ggm
-from benchmarks.harness import SHARED, one_thread
+from benchmarks.calibration.cells import ERROR_RATE, Cell, discoveries
+from benchmarks.harness import SHARED
 from ggm.core.arrays import to_pairs
 
 # Rows, parts, and the typical count of a part; None for exact shares.
-CELLS = [
+SHAPES = [
     *((50, 100, None), (200, 60, None), (2000, 60, None)),
     *((50, 100, 1000), (2000, 60, 1000), (200, 60, 10), (2000, 60, 10)),
 ]
@@ -54,31 +55,31 @@ def found(table):
     return to_pairs(kept.to_numpy(float)) > 0
 
 
-def cell(graph, n_rows, size, depth, sets):
-    rng, rates = np.random.default_rng([n_rows, size, len(graph)]), []
-    for _ in range(sets):
-        partials = links(graph, size, rng)
-        kept, true = found(composition(partials, n_rows, depth, rng)), to_pairs(partials) != 0
-        rates.append([sum(kept & ~true) / max(sum(kept), 1), sum(kept & true) / max(sum(true), 1)])
-    error, power = np.mean(rates, axis=0)
-    return f"{error:.2f}" + (f" ({power:.2f})" if graph != "none" else "")
+def one_set(graph, n_rows, size, depth, rng):
+    partials = links(graph, size, rng)
+    return discoveries(found(composition(partials, n_rows, depth, rng)), to_pairs(partials) != 0)
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sets", type=int, default=40)
-    sets = parser.parse_args().sets
-    one_thread()
-    graphs = ("none", "chain", "hubs", "random")
-    print("| Rows x parts | Count |", " | ".join(graphs), "|")
-    for n_rows, size, depth in CELLS:
-        rates = (cell(graph, n_rows, size, depth, sets) for graph in graphs)
-        print(f"| {n_rows} x {size} | {depth or 'shares'} |", " | ".join(rates), "|", flush=True)
-    if (gut := SHARED / "studies" / "amgut.csv").exists():
-        counts, rng = pd.read_csv(gut).to_numpy(), np.random.default_rng(0)
-        shuffled = np.mean([found(rng.permuted(counts, axis=0)).sum() for _ in range(sets)])
-        print(f"American Gut: {found(counts).sum()} edges; shuffled, {shuffled:.2f} on average")
+def gut_counts():
+    return pd.read_csv(SHARED / "studies" / "amgut.csv").to_numpy()
 
 
-if __name__ == "__main__":
-    main()
+def shuffled_gut(rng):
+    return {"FDR": found(rng.permuted(gut_counts(), axis=0)).any()}
+
+
+RATE = {"FDR": ERROR_RATE}
+CELLS = [
+    *(
+        Cell(
+            f"{f'counts of {depth}' if depth else 'shares'} / {graph} / {n_rows} × {size}",
+            partial(one_set, graph, n_rows, size, depth),
+            40,
+            RATE,
+        )
+        for n_rows, size, depth in SHAPES
+        for graph in ("none", "chain", "hubs", "random")
+    ),
+    Cell("American Gut", lambda _: {"edges found": found(gut_counts()).sum()}, 1),
+    Cell("American Gut, shuffled", shuffled_gut, 40, RATE),
+]

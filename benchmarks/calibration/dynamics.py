@@ -1,24 +1,18 @@
-"""Do the three networks of repeated measures hold their error rate, and how biased are the loops?
+"""Do the three networks of repeated measures hold their error rate under Holm's correction, and
+how biased are the loops?"""
 
-python -m benchmarks.calibration.dynamics [--sets N] [--only TEXT] [--lme4]
-
-Each cell is the share of data sets with any false edge under Holm's correction, with the power in
-brackets. `--lme4` compares the temporal network with mlVAR's model, fitted by lme4.
-"""
-
-import argparse
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from zlib import crc32
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 import ggm
-from benchmarks.harness import one_thread, print_table, run_r
+from benchmarks.calibration import results
+from benchmarks.calibration.cells import ERROR_RATE, Cell, Promise
+from benchmarks.harness import run_r
 from ggm.core.arrays import to_pairs
-from ggm.inference.corrections import adjust
 
 _BURN_IN = 30
 
@@ -159,63 +153,47 @@ STUDIES = [
 POWER_STUDIES = [Study(30, 100, effect=0.08)]
 
 
-def _outcome(kept, truth):
-    return kept[truth == 0].any(), kept[truth != 0].mean()
+def judged(name, kept, truth):
+    return {f"{name} FWER": kept[truth == 0].any(), f"{name} power": kept[truth != 0].mean()}
 
 
-def one_set(study, seed):
-    """For each network, whether any edge is false and the share found; then the loops' error."""
-    effects, *precisions = study.truth
-    try:
-        result = study.fit(study.draw(np.random.default_rng(seed)), correction="holm")
-    except ggm.InputError:
-        return [np.nan] * 7
+def arrows(study, kept):
+    """A loop is all but always found, so this judges the other effects."""
+    across = ~np.eye(study.size, dtype=bool).ravel()
+    return judged("temporal", kept[across], study.truth[0].ravel()[across])
+
+
+def one_set(study, generator):
+    result = study.fit(study.draw(generator), correction="holm")
+    found = dict.fromkeys([*PROMISES, "temporal power"], np.nan)
+    found |= {"fitted within subjects": result.separates}
     if not result.separates:
-        return [np.nan] * 7
+        return found
     temporal = result.temporal.network
-    # A loop is all but always found, so power is that for the other effects.
-    across = ~np.eye(study.size, dtype=bool).ravel()
-    found = [*_outcome(temporal.kept[across], effects.ravel()[across])]
-    for part, precision in zip((result.contemporaneous, result.between), precisions, strict=True):
-        found += _outcome(part.network.kept, to_pairs(precision)) if part else [np.nan] * 2
-    return [*found, temporal.estimate[~across].mean() - study.loop]
+    found["bias of loops"] = temporal.estimate[:: study.size + 1].mean() - study.loop
+    for name, precision in zip(NETWORKS[1:], study.truth[1:], strict=True):
+        if part := getattr(result, name):
+            found |= judged(name, part.network.kept, to_pairs(precision))
+    return found | arrows(study, temporal.kept)
 
 
-def row(study, seeds):
-    sets = pd.DataFrame(
-        [one_set(study, [crc32(str(study).encode()), seed]) for seed in seeds], dtype=float
+def beside_lme4(study):
+    """On the data sets of the study "lme4", with its power to match where its level holds."""
+    peer = results.read().query(
+        "study == 'lme4' and cell == @name", local_dict={"name": str(study)}
     )
-    means, served = sets.mean(), sets.count()
-    cells = (f"{means[at]:.2f} ({means[at + 1]:.2f})" if served[at] else None for at in (0, 2, 4))
-    return study, *cells, f"{means[6]:+.3f}", f"{served[0]}, {served[4]}"
+    peer, promises, sets = peer.set_index("measure"), dict(PROMISES), 40
+    if len(peer):
+        sets, rate = int(peer.sets.max()), peer.loc["temporal FWER"]
+        if ERROR_RATE.holds(rate.value, rate.standard_error, sets):
+            promises["temporal power"] = Promise(0.9 * peer.value["temporal power"])
+    return Cell(str(study), partial(one_set, study), sets, promises)
 
 
-def against_lme4(study, seeds):
-    effects, found = study.truth[0].ravel(), []
-    across = ~np.eye(study.size, dtype=bool).ravel()
-    for seed in seeds:
-        frame = study.draw(np.random.default_rng([study.occasions, seed]))
-        peer = by_lme4(frame, correlated=False)
-        if peer is None:
-            return study, None, None
-        theirs = adjust(2 * special.ndtr(-np.abs(peer["t"].ravel())), "holm") <= 0.05
-        ours = study.fit(frame, correction="holm").temporal.network.kept
-        found.append([_outcome(kept[across], effects[across]) for kept in (ours, theirs)])
-    return study, *(f"{false:.2f} ({power:.2f})" for false, power in np.mean(found, axis=0))
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sets", type=int, default=50)
-    parser.add_argument("--only", default="")
-    parser.add_argument("--lme4", action="store_true")
-    asked = parser.parse_args()
-    one_thread()
-    studies = [s for s in (POWER_STUDIES if asked.lme4 else STUDIES) if asked.only in str(s)]
-    header = ["Temporal", "Contemporaneous", "Between", "Bias of loops", "Fitted, with between"]
-    measure, header = (against_lme4, ["ggm", "lme4"]) if asked.lme4 else (row, header)
-    print_table(["Design", *header], (measure(study, range(asked.sets)) for study in studies))
-
-
-if __name__ == "__main__":
-    main()
+NETWORKS = ("temporal", "contemporaneous", "between")
+PROMISES = {f"{name} FWER": ERROR_RATE for name in NETWORKS}
+PROMISES["bias of loops"] = Promise(-0.03, 0.03)
+CELLS = [
+    *(Cell(str(study), partial(one_set, study), 60, PROMISES) for study in STUDIES),
+    *map(beside_lme4, POWER_STUDIES),
+]

@@ -1,149 +1,100 @@
-"""Do edge tests and intervals keep their promise? `python -m benchmarks.calibration.edges`
+"""Do edge tests and intervals keep their promises under each named correlation?
 
-Each cell draws seeded data sets from a known graph and fits them with the default test and with
-the textbook one (the t test, with pairwise deletion of blanks). The correlation is Pearson's unless
-the cell names another; `shapes.py` studies the default choice.
+The correlation is Pearson's unless the cell names another. The textbook test is the t test, with
+pairwise deletion of blanks.
 """
 
-import argparse
-import re
-import zlib
-from dataclasses import dataclass, field, replace
+from contextlib import suppress
+from functools import partial
 
 import numpy as np
-from joblib import Parallel, delayed
-from threadpoolctl import threadpool_limits
 
-from benchmarks.calibration import simulate
-from benchmarks.calibration.edge_cells import CELLS
-from ggm.core.arrays import to_pairs
+from benchmarks.calibration import simulate as sim
+from benchmarks.calibration.cells import COVERAGE, ERROR_RATE, LEVEL, Cell, discoveries, share
+from benchmarks.calibration.designs import designs, tested
 from ggm.core.errors import InputError
 from ggm.core.network import STATUSES
 from ggm.core.settings import Settings
-from ggm.data.table import Key, Table
-from ggm.estimate.correlation import estimate_correlation, resolve_missing
-from ggm.estimate.methods import resolve_method
 from ggm.inference.corrections import adjust
-from ggm.inference.edges import assess_edges
-from ggm.inference.plan import Plan, choose_test
 
-LEVEL = 0.05
-LEAST_COVERAGE = 0.93
+RATES = dict.fromkeys(("FDR", "FWER", "false absence"), ERROR_RATE)
+TEXTBOOK = {"test": "t", "missing": "pairwise", "time": "none"}
 
 
-@dataclass
-class Tally:
-    """One entry per data set that was not refused."""
-
-    any_false_edge: list = field(default_factory=list)
-    false_share: list = field(default_factory=list)
-    power: list = field(default_factory=list)
-    bh_power: list = field(default_factory=list)
-    covered: list = field(default_factory=list)
-    edges_covered: list = field(default_factory=list)
-    any_false_absence: list = field(default_factory=list)
-    refused: int = 0
-
-    def add(self, tests, truth):
-        null = truth == 0
-        holm, bh = tests.p_adjusted <= LEVEL, adjust(tests.p_value, "bh") <= LEVEL
-        covered = (tests.ci_low <= truth) & (truth <= tests.ci_high)
-        absent = tests.status == STATUSES.index("absent")
-        self.any_false_edge.append(holm[null].any())
-        self.false_share.append(bh[null].sum() / max(1, bh.sum()))
-        self.covered.append(covered.mean())
-        self.any_false_absence.append((absent & (np.abs(truth) >= Settings.negligible)).any())
-        if not null.all():
-            self.power.append(holm[~null].mean())
-            self.bh_power.append(bh[~null].mean())
-            self.edges_covered.append(covered[~null].mean())
-
-    def failures(self, n_rows):
-        """The promises that are missed by more than two standard errors of simulation."""
-        rates = {
-            "FWER": self.any_false_edge,
-            "FDR": self.false_share,
-            "absence": self.any_false_absence,
-        }
-        noise = 2 * np.sqrt(LEVEL * (1 - LEVEL) / len(self.covered))
-        missed = [name for name, rate in rates.items() if np.mean(rate) > LEVEL + noise]
-        if n_rows >= 250 and np.mean(self.covered) < LEAST_COVERAGE:
-            missed.append("coverage")
-        return missed
+def judged(network, truth):
+    tests, is_edge = network.tests, truth != 0
+    covered = (tests.ci_low <= truth) & (truth <= tests.ci_high)
+    absent = tests.status == STATUSES.index("absent")
+    return discoveries(network.kept, is_edge) | {
+        "FWER": (adjust(tests.p_value, "holm") <= LEVEL)[~is_edge].any(),
+        "false absence": absent[np.abs(truth) >= Settings.negligible].any(),
+        "coverage": covered.mean(),
+        "coverage of edges": share(covered[is_edge]),
+    }
 
 
-def draw_table(cell, generator, matrix):
-    values = cell.rows(generator, matrix, cell.n)
-    for change in cell.changes:
-        values = change(generator, values)
-    clusters = Key("cluster", np.arange(cell.n) // cell.members, ()) if cell.members else None
-    whole = np.nan_to_num(values) % 1 == 0
-    return Table(
-        variables=tuple(map(str, range(cell.p))),
-        values=values,
-        n_rows=cell.n,
-        ordinal=whole.all(axis=0),
-        cluster=clusters,
-    )
+def one_set(design, generator):
+    values, options = design.draw(generator), {"correlation": "pearson"} | design.options
+    found = judged(tested(values, design.clusters, **options), design.truth)
+    if design.n > design.p:
+        with suppress(InputError):
+            textbook = judged(tested(values, **options | TEXTBOOK), design.truth)
+            found |= {f"textbook {name}": textbook[name] for name in ("FWER", "power")}
+    return found
 
 
-def _tests(table, settings):
-    settings = resolve_missing(table, settings)
-    correlation = estimate_correlation(table, settings)
-    settings = resolve_method(correlation, settings)
-    plan = Plan() if settings.test == "t" else choose_test(correlation, settings)
-    return assess_edges(correlation, plan, settings)
+def cell(design):
+    sets = 400 if design.p < 50 else 30
+    promises = RATES | ({"coverage": COVERAGE} if design.n >= 250 else {})
+    return Cell(str(design), partial(one_set, design), sets, promises)
 
 
-def run_cell(cell, sets):
-    """The tallies of the default test and of the textbook one."""
-    generator = np.random.default_rng(zlib.crc32(cell.name.encode()))
-    partial = cell.graph(cell.p)
-    matrix = simulate.correlation_of(partial)
-    truth = to_pairs(cell.truth(matrix) if cell.truth else partial)
-    default = Settings(correction="holm", **{"correlation": "pearson"} | cell.options)
-    ours, textbook = Tally(), Tally()
-    runs = [(ours, default), (textbook, replace(default, test="t", missing="pairwise"))]
-    with threadpool_limits(1):
-        for _ in range(sets):
-            table = draw_table(cell, generator, matrix)
-            for tally, settings in runs[: 1 if cell.p >= cell.n else 2]:
-                try:
-                    tally.add(_tests(table, settings), truth)
-                except InputError:
-                    tally.refused += 1
-    return ours, textbook
+EMPTY, PARTNERS, CHAIN, HUB, DENSE = sim.empty, sim.partners, sim.chain, sim.hub, sim.dense
+G, T, AR1 = sim.gaussian, sim.multivariate_t, sim.autoregressive(0.5)
+RANGE = [(EMPTY, 50, 10), (PARTNERS, 300, 20), (DENSE, 1000, 12)]
+APART = [(EMPTY, 50, 10), (PARTNERS, 2000, 10)]
+SMALL, ONE, LARGE = [(CHAIN, 250, 10)], [(CHAIN, 500, 10)], [(HUB, 3000, 10)]
+SERIES = [(EMPTY, 50, 10), (PARTNERS, 250, 12), (HUB, 1000, 10)]
+MANY, WIDE = [(CHAIN, 500, 110)], [(EMPTY, 100, 150), (CHAIN, 100, 150)]
+MCAR, MAR = sim.blank_completely_at_random(0.15), sim.blank_at_random
+ORDINAL, LOG = sim.skewed_ordinal, sim.log_normal
+POLY, NPN = {"correlation": "polychoric"}, {"correlation": "npn"}
 
-
-def table_row(cell, sets):
-    sets = cell.sets(sets)
-    ours, textbook = run_cell(cell, sets)
-    figures = [
-        *(ours.any_false_edge, ours.false_share, ours.covered, ours.edges_covered),
-        *(ours.power, ours.bh_power),
-        *(textbook.any_false_edge, textbook.false_share, textbook.covered, textbook.power),
-    ]
-    remarks = [f"**fails: {name}**" for name in ours.failures(cell.n)] if ours.covered else []
-    remarks += [f"{ours.refused / sets:.1%} refused"] if ours.refused else []
-    shown = (f"{np.mean(values):.3f}" if values else "" for values in figures)
-    return f"| {' | '.join([*cell.name.split(' / '), *shown, ', '.join(remarks)])} |"
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sets", type=int, default=1000, help="fewer with many variables")
-    parser.add_argument("--only", default="", help="run the cells whose name matches this")
-    parser.add_argument("--jobs", type=int, default=1)
-    arguments = parser.parse_args()
-    cells = [cell for cell in CELLS if re.search(arguments.only, cell.name)]
-    print(
-        "| Data | Graph | n × p | FWER | FDR | Cover | Cover, edges | Power | Power, BH "
-        "| t: FWER | t: FDR | t: cover | t: power | Remarks |\n" + "| --- " * 14 + "|"
-    )
-    rows = Parallel(arguments.jobs, return_as="generator")
-    for row in rows(delayed(table_row)(cell, arguments.sets) for cell in cells):
-        print(row, flush=True)
-
-
-if __name__ == "__main__":
-    main()
+DESIGNS = [
+    *designs("Gaussian", RANGE),
+    *designs("t, 5 df", [*RANGE, *WIDE], T),
+    *designs("contaminated", [*RANGE, (CHAIN, 1200, 110)], sim.contaminated),
+    *designs("t + wild cells", [(EMPTY, 400, 40)], sim.wild_cells),
+    *designs("log-normal", APART, G, LOG, as_observed=True),
+    *designs("log-normal, npn", [RANGE[0], (sim.tight_chain, 250, 10)], G, LOG, **NPN),
+    *designs("t, Spearman", RANGE[:1], T, correlation="spearman"),
+    *designs("binary", APART, G, sim.binary, as_observed=True),
+    *designs("skewed ordinal, polychoric", [(EMPTY, 50, 5), *ONE], G, ORDINAL, **POLY),
+    *designs("mixed, polyserial", SMALL, G, sim.half_ordinal, **POLY),
+    *designs("binary, polychoric", [(EMPTY, 250, 10), *LARGE], G, sim.binary, **POLY),
+    *designs("15% MCAR", [(EMPTY, 50, 6), *SMALL, *MANY], G, MCAR),
+    *designs(
+        "30% MCAR, pairwise", SMALL, G, sim.blank_completely_at_random(0.3), missing="pairwise"
+    ),
+    *designs("MAR", [*SMALL, *LARGE], G, MAR),
+    *designs("MAR, pairwise", LARGE, G, MAR, missing="pairwise"),
+    *designs("scarce: 30 rows", [(CHAIN, 400, 12)], G, sim.known_in_first(30)),
+    *designs("scarce: overlap of 25", [(HUB, 400, 10)], G, sim.two_modules(25)),
+    *designs("scarce: 15 clusters", ONE, sim.clustered(10), sim.known_in_first(150), members=10),
+    *designs("AR(1) 0.9", SERIES, sim.autoregressive(0.9)),
+    *designs("AR(1) 0.5, unfiltered", [SERIES[1], WIDE[1]], AR1, time="none"),
+    *designs("AR(2) 0.5, 0.3", SERIES[2:], sim.autoregressive(0.5, 0.3)),
+    *designs("AR(2) 0, 0.6", SERIES[1:2], sim.autoregressive(0.0, 0.6)),
+    *designs("clusters of 8", [(EMPTY, 80, 6), (PARTNERS, 800, 12)], sim.clustered(8), members=8),
+    *designs("clusters of 4", [*MANY, WIDE[1]], sim.clustered(4), members=4),
+    *designs("clusters of 10, undeclared", [(EMPTY, 250, 10), *ONE], sim.clustered(10)),
+    *designs("t + AR(1)", SERIES[1:2], sim.autoregressive(0.5, innovations=T)),
+    *designs("t + clusters", ONE, sim.clustered(10, parts=T), members=10),
+    *designs("t + MAR", ONE, T, MAR),
+    *designs("clusters + MAR", ONE, sim.clustered(10), MAR, members=10),
+    *designs("log-normal + MAR, npn", ONE, G, LOG, MAR, **NPN),
+    *designs("ordinal + MAR, polychoric", [(HUB, 1000, 10)], G, ORDINAL, MAR, **POLY),
+    *designs("ordinal + AR(1), polychoric", ONE, AR1, ORDINAL, **POLY),
+    *designs("ordinal + clusters, polychoric", ONE, sim.clustered(10), ORDINAL, members=10, **POLY),
+]
+CELLS = list(map(cell, DESIGNS))

@@ -5,83 +5,81 @@ that the lasso itself fitted to real data has the lasso's bias, so each of those
 was fitted without a penalty.
 """
 
-import argparse
 from dataclasses import replace
+from functools import cache, partial
 
 import numpy as np
 
 import ggm
 from benchmarks.calibration import simulate
-from benchmarks.harness import SHARED, one_thread, print_table
+from benchmarks.calibration.cells import Cell, Promise
+from benchmarks.calibration.designs import fit
+from benchmarks.harness import SHARED
 from ggm.core.arrays import to_pairs, to_square
-from ggm.core.settings import Settings
-from ggm.data.table import Table
-from ggm.models.gaussian import GaussianModel, main_network
 from ggm.network.candidates import find_candidates
 from ggm.network.measures import Links
 
-ROWS = (100, 200, 400, 1000)
 TOP = 5
 LASSO = {"method": "glasso", "keep": "selected"}
 
 
-def graphs():
-    real = {
-        "bfi": (SHARED / "data" / "bfi.csv", {"columns": "A1..O5"}),
-        "ptsd": (SHARED / "studies" / "ptsd.csv", {}),
-    }
-    for name, (path, options) in real.items():
-        for title, method in (("lasso", "glasso"), ("no penalty", "stepwise")):
-            fitted = ggm.fit_network(path, method=method, keep="selected", **options)
-            yield f"{name}, {title}", simulate.partial_of(np.linalg.inv(fitted.precision))
-    yield "hubs, 30", simulate.hub(30)
-    yield "weak hubs, 50", simulate.weak_hubs(50)
-    yield "random, 30", simulate.random_graph(30)
-    yield "random, 150", simulate.random_graph(150)
-    yield "dense, 20", simulate.dense(20)
-    yield "no links, 25", simulate.empty(25)
+@cache
+def fitted_to(name, method, columns=None):
+    options = {"method": method, "keep": "selected", "columns": columns}
+    fitted = ggm.fit_network((SHARED / name).resolve(strict=True), **options)
+    return simulate.partial_of(np.linalg.inv(fitted.precision))
 
 
-def fit(rows, **options):
-    size = rows.shape[1]
-    names = tuple(map(str, range(size)))
-    table = Table(variables=names, values=rows, n_rows=len(rows), ordinal=np.zeros(size, bool))
-    return main_network(GaussianModel(Settings(**options)).fit(table))
+GRAPHS = {
+    "bfi, lasso": partial(fitted_to, "data/bfi.csv", "glasso", "A1..O5"),
+    "bfi, no penalty": partial(fitted_to, "data/bfi.csv", "stepwise", "A1..O5"),
+    "ptsd, lasso": partial(fitted_to, "studies/ptsd.csv", "glasso"),
+    "ptsd, no penalty": partial(fitted_to, "studies/ptsd.csv", "stepwise"),
+    "hubs, 30": partial(simulate.hub, 30),
+    "weak hubs, 50": partial(simulate.weak_hubs, 50),
+    "random, 30": partial(simulate.random_graph, 30),
+    "random, 150": partial(simulate.random_graph, 150),
+    "dense, 20": partial(simulate.dense, 20),
+    "no links, 25": partial(simulate.empty, 25),
+}
 
 
-def agreement(strength, partial):
+def agreement(strength, graph):
     """The correlation with true strength, and 0 where either is the same for every node."""
-    true = np.abs(partial).sum(axis=1)
+    true = np.abs(graph).sum(axis=1)
     return np.corrcoef(strength, true)[0, 1] if np.ptp(strength) and np.ptp(true) else 0.0
 
 
-def one_set(partial, n_rows, seed):
-    rows = simulate.gaussian(np.random.default_rng(seed), simulate.correlation_of(partial), n_rows)
+def one_set(make_graph, n_rows, generator):
+    graph = make_graph()
+    rows = simulate.gaussian(generator, simulate.correlation_of(graph), n_rows)
     network = fit(rows)
     links = Links.of(network)
-    strengths = [links.totals(np.abs(links.weights))]
-    for edges in (fit(rows, **LASSO), network):
-        strengths.append(np.abs(to_square(edges.weights, len(partial))).sum(axis=1))
+    ours = agreement(links.totals(np.abs(links.weights)), graph)
+    lasso, edges = (
+        agreement(np.abs(to_square(other.weights, len(graph))).sum(axis=1), graph)
+        for other in (fit(rows, **LASSO), network)
+    )
     asked = replace(network, settings=replace(network.settings, top=TOP))
     positions, shares = find_candidates(asked)
-    admitted = np.append(np.flatnonzero(network.kept), positions)
-    false = np.mean(to_pairs(partial)[admitted] == 0)
-    return [*(agreement(strength, partial) for strength in strengths), shares[-1], false]
+    false = np.mean(to_pairs(graph)[np.append(np.flatnonzero(network.kept), positions)] == 0)
+    return {
+        "strength": ours,
+        "strength by the lasso": lasso,
+        "strength by tested edges": edges,
+        "strength less the lasso's": ours - lasso,
+        "false share less the stated": false - shares[-1],
+    }
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sets", type=int, default=40)
-    seeds = range(parser.parse_args().sets)
-    one_thread()
-    header = ["Graph", "Rows", "Default", "EBIC lasso", "Tested edges"]
-    rows = (
-        (name, n, *np.mean([one_set(partial, n, [n, seed]) for seed in seeds], axis=0).round(2))
-        for name, partial in graphs()
-        for n in ROWS
-    )
-    print_table([*header, f"Share stated for candidate {TOP}", "Share found"], rows)
+PROMISES = {
+    "strength less the lasso's": Promise(least=0, at_bound=True),
+    "false share less the stated": Promise(most=0, at_bound=True),
+}
 
 
-if __name__ == "__main__":
-    main()
+def cell(name, make_graph, n_rows):
+    return Cell(f"{name} / {n_rows} rows", partial(one_set, make_graph, n_rows), 100, PROMISES)
+
+
+CELLS = [cell(*graph, n_rows) for graph in GRAPHS.items() for n_rows in (100, 200, 400, 1000)]

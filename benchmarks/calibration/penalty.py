@@ -3,15 +3,15 @@
 The rules for large problems are applied to small ones too, where the whole path is affordable.
 """
 
-import argparse
+from functools import partial
 from unittest.mock import patch
 
 import numpy as np
 
 from benchmarks import problems
-from benchmarks.harness import one_thread, print_table
+from benchmarks.calibration.cells import Cell, Promise
 from ggm.estimate import ebic
-from ggm.estimate.lasso.path import N_PENALTIES, penalty_grid
+from ggm.estimate.lasso.path import penalty_grid
 from ggm.estimate.lasso.solver import LassoSolver
 
 
@@ -45,32 +45,19 @@ def searched(sample, n_rows, gamma, scouted_size=ebic.SCOUTED_SIZE):
     return position, len(search.path()["penalty"])
 
 
-def study(sizes, n_sets, scouted_size):
-    same, tried, excess = [], [], []
-    for seed in range(n_sets):
-        problem = random_problem(seed, sizes)
-        criterion = whole_path(*problem)
-        position, n_tried = searched(*problem, scouted_size)
-        same.append(criterion[position] == criterion.min())
-        tried.append(n_tried)
-        excess.append(criterion[position] - criterion.min())
-    return f"{sizes[0]}–{sizes[1]}", n_sets, sum(same), float(max(excess)), float(np.mean(tried))
+def one_set(sizes, scouted_size, generator):
+    problem = random_problem(generator.integers(2**31), sizes)
+    criterion, (position, n_tried) = whole_path(*problem), searched(*problem, scouted_size)
+    excess = criterion[position] - criterion.min()
+    return {"same penalty": excess == 0, "EBIC excess": excess, "penalties tried": n_tried}
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sets", type=int, default=400)
-    n_sets = parser.parse_args().sets
-    one_thread()
-    cells = [
-        ("short strides", (4, ebic.SMALL_SIZE), n_sets, ebic.SCOUTED_SIZE),
-        ("early end", (ebic.SMALL_SIZE + 1, 90), n_sets // 2, ebic.SCOUTED_SIZE),
-        ("scouted", (101, 160), n_sets // 10, 100),
-    ]
-    header = ["Rule", "Variables", "Data sets", "Same penalty", "Worst EBIC excess"]
-    rows = ((rule, *study(*cell)) for rule, *cell in cells)
-    print_table([*header, f"Tried, of {N_PENALTIES}"], rows)
-
-
-if __name__ == "__main__":
-    main()
+SAME = {"same penalty": Promise(0.99)}
+CELLS = [
+    Cell(f"{rule} / {sizes[0]} to {sizes[1]} variables", partial(one_set, sizes, size), sets, SAME)
+    for rule, sizes, sets, size in (
+        ("short strides", (4, ebic.SMALL_SIZE), 400, ebic.SCOUTED_SIZE),
+        ("early end", (ebic.SMALL_SIZE + 1, 90), 200, ebic.SCOUTED_SIZE),
+        ("scouted", (101, 160), 40, 100),
+    )
+]

@@ -1,26 +1,23 @@
 """Does each role of a column keep the error rate, and the power of plain rows?
 
-`python -m benchmarks.calibration.roles`
-
 Each cell draws rows from a chain or from hubs, changes them as one or two roles would, and fits
-them with default settings and the roles named. The same rows, unchanged, give the power to beat.
+them with Holm's correction and the roles named. The same rows, unchanged, give the power to beat.
 """
 
-import argparse
-import re
-import zlib
+from functools import partial
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
 from scipy.signal import lfilter
-from threadpoolctl import threadpool_limits
 
 import ggm
 from benchmarks.calibration import simulate as sim
+from benchmarks.calibration.cells import ERROR_RATE, LEVEL, Cell, Promise
+from benchmarks.calibration.designs import tested
+from ggm.core.arrays import to_pairs
 
-N_ROWS, SIZE, LEVEL = 480, 10, 0.05
+N_ROWS, SIZE = 480, 10
 GRAPHS = {"chain": sim.chain(SIZE, 0.2), "hub": sim.hub(SIZE, 0.2)}
 
 
@@ -76,7 +73,7 @@ def blanks(generator, values, columns, options):
 
 
 ROLES = [weights, series, covariates, trend, category, subjects]
-CELLS = [
+COMBINED = [
     *((role,) for role in (*ROLES, short_subjects)),
     *(pair for pair in combinations([*ROLES, blanks], 2) if pair != (weights, series)),
 ]
@@ -92,88 +89,65 @@ BETWEEN = [
 ]
 
 
-def draw(roles, partial, generator):
-    """A table with these roles and its options; and the same rows without them."""
-    plain = sim.gaussian(generator, sim.correlation_of(partial), N_ROWS)
+def with_roles(roles, plain, generator):
+    """A table of the `plain` rows with these roles, and its options."""
     values, columns, options = plain.copy(), {}, {}
     for role in roles:
         role(generator, values, columns, options)
     frame = pd.DataFrame(values).add_prefix("v").assign(**columns)
-    plain = pd.DataFrame(np.where(np.isnan(values), np.nan, plain)).add_prefix("v")
-    return frame[~np.isnan(values).all(axis=1)], options, plain.dropna(how="all")
+    return frame[~np.isnan(values).all(axis=1)], options
 
 
-def judged(network, partial):
-    """Whether there is a false edge, and the share of true ones found, among the numbers."""
-    found = network.p_adjusted.filter(regex=r"^v\d").filter(regex=r"^v\d", axis=0) <= LEVEL
-    true = (partial != 0) & ~np.eye(SIZE, dtype=bool)
-    false = found.to_numpy()[partial == 0].any()
-    if "site" in network.variables:
-        free = [f"v{j}" for j in range(SIZE) if not partial[j, : SIZE // 2].any()]
-        false |= (network.p_adjusted.loc["site", free] <= LEVEL).any()
-    return false, found.to_numpy()[true].mean()
+def draw(roles, graph, generator):
+    """A table with these roles and its options; and the same rows and blanks without them."""
+    plain = sim.gaussian(generator, sim.correlation_of(graph), N_ROWS)
+    frame, options = with_roles(roles, plain, generator)
+    return frame, options, np.where(frame.iloc[:, :SIZE].isna(), np.nan, plain[frame.index])
 
 
-def run_cell(roles, graph, sets):
-    """The family-wise error rate, the power, that of plain rows, and the share refused."""
-    generator, partial = (
-        np.random.default_rng(zlib.crc32(name_of(roles, graph).encode())),
-        GRAPHS[graph],
-    )
-    found = []
-    with threadpool_limits(1):
-        for _ in range(sets):
-            frame, options, plain = draw(roles, partial, generator)
-            try:
-                network = ggm.fit_network(frame, correction="holm", **options)
-            except ggm.InputError:
-                continue
-            best = judged(ggm.fit_network(plain, correction="holm"), partial)[1]
-            found.append((*judged(network, partial), best))
-    return *np.mean(found or [[np.nan] * 3], axis=0), 1 - len(found) / sets
+def one_set(roles, graph, generator):
+    frame, options, plain = draw(roles, graph, generator)
+    passed = ggm.fit_network(frame, correction="holm", **options).p_adjusted <= LEVEL
+    numbers, is_edge = frame.columns[:SIZE], to_pairs(graph) != 0
+    kept = to_pairs(passed.loc[numbers, numbers].to_numpy(float)) > 0
+    false, power = kept[~is_edge].any(), kept[is_edge].mean()
+    if "site" in passed:
+        false |= passed.loc["site", numbers[~graph[:, : SIZE // 2].any(axis=1)]].any()
+    best = tested(plain, correction="holm").kept[is_edge].mean()
+    return {"FWER": false, "power": power, "power over plain rows'": (power, best)}
 
 
-def run_between(n_subjects, each, persistence, skewed, sets):
-    """The error rate, power and share without a network, for a hub between a chain within."""
-    generator, hub = np.random.default_rng(n_subjects + each), sim.hub(6, 0.35)
-    subject, found = np.arange(n_subjects * each) // each, []
-    with threadpool_limits(1):
-        for _ in range(sets):
-            within = sim.autoregressive(persistence)(
-                generator, sim.correlation_of(sim.chain(6, 0.45)), len(subject)
-            )
-            means = sim.gaussian(generator, sim.correlation_of(hub), n_subjects)
-            values = within + (np.exp(means / 2) * 2 if skewed else means)[subject]
-            frame = pd.DataFrame(values).add_prefix("v").assign(person=subject)
-            between = ggm.fit_network(frame, subject="person", correction="holm").between
-            if between:
-                passed = between.p_adjusted.to_numpy() <= LEVEL
-                found.append((passed[hub == 0].any(), passed[0, 1:].mean()))
-    return *np.mean(found, axis=0), np.nan, 1 - len(found) / sets
+def between(n_subjects, each, persistence, skewed, generator):
+    """A hub between subjects, and a chain within them."""
+    hub, subject = sim.hub(6, 0.35), np.arange(n_subjects * each) // each
+    chain = sim.correlation_of(sim.chain(6, 0.45))
+    within = sim.autoregressive(persistence)(generator, chain, len(subject))
+    means = sim.gaussian(generator, sim.correlation_of(hub), n_subjects)
+    values = within + (np.exp(means / 2) * 2 if skewed else means)[subject]
+    frame = pd.DataFrame(values).add_prefix("v").assign(person=subject)
+    network = ggm.fit_network(frame, subject="person", correction="holm").between
+    passed = network.p_adjusted.to_numpy() <= LEVEL if network else np.zeros(hub.shape, bool)
+    return {"FWER": passed[hub == 0].any(), "power": passed[0, 1:].mean(), "fitted": bool(network)}
 
 
-def name_of(roles, graph):
-    return f"{' + '.join(role.__name__.replace('_', ' ') for role in roles)},{graph}"
+def name_of(roles):
+    return " + ".join(role.__name__.replace("_", " ") for role in roles)
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sets", type=int, default=400)
-    parser.add_argument("--only", default="", help="run the cells whose name matches this")
-    parser.add_argument("--jobs", type=int, default=1)
-    arguments = parser.parse_args()
-    cells = {name_of(roles, graph): (run_cell, roles, graph) for roles in CELLS for graph in GRAPHS}
-    for shape in BETWEEN:
-        name = (
-            "between: {} subjects x {}; autocorrelation {}".format(*shape) + "; skewed" * shape[3]
+PROMISES = {"FWER": ERROR_RATE, "power over plain rows'": Promise(0.9)}
+CELLS = [
+    *(
+        Cell(f"{name_of(roles)} / {name}", partial(one_set, roles, graph), 150, PROMISES)
+        for roles in COMBINED
+        for name, graph in GRAPHS.items()
+    ),
+    *(
+        Cell(
+            "between {} subjects × {}, autocorrelation {}".format(*shape) + ", skewed" * shape[3],
+            partial(between, *shape),
+            150,
+            {"FWER": ERROR_RATE},
         )
-        cells[f"{name},hub"] = (run_between, *shape)
-    cells = {name: cell for name, cell in cells.items() if re.search(arguments.only, name)}
-    print("roles,graph,sets,error_rate,power,plain_power,refused")
-    runs = (delayed(run)(*cell, arguments.sets) for run, *cell in cells.values())
-    for name, row in zip(cells, Parallel(arguments.jobs, return_as="generator")(runs), strict=True):
-        print(name, arguments.sets, *(f"{value:.3f}" for value in row), sep=",", flush=True)
-
-
-if __name__ == "__main__":
-    main()
+        for shape in BETWEEN
+    ),
+]

@@ -1,174 +1,112 @@
 """Does the default find the edges of data that are not normal?
 
-`python -m benchmarks.calibration.shapes` writes CSV. Each cell fits seeded data sets with default
-settings. `power_share` is its power over that of a yardstick: the same rows before they were
-distorted, with the same blanks; or for items, the best of the named kinds whose error rate holds.
+Its power is taken over that on the same rows before they were distorted, with the same blanks. For
+items it is taken over that of each named correlation whose error rate holds.
 """
 
-import argparse
-import csv
-import re
-import sys
-import zlib
-from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
-from scipy.signal import lfilter
-from threadpoolctl import threadpool_limits
 
 from benchmarks.calibration import simulate as sim
-from ggm.core.arrays import to_pairs
+from benchmarks.calibration.cells import ERROR_RATE, Cell, Promise, discoveries
+from benchmarks.calibration.designs import changed, designs, tested
 from ggm.core.errors import InputError
-from ggm.core.settings import Settings
-from ggm.data.table import Table
-from ggm.models.gaussian import MAIN, GaussianModel
 
-LEVEL = 0.05
+KINDS = ("pearson", "npn", "polychoric")
 
 
-@dataclass(frozen=True)
-class Cell:
-    """`change` distorts normal rows. With `rivals`, those kinds on the same rows are the yardstick;
-    with `rows`, the data are not made from normal rows at all."""
+def found_in(design, values, **options):
+    return discoveries(tested(values, **options).kept, design.truth != 0)
 
-    data: str
-    graph: Callable
-    n: int
-    p: int
-    change: Callable | None = None
-    blanks: float = 0.0
-    rivals: tuple = ()
-    rows: Callable | None = None
-    persistence: float = 0.0
 
-    @property
-    def name(self):
-        data = self.data + (f" + {self.blanks:.0%} blanks" if self.blanks else "")
-        return f"{data} / {self.graph.__name__.replace('_', ' ')} / {self.n} x {self.p}"
+def beside_normal_rows(design, generator):
+    normal = design.rows(generator, design.matrix, design.n)
+    values = changed(generator, normal, design.changes)
+    found = found_in(design, values)
+    best = found_in(design, np.where(np.isnan(values), np.nan, normal), correlation="pearson")
+    return found | {"power over normal rows'": (found["power"], best["power"])}
+
+
+def beside_kinds(design, kinds, generator):
+    values = design.draw(generator)
+    found = found_in(design, values)
+    for kind in kinds:
+        try:
+            rival = found_in(design, values, correlation=kind)
+        except InputError:
+            rival = {"FDR": 0, "power": 0}
+        found[f"{kind} FDR"] = rival["FDR"]
+        found[f"power over {kind}'s"] = found["power"], rival["power"]
+    return found
+
+
+def distorted(design):
+    wide = design.p > design.n
+    promises = {"FDR": ERROR_RATE, "power over normal rows'": Promise(0.85 if wide else 0.92)}
+    sets = 20 if wide else 50 if design.n > 1000 else 150
+    return Cell(str(design), partial(beside_normal_rows, design), sets, promises)
+
+
+def with_rivals(design, kinds=KINDS, least=0.9):
+    promises = {f"power over {kind}'s": Promise(least, rival=f"{kind} FDR") for kind in kinds}
+    one_set, sets = partial(beside_kinds, design, kinds), 50 if design.n > 1000 else 150
+    return Cell(str(design), one_set, sets, {"FDR": ERROR_RATE} | (promises if least else {}))
+
+
+def normal(design, least_power):
+    promises = {"FDR": ERROR_RATE, "power": Promise(least_power, at_bound=True)}
+    return Cell(str(design), partial(beside_kinds, design, ()), 300, promises)
+
+
+def with_blanks(design, name, blanks):
+    return replace(design, data=f"{design.data} + {name}", changes=(*design.changes, blanks))
 
 
 def weak_chain(size):
     return sim.chain(size, 0.22)
 
 
-DISTORTIONS = {
-    "normal": lambda generator, rows: rows,
-    "t, 5 df": sim.heavy_tails(5),
-    "t, 3 df": sim.heavy_tails(3),
-    "3% wild rows": sim.wild_rows,
-    "3% rows of noise": sim.noise_rows,
-    "0.3% wild cells": sim.scaled_cells(0.003),
-    "2% wild cells": sim.scaled_cells(0.02),
-    "log-normal": sim.log_normal,
-    "mixed margins": sim.mixed_margins,
-    "skewed t, 4 df": lambda generator, rows: sim.mixed_margins(
-        generator, sim.heavy_tails(4)(generator, rows)
-    ),
-}
-POWER = [(weak_chain, 250, 20), (sim.partners, 300, 20), (sim.chain, 100, 150)]
-BIAS = [(sim.hub, 200, 10), (sim.hub, 5000, 10), (sim.tight_chain, 3000, 10)]
-ITEMS = [(graph, n, 10) for graph in (sim.chain, sim.hub) for n in (200, 1000, 5000)]
-LEVELS = {f"{levels} levels": sim.cut_into(levels) for levels in (2, 3, 5, 7)}
-LEVELS |= {"4 skewed levels": sim.skewed_ordinal, "items and skew": sim.items_and_skew}
-KINDS = ("pearson", "npn", "polychoric")
-CELLS = [
-    *(Cell(data, *shape, change) for data, change in DISTORTIONS.items() for shape in POWER + BIAS),
-    *(
-        Cell(data, *shape, DISTORTIONS[data], blanks=0.05)
-        for data in ("normal", "t, 3 df", "0.3% wild cells", "log-normal")
-        for shape in [*POWER, BIAS[1], (sim.tight_chain, 100, 150), (sim.hub, 100, 150)]
-    ),
-    *(
-        Cell(data, *shape, change, rivals=KINDS)
-        for data, change in LEVELS.items()
-        for shape in ITEMS
-    ),
-    *(Cell("5 levels", *shape, LEVELS["5 levels"], 0.05, KINDS) for shape in ITEMS[3:]),
-    *(
-        Cell(f"{data} + AR(1) 0.8", *shape, DISTORTIONS[data], persistence=0.8)
-        for data in ("normal", "0.3% wild cells", "log-normal")
-        for shape in (POWER[0], BIAS[1])
-    ),
-    *(Cell("Ising", *shape, rivals=KINDS, rows=sim.ising) for shape in ITEMS),
-    *(Cell("skewed causes", *shape, rivals=KINDS[:2], rows=sim.skewed_causes) for shape in ITEMS),
+G, AR = sim.gaussian, sim.persistent
+TALL, MANY_ROWS, WIDE = (weak_chain, 250, 20), (sim.hub, 5000, 10), (sim.chain, 100, 150)
+SHAPES = [TALL, (sim.hub, 200, 10), MANY_ROWS, WIDE]
+MAIN = [
+    *designs("t, 3 df", SHAPES, G, sim.heavy_tails(3)),
+    *designs("3% wild rows", SHAPES, G, sim.wild_rows),
+    *designs("0.3% wild cells", [*SHAPES, (sim.tight_chain, 3000, 10)], G, sim.scaled_cells(0.003)),
+    *designs("log-normal", [*SHAPES, (sim.tight_chain, 3000, 10)], G, sim.log_normal),
+    *designs("AR(1) 0.9", SHAPES, G, AR(0.9)),
 ]
+FURTHER = [
+    *designs("t, 5 df", [TALL, WIDE], G, sim.heavy_tails(5)),
+    *designs("3% rows of noise", [TALL, MANY_ROWS], G, sim.noise_rows),
+    *designs("2% wild cells", [TALL, MANY_ROWS], G, sim.scaled_cells(0.02)),
+    *designs("mixed margins", [TALL, MANY_ROWS], G, sim.mixed_margins),
+    *designs("skewed t, 4 df", [TALL, MANY_ROWS], G, sim.heavy_tails(4), sim.mixed_margins),
+    *designs("AR(1) 0.5", [TALL, WIDE], G, AR(0.5)),
+    *designs("AR(1) 0.8 + wild cells", [TALL, MANY_ROWS], G, AR(0.8), sim.scaled_cells(0.003)),
+    *designs("AR(1) 0.8 + log-normal", [TALL, MANY_ROWS], G, AR(0.8), sim.log_normal),
+]
+ITEMS = [(graph, n, 10) for graph in (sim.chain, sim.hub) for n in (200, 1000, 5000)]
+LEVELS = [
+    *(d for k in (2, 3, 5, 7) for d in designs(f"{k} levels", ITEMS, G, sim.cut_into(k))),
+    *designs("4 skewed levels", ITEMS[2:5], G, sim.skewed_ordinal),
+    *designs("items and skew", ITEMS[2:5], G, sim.items_and_skew),
+]
+FIVE = designs("5 levels", ITEMS[3:], G, sim.cut_into(5))
+MCAR, MAR = ("5% blanks", sim.blank_completely_at_random(0.05)), ("MAR", sim.blank_at_random)
+# The power of Pearson's correlation in version 0.1.0, from 1,000 data sets.
+RELEASED = {(sim.chain, 50, 10): 0.419, (sim.partners, 300, 20): 0.984, (sim.hub, 250, 20): 0.969}
 
-
-def fit(values, kind="auto"):
-    """The kind of correlation used and the pairs kept, or None for a refusal."""
-    is_item = (np.nan_to_num(values) % 1 == 0).all(axis=0)
-    names = tuple(map(str, range(values.shape[1])))
-    table = Table(variables=names, values=values, n_rows=len(values), ordinal=is_item)
-    # The tests are the same under every estimator but a named inverse, so take a cheap one.
-    method = "auto" if len(values) >= 1.5 * len(names) else "shrinkage"
-    try:
-        network = GaussianModel(Settings(correlation=kind, method=method)).fit(table).networks[MAIN]
-    except InputError:
-        return None
-    return network.settings.correlation, network.kept
-
-
-def rates(fits, is_edge):
-    """The false discovery rate, its standard error and the power. A refusal finds nothing."""
-    kept = np.array([found[1] if found else np.zeros_like(is_edge) for found in fits])
-    false = kept[:, ~is_edge].sum(axis=1) / np.maximum(kept.sum(axis=1), 1)
-    return false.mean(), false.std() / np.sqrt(len(false)), kept[:, is_edge].mean()
-
-
-def _series(shocks, persistence):
-    """A stationary AR(1) series with variance 1, from its `shocks`."""
-    if not persistence:
-        return shocks
-    scaled = np.vstack([shocks[:1], np.sqrt(1 - persistence**2) * shocks[1:]])
-    return lfilter([1.0], [1.0, -persistence], scaled, axis=0)
-
-
-def run_cell(cell, sets):
-    generator = np.random.default_rng(zlib.crc32(cell.name.encode()))
-    partial = cell.graph(cell.p)
-    matrix, is_edge = sim.correlation_of(partial), to_pairs(partial) != 0
-    ours, others = [], {kind: [] for kind in cell.rivals or ("normal rows",)}
-    for _ in range(sets):
-        normal = (cell.rows or sim.gaussian)(generator, matrix, cell.n)
-        blanks = np.where(generator.random(normal.shape) < cell.blanks, np.nan, 0.0)
-        values = _series(normal, cell.persistence)
-        values = (cell.change(generator, values) if cell.change else values) + blanks
-        ours.append(fit(values))
-        for kind, fits in others.items():
-            fits.append(fit(values, kind) if cell.rivals else fit(normal + blanks, "pearson"))
-    fdr, error, power = rates(ours, is_edge)
-    found = {kind: rates(fits, is_edge) for kind, fits in others.items()}
-    valid = {kind: r[2] for kind, r in found.items() if r[0] <= LEVEL + r[1] or not cell.rivals}
-    best = max(valid, key=valid.get, default=None)
-    chosen = Counter(found[0] if found else "refused" for found in ours)
-    return {
-        **dict(zip(("data", "graph", "shape"), cell.name.split(" / "), strict=True)),
-        "sets": sets,
-        "fdr": f"{fdr:.3f}",
-        "fdr_error": f"{error:.3f}",
-        "power": f"{power:.3f}",
-        "power_share": f"{power / valid[best]:.2f}" if valid.get(best) else "",
-        "yardstick": best,
-        "chosen": " ".join(f"{kind}:{times}" for kind, times in chosen.most_common()),
-        "holds": fdr <= LEVEL + 2 * error,
-    }
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sets", type=int, default=200, help="a quarter with many variables")
-    parser.add_argument("--only", default="", help="run the cells whose name matches this")
-    arguments = parser.parse_args()
-    writer = csv.writer(sys.stdout)
-    cells = [cell for cell in CELLS if re.search(arguments.only, cell.name)]
-    with threadpool_limits(1):
-        for cell in cells:
-            row = run_cell(cell, arguments.sets // (4 if cell.p >= 50 else 1))
-            writer.writerows([row, row.values()] if cell is cells[0] else [row.values()])
-            sys.stdout.flush()
-
-
-if __name__ == "__main__":
-    main()
+CELLS = [
+    *map(normal, designs("normal", RELEASED), RELEASED.values()),
+    *map(distorted, MAIN + FURTHER),
+    *(distorted(with_blanks(design, *MCAR)) for design in MAIN if design.n in (100, 250)),
+    *(distorted(with_blanks(design, *MAR)) for design in MAIN if design.n == 5000),
+    *(distorted(with_blanks(design, *MAR)) for design in designs("normal", [TALL, MANY_ROWS])),
+    *map(with_rivals, LEVELS),
+    *(with_rivals(with_blanks(design, *blanks)) for design in FIVE for blanks in (MCAR, MAR)),
+    *(with_rivals(design, least=None) for design in designs("Ising", ITEMS[2:], sim.ising)),
+    *(with_rivals(d, KINDS[:2]) for d in designs("skewed causes", ITEMS[2:], sim.skewed_causes)),
+]

@@ -151,6 +151,18 @@ def heavy_tails(df):
     return lambda generator, rows: rows * np.sqrt(df / generator.chisquare(df, (len(rows), 1)))
 
 
+def persistent(coefficient):
+    """The rows become the shocks of a stationary AR(1) series with variance 1."""
+
+    def change(generator, rows):
+        from scipy.signal import lfilter
+
+        shocks = np.vstack([rows[:1], np.sqrt(1 - coefficient**2) * rows[1:]])
+        return lfilter([1.0], [1.0, -coefficient], shocks, axis=0)
+
+    return change
+
+
 def wild_rows(generator, rows):
     """3% of rows are four times too large."""
     return rows * np.where(generator.random((len(rows), 1)) < 0.03, 4, 1)

@@ -1,27 +1,20 @@
-"""Error rate and power from half a row to twenty rows per variable, as CSV.
+"""Error rate and power of the default, from half a row to ten rows per variable.
 
-`python -m benchmarks.calibration.sparsity` fits normal rows with the default test, and with the t
-test where there are more rows than variables. No constant was set on the graphs marked "held out".
+No constant was set on the graphs marked "held out".
 """
 
-import argparse
-import re
-import zlib
-from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from benchmarks.calibration import simulate as sim
-from benchmarks.calibration.edge_cells import Cell
-from benchmarks.calibration.edges import Tally, draw_table
-from benchmarks.harness import SHARED, one_thread
-from ggm.core.arrays import to_pairs
-from ggm.core.errors import InputError
-from ggm.core.settings import Settings
-from ggm.models.gaussian import GaussianModel, main_network
+from benchmarks.calibration.cells import Cell, Promise
+from benchmarks.calibration.designs import Design, tested
+from benchmarks.calibration.edges import RATES, TEXTBOOK, judged
+from benchmarks.harness import SHARED
 
-ROWS_PER_VARIABLE = (0.5, 1, 1.48, 1.6, 2.5, 5, 10, 20)
+ROWS_PER_VARIABLE = (0.5, 1, 1.6, 2.5, 5, 10)
 
 
 def _positive(weights, strength):
@@ -79,57 +72,43 @@ def symptoms(size):
     return _graph_of(SHARED / "studies" / "rogers.csv", size, 0.11)
 
 
+def one_set(design, generator):
+    values = design.draw(generator)
+    found, textbook = judged(tested(values), design.truth), np.nan
+    if design.n > 1.5 * design.p:
+        network = tested(values, correlation="pearson", **TEXTBOOK)
+        textbook = network.kept[design.truth != 0].mean()
+    return found | {"power over the t test's": (found["power"], textbook)}
+
+
+def cell(design, best_power=None):
+    promises = RATES | {"power over the t test's": Promise(0.9, at_bound=True)}
+    promises |= {"power": Promise(0.9 * best_power)} if best_power else {}
+    sets = max(20, int(200 * min(1, 50 / design.p) ** 1.5))
+    return Cell(str(design), partial(one_set, design), sets, promises)
+
+
 TUNED = {sim.chain: 50, sim.hub: 100, sim.random_graph: 150, sim.modules: 100}
 TUNED |= {sim.one_driver: 60, dense_positive: 40, differences: 40, bfi: 25}
 HELD_OUT = {band: 60, scale_free: 80, half_modules: 60, symptoms: 26}
-# Shapes at which other tests have been measured.
-SHAPES = [(sim.modules, 250, 400), (sim.one_driver, 100, 150), (sim.random_graph, 250, 150)]
-
-
-def cells():
-    for role, graphs in (("tuned", TUNED), ("held out", HELD_OUT)):
-        for graph, size in graphs.items():
-            if SHARED.exists() or graph not in (bfi, symptoms):
-                for ratio in ROWS_PER_VARIABLE:
-                    yield Cell(role, graph, round(ratio * size), size, sim.gaussian)
-    for graph, n_rows, size in SHAPES:
-        yield Cell("tuned", graph, n_rows, size, sim.gaussian)
-
-
-def run_cell(cell, sets):
-    """The tallies of the default analysis and of the textbook test."""
-    generator, partial = np.random.default_rng(zlib.crc32(cell.name.encode())), cell.graph(cell.p)
-    # The tests are the same under every estimator, and this one is the quickest.
-    default = Settings(correction="holm", method="shrinkage")
-    runs = [(Tally(), default), (Tally(), replace(default, test="t", correlation="pearson"))]
-    for _ in range(sets):
-        table = draw_table(cell, generator, sim.correlation_of(partial))
-        for tally, settings in runs[: 1 + (cell.n > cell.p)]:
-            try:
-                tally.add(main_network(GaussianModel(settings).fit(table)).tests, to_pairs(partial))
-            except InputError:
-                tally.refused += 1
-    return [tally for tally, _ in runs]
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sets", type=int, default=60, help="fewer above 60 variables")
-    parser.add_argument("--only", default="", help="run the cells whose name matches this")
-    arguments = parser.parse_args()
-    one_thread()
-    print("design,graph,rows,variables,sets,fwer,fdr,cover,cover_edges,power,t_power,fails")
-    for cell in cells():
-        if not re.search(arguments.only, cell.name):
-            continue
-        sets = max(10, int(arguments.sets * min(1, 60 / cell.p) ** 1.5))
-        ours, textbook = run_cell(cell, sets)
-        figures = (ours.any_false_edge, ours.false_share, ours.covered, ours.edges_covered)
-        figures += (ours.bh_power, textbook.bh_power)
-        shown = (f"{np.mean(values):.3f}" if values else "" for values in figures)
-        design = (*cell.name.split(" / ")[:2], cell.n, cell.p, sets - ours.refused)
-        print(*design, *shown, " ".join(ours.failures(cell.n)), sep=",", flush=True)
-
-
-if __name__ == "__main__":
-    main()
+# The best power among the t test, selected controls and lasso residuals, where their rate holds.
+BEST_POWER = {
+    (sim.chain, 74, 50): 0.82,
+    (sim.chain, 80, 50): 0.86,
+    (sim.hub, 160, 100): 0.90,
+    (sim.random_graph, 250, 150): 0.75,
+    (bfi, 125, 25): 0.12,
+    (bfi, 500, 25): 0.50,
+    (sim.modules, 250, 400): 0.19,
+    (sim.one_driver, 100, 150): 0.01,
+}
+CELLS = [
+    *(cell(Design("beside other tests", *shape), best) for shape, best in BEST_POWER.items()),
+    *(
+        cell(Design(role, graph, round(ratio * size), size))
+        for role, graphs in (("tuned", TUNED), ("held out", HELD_OUT))
+        for graph, size in graphs.items()
+        for ratio in ROWS_PER_VARIABLE
+        if (graph, round(ratio * size), size) not in BEST_POWER
+    ),
+]

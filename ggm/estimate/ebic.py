@@ -13,7 +13,7 @@ from ggm.core.arrays import Floats, Integers
 from ggm.core.progress import stage
 from ggm.estimate.lasso.path import FINE, N_PENALTIES, ROUGH, SCOUTING, Solver, penalty_grid
 
-# benchmarks.calibration.penalty checks these rules and the margins below against the whole path.
+# The calibration study "penalty" checks these rules and the margins below against the whole path.
 # Up to this many variables, the path is followed to its end in short strides.
 SMALL_SIZE = 30
 # Above this many, the path is scouted in strides and then searched around its lowest point.

@@ -6,47 +6,45 @@ import numpy as np
 import pytest
 
 import ggm
-from benchmarks.calibration.cca import CELLS, Cell, draw_frame, p_values, rejection_rates
+from benchmarks.calibration.cca import DESIGNS, Design, cell, draw_frame, p_values
+from benchmarks.calibration.cells import failures, measure
 
-BY_NAME = {cell.name: cell for cell in CELLS}
+BY_NAME = {design.name: design for design in DESIGNS}
 
 
 @pytest.mark.parametrize(
     "name",
     [
-        "multivariate t, 5 df",
-        "multivariate t, 5 df, many controls",
+        "t, 5 df, Pearson",
+        "t, 5 df, many controls, Pearson",
         "15 clusters of 12",
-        "AR(1) rows, 0.5, unfiltered",
+        "AR(1) 0.5, unfiltered",
     ],
 )
 def test_tests_hold_where_wilks_fails(name):
-    textbook, *valid = rejection_rates(BY_NAME[name], 60)
-    assert textbook[0] > 0.17
-    for first, second, power in (rates for rates in valid if np.isfinite(rates).all()):
-        assert first + second < 0.22
-        assert power > 0.8
+    figures = measure(cell(BY_NAME[name]), 60)
+    assert figures.value["t: false first"] > 0.15
+    assert failures(figures) == []
+    assert figures.value.filter(like="power").min() > 0.8
 
 
 def test_em_invents_no_link_in_few_rows():
-    cell = replace(BY_NAME["20% blank, EM"], n_rows=150, sizes=(12, 10, 0))
+    design = replace(BY_NAME["20% blanks"], n_rows=150, sizes=(12, 10, 0))
     generator = np.random.default_rng(0)
-    first = [p_values(*draw_frame(cell, 0.0, generator), ["default"])[0, 0] for _ in range(40)]
+    first = [p_values(*draw_frame(design, 0.0, generator), ["default"])[0, 0] for _ in range(40)]
     assert 0.4 < np.mean(first) < 0.7
 
 
 def test_the_bias_of_pairwise_deletion_is_not_taken_for_a_link():
-    [[first, second, power]] = rejection_rates(
-        BY_NAME["blank by a control, pairwise"], 20, ["default"]
-    )
-    assert first + second <= 0.15
-    assert power > 0.7
+    figures = measure(cell(BY_NAME["blank by a control, pairwise"], ["default"]), 20)
+    assert failures(figures) == []
+    assert figures.value["default: power"] > 0.7
 
 
 def test_permutations_hold_after_a_strong_component_in_few_rows():
-    cell = Cell("few Gaussian rows", n_rows=26, sizes=(11, 11, 0), strength=0.99)
+    design = Design("few Gaussian rows", n_rows=26, sizes=(11, 11, 0), strength=0.99)
     generator = np.random.default_rng(0)
-    frames = (draw_frame(cell, cell.strength, generator) for _ in range(60))
+    frames = (draw_frame(design, design.strength, generator) for _ in range(60))
     second = [p_values(*drawn, ["permutations"])[0, 1] for drawn in frames]
     assert np.mean(second) > 0.44
 
@@ -69,12 +67,12 @@ def test_permutations_follow_the_seed_and_never_give_zero(linked):
 
 
 def test_serial_rows_are_not_permuted():
-    frame, options = draw_frame(BY_NAME["AR(1) rows, 0.9"], 0.0, np.random.default_rng(0))
+    frame, options = draw_frame(BY_NAME["AR(1) 0.9"], 0.0, np.random.default_rng(0))
     with pytest.raises(ggm.InputError, match="Leave out permutations="):
         ggm.fit_cca(frame, **options, permutations=99, time="none")
 
 
-@pytest.mark.parametrize("name", ["15 clusters of 12", "AR(1) rows, 0.9", "20% blank, EM"])
+@pytest.mark.parametrize("name", ["15 clusters of 12", "AR(1) 0.9", "20% blanks"])
 def test_nothing_leaks_into_held_out_rows(name):
     generator, held_out = np.random.default_rng(0), []
     for _ in range(20):

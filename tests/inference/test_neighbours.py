@@ -9,9 +9,10 @@ import pytest
 from numpy.testing import assert_allclose
 
 import ggm
+from benchmarks.calibration import edges
 from benchmarks.calibration import simulate as sim
-from benchmarks.calibration.edge_cells import Cell
-from benchmarks.calibration.edges import run_cell
+from benchmarks.calibration.cells import failures, measure
+from benchmarks.calibration.designs import Design
 from benchmarks.calibration.sparsity import dense_positive, differences
 from ggm.inference.controls import forward, selected
 from ggm.inference.controls.ridge import Ridge
@@ -65,9 +66,9 @@ def test_it_becomes_the_ordinary_test_as_the_rows_become_ample(rows):
 
 
 def test_one_more_row_costs_no_power():
-    fewer, more = (run_cell(Cell("", sim.chain, n_rows, 50), sets=25)[0] for n_rows in (74, 80))
-    assert np.mean(more.bh_power) > np.mean(fewer.bh_power) > 0.7
-    assert more.failures(80) == []
+    fewer, more = (measure(edges.cell(Design("", sim.chain, n, 50)), 25) for n in (74, 80))
+    assert more.value["power"] > fewer.value["power"] > 0.7
+    assert failures(more) == []
 
 
 @pytest.mark.parametrize(
@@ -75,9 +76,9 @@ def test_one_more_row_costs_no_power():
     [(dense_positive, 300, 40), (differences, 120, 40), (sim.one_driver, 60, 60)],
 )
 def test_the_rate_holds_where_a_few_neighbours_do_not_suffice(graph, n_rows, size):
-    ours, _ = run_cell(Cell("", graph, n_rows, size), sets=40)
-    assert np.mean(ours.false_share) < 0.08
-    assert np.mean(ours.covered) > 0.93
+    found = measure(edges.cell(Design("", graph, n_rows, size)), 40).value
+    assert found["FDR"] < 0.08
+    assert found["coverage"] > 0.93
 
 
 def test_a_series_with_independent_residuals_keeps_its_edges(shared):

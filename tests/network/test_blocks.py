@@ -6,12 +6,13 @@ import pytest
 
 import ggm
 from benchmarks.calibration import blocks, simulate
+from benchmarks.calibration.cells import measure
 from ggm.present.report.command import reproduce
 
 
 def sample(n_rows, widths=(2, 4, 3), seed=0, rows=simulate.gaussian):
     """A chain of the groups A, B, C, and the option that names them."""
-    matrix, block = blocks.population(blocks.Cell("", n_rows, widths))
+    matrix, block = blocks.population(blocks.Design("", n_rows, widths))
     groups = {f"{'abcd'[own]}{at}": "ABCD"[own] for at, own in enumerate(block)}
     values = rows(np.random.default_rng(seed), matrix, n_rows)
     return pd.DataFrame(values, columns=list(groups)), {"groups": groups, "nodes": "groups"}
@@ -71,10 +72,10 @@ def test_variables_without_a_group_are_nodes_and_keep_their_sign(chain):
 
 
 def test_wide_heavy_tailed_blocks_keep_the_level_and_lose_the_bias():
-    cell = blocks.Cell("Test", 400, (3, 12, 20, 6), rows=simulate.multivariate_t)
-    level, _, power, raw_bias, bias, _ = blocks.outcomes(cell, sets=12)
-    assert level <= 0.15 < 0.5 < power
-    assert abs(bias) < 0.03 < raw_bias
+    design = blocks.Design("Test", 400, (3, 12, 20, 6), rows=simulate.multivariate_t)
+    found = measure(blocks.cell(design), 12).value
+    assert found["level"] <= 0.15 < 0.5 < found["power"]
+    assert abs(found["bias"]) < 0.03 < found["bias, uncorrected"]
 
 
 def test_unweighted_heavy_tails_are_warned_of():

@@ -10,6 +10,7 @@ import pytest
 import ggm
 from benchmarks.calibration import nodes as study
 from benchmarks.calibration import simulate
+from benchmarks.calibration.cells import measure
 
 
 def rows_of(partial, n_rows, seed=0):
@@ -53,8 +54,8 @@ def test_candidates_are_exported_apart_from_the_edges(tmp_path):
     "partial", [simulate.empty(15), simulate.hub(20), simulate.partners(20, 0.25)]
 )
 def test_the_stated_false_share_is_near_the_true_one(partial):
-    *_, stated, found = np.mean([study.one_set(partial, 200, seed) for seed in range(30)], axis=0)
-    assert found - 0.05 < stated < found + 0.15
+    found = measure(study.cell("", lambda: partial, 200), 30).value
+    assert -0.15 < found["false share less the stated"] < 0.05
 
 
 def test_the_advised_rows_find_the_link():

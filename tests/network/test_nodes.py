@@ -10,8 +10,8 @@ import pandas as pd
 import pytest
 
 import ggm
+from benchmarks.calibration import cells, simulate
 from benchmarks.calibration import nodes as study
-from benchmarks.calibration import simulate
 from ggm.core.arrays import to_pairs
 from ggm.core.settings import Settings
 from ggm.data.table import Table
@@ -177,8 +177,9 @@ def test_an_ordinary_table_does_not_load_numba():
 
 @pytest.mark.parametrize("partial", [simulate.dense(20), simulate.weak_hubs(50)])
 def test_strength_follows_the_truth_better_than_the_lasso_or_the_edges(partial):
-    ours, lasso, edges, *_ = np.mean([study.one_set(partial, 200, seed) for seed in range(8)], 0)
-    assert ours > max(lasso, edges, 0.45)
+    found = cells.measure(study.cell("", lambda: partial, 200), 8).value
+    rivals = found["strength by the lasso"], found["strength by tested edges"]
+    assert found["strength"] > max(*rivals, 0.45)
 
 
 def test_no_symptom_of_221_patients_has_no_strength(shared):

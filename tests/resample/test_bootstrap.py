@@ -9,7 +9,10 @@ import pandas as pd
 import pytest
 
 import ggm
-from benchmarks.calibration import resampling, simulate
+from benchmarks.calibration import bootstrap as study
+from benchmarks.calibration import simulate
+from benchmarks.calibration.cells import measure
+from benchmarks.calibration.designs import Design
 from ggm.core import progress
 from ggm.inference.units import Drawn
 from ggm.models.gaussian import GaussianModel
@@ -46,8 +49,8 @@ def test_intervals_agree_with_normal_theory(network, result):
 
 
 def test_intervals_cover():
-    covered, _ = resampling.coverage(resampling.Sample("Gaussian", 300, 12), sets=12, draws=79)
-    assert 0.93 <= covered <= 0.975
+    cell = study.cell(Design("Gaussian", simulate.chain, 300, 12), draws=79)
+    assert 0.93 <= measure(cell, 12).value["coverage"] <= 0.975
 
 
 def test_true_edges_are_always_kept_and_others_seldom(result):

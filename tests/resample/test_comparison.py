@@ -8,7 +8,8 @@ import pytest
 from scipy import stats
 
 import ggm
-from benchmarks.calibration import omnibus, resampling, simulate
+from benchmarks.calibration import comparisons, simulate
+from benchmarks.calibration.cells import failures, measure
 from ggm.present.report.command import reproduce
 from ggm.resample.margins import pooled_values
 from ggm.resample.permutation import p_values
@@ -84,14 +85,14 @@ def test_ordinal_rows_take_on_the_answers_of_the_group_they_join(alike):
 
 
 def test_the_level_holds_with_unequal_groups():
-    groups = resampling.Groups("Gaussian", (80, 400), size=5)
-    assert resampling.rejections(groups, sets=40, permutations=39).max() <= 0.15
+    groups = comparisons.Groups("Gaussian", (80, 400), size=5)
+    assert failures(measure(comparisons.cell(groups), 40)) == []
 
 
 def test_edge_tests_keep_their_power_over_hundreds_of_pairs():
-    groups = resampling.Groups("Gaussian", (500, 500), size=25, difference=0.3)
-    *_, false, found = resampling.rejections(groups, sets=40, permutations=0)
-    assert false <= 0.15 < 0.7 <= found
+    groups = comparisons.Groups("Gaussian", (500, 500), size=25, shifts=(0, -0.3))
+    found = measure(comparisons.cell(groups), 20).value
+    assert found["FDR"] <= 0.15 < 0.7 <= found["power"]
 
 
 def test_p_values_count_the_observed_statistic_and_each_tail():
@@ -130,8 +131,8 @@ def test_the_omnibus_tests_find_the_edge_and_its_groups(unlike, chain_rows):
 @pytest.mark.parametrize("matrices", [False, True])
 def test_the_omnibus_tests_hold_their_level(matrices):
     rows = simulate.gaussian if matrices else simulate.multivariate_t
-    cell = omnibus.Cell("Test", (60, 300, 120), size=4, rows=rows, matrices=matrices)
-    assert omnibus.rejections(cell, sets=15, permutations=19).max() <= 0.2
+    groups = comparisons.Groups("Test", (60, 300, 120), size=4, rows=(rows,), matrices=matrices)
+    assert failures(measure(comparisons.cell(groups), 15)) == []
 
 
 def test_subjects_shuffle_only_the_groups_that_they_are_in():

@@ -8,6 +8,7 @@ from click.testing import CliRunner
 
 import ggm
 from benchmarks.calibration import planning, simulate
+from benchmarks.calibration.cells import measure
 from ggm.cli import app
 from ggm.present.report.command import reproduce
 from ggm.resample.planning import shrunk_weights
@@ -23,7 +24,8 @@ def plan():
 @pytest.mark.parametrize("options", [{}, {"likert": 3, "weight_recovery": 0.85}])
 def test_fresh_studies_of_the_planned_size_meet_the_target(options):
     plan = ggm.plan_study(**SMALL | options | {"simulations": 40})
-    assert planning.fresh(plan, 60) == pytest.approx(*plan.targets.values(), abs=0.06)
+    fresh = (planning.fresh(plan, np.random.default_rng(seed)) for seed in range(60))
+    assert abs(np.mean([found["less the target"] for found in fresh])) < 0.06
     assert plan.interval[0] < plan.n_samples < plan.interval[1]
 
 
@@ -53,8 +55,8 @@ def test_a_pilot_is_shrunk_whatever_form_it_has(chain_rows):
     assert "Holm" in of_network.preregistration
     assert reproduce(of_network).words[:3] == ("ggm", "plan", "data.csv")
     assert len(ggm.plan_study(rows.corr(), n=120, **options).edges) >= 3
-    raw, shrunk = planning.overstatement(100, sets=15)
-    assert abs(shrunk) < raw / 2
+    found = measure(planning.pilot(100), 15).value
+    assert abs(found["bias, shrunk"]) < found["bias"] / 2
 
 
 def test_a_dense_pilot_is_not_planned_for_its_traces():

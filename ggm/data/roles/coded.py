@@ -20,7 +20,7 @@ _MOST_ROWS, _MOST_CANDIDATES = 4000, 30
 _FEWEST_ROWS_PER_CODE = 3
 # So many columns with one range are the items of a scale.
 _FEWEST_ITEMS = 4
-# The rest were set by the calibration tables "roles".
+# The rest were set by the calibration study "checks".
 _FALSE_ALARMS = 0.0005
 # What an order leaves unexplained, as a share of what it would leave of random means.
 _LEAST_DISORDER = 0.15

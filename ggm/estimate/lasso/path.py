@@ -8,7 +8,7 @@ from ggm.estimate.lasso.solver import LassoSolver
 
 N_PENALTIES = 100
 # Accuracies, as shares of the penalty: for seeing a criterion's course, and for close calls.
-# benchmarks.calibration.penalty checks that they find the exact path's choice.
+# The calibration study "penalty" checks that they find the exact path's choice.
 SCOUTING = 3e-2
 ROUGH = 3e-3
 FINE = 2e-5

@@ -28,7 +28,7 @@ from ggm.inference.controls.forward import Selection, select
 from ggm.inference.controls.ridge import LARGEST, Ridge, inverses_of
 from ggm.inference.dependence import Dependence, serial_columns
 
-# These were set by the calibration cells "wide", and the tuning designs of the study "sparsity".
+# These were set by the calibration cells "tuned" of the study "sparsity".
 _MOST_NEIGHBOURS = 40
 # The share of regressions that admit a neighbour by chance, in each of the two ways.
 _CHANCE_NEIGHBOURS, _CHANCE_GIVEN_ALL = 0.005, 0.2
