@@ -14,6 +14,7 @@ from benchmarks.calibration import simulate as sim
 from benchmarks.calibration.cells import failures, measure
 from benchmarks.calibration.designs import Design
 from benchmarks.calibration.sparsity import dense_positive, differences
+from ggm.core.arrays import to_pairs
 from ggm.inference.controls import forward, selected
 from ggm.inference.controls.ridge import Ridge
 
@@ -47,7 +48,7 @@ def test_selection_is_that_of_one_regression_at_a_time(size):
             chosen.append(others[np.argmax(squared)])
         return chosen
 
-    selection = forward.select(matrix, np.full(5, 0.06), np.zeros((size, size), dtype=bool))
+    selection = forward.select(matrix, np.full(5, 0.06), np.zeros((size, size), dtype=bool), 1.0)
     for node, barred in [(0, 1), (5, 6), (5, 11), (size - 2, size - 3)]:
         (found,) = selection.without(np.array([node]), np.array([barred]))
         assert found[found >= 0].tolist() == one_by_one(node, barred)
@@ -123,3 +124,14 @@ def test_a_small_table_loads_no_compiler():
     )
     run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert run.stdout.split() == ["neighbours", "False"]
+
+
+@pytest.mark.parametrize("n_rows", [40, 70])
+def test_two_that_follow_a_contrast_of_others_are_not_linked(n_rows):
+    causes = np.eye(5)
+    causes[2, :3], causes[3:, 2] = (0.69, 0.69, 0.22), 1.0
+    partial = sim.partial_of(np.kron(np.eye(12), causes @ causes.T))
+    kept = ggm.fit_network(draw(lambda _: partial, n_rows, 60), method="shrinkage").network.kept
+    is_edge = to_pairs(partial) != 0
+    assert kept[is_edge].mean() > 0.7
+    assert kept[~is_edge].sum() <= 2

@@ -38,24 +38,44 @@ class Selection:
         return self.lists[rows]
 
 
-def select(matrix: Floats, thresholds: Floats, known: Flags) -> Selection:
+def select(matrix: Floats, thresholds: Floats, known: Flags, least_gain: float) -> Selection:
     """At step k, a neighbour needs a squared partial correlation above `thresholds[k]`, unless the
-    pair is `known` to be linked."""
-    size, forward = len(matrix), partial(_forward, matrix, thresholds, known)
-    everyone, found, found_again = np.arange(size), [], []
+    pair is `known` to be linked.
+
+    What follows the difference of like variables correlates with none of them, and so selects none.
+    But each of them finds it once the others are chosen. So a variable whose squared correlation
+    with another rises by `least_gain` on the way starts afresh from that one and its neighbours.
+    """
+    size, known = len(matrix), known.copy()
+    forward, width = partial(_forward, matrix, thresholds, known), min(size, _SHORTLIST)
+    first, shortlists = np.empty((size, len(thresholds)), np.intp), np.empty((size, width), np.intp)
+
+    def choose(nodes: Integers) -> Floats:
+        first[nodes], closeness = forward(nodes, nodes)
+        shortlists[nodes] = np.argpartition(closeness, -width)[:, -width:]
+        return closeness
+
+    hidden = []
     with stage("Choosing controls", size) as advance:
         for block in blocks(size, size, _CELLS_AT_ONCE):
-            nodes = everyone[block]
-            chosen, closeness = forward(nodes, nodes)
-            rows, slots = np.nonzero(chosen >= 0)
-            shortlists = None
-            if size > _SHORTLIST:
-                shortlists = np.argpartition(closeness, -_SHORTLIST)[rows, -_SHORTLIST:]
-            barred = chosen[rows, slots]
-            found.append(chosen)
-            found_again.append(forward(nodes[rows], barred, shortlists)[0])
-            advance(len(nodes))
-    lists = np.concatenate(found + found_again)
+            gain = choose(np.arange(size)[block]) - known[block] - matrix[block] ** 2
+            hidden.append(np.flatnonzero(gain > least_gain) + block.start * size)
+            advance(len(gain))
+    finders, followers = np.divmod(np.concatenate(hidden), size)
+    unaware = (first[followers] != finders[:, None]).all(axis=1)
+    finders, followers = finders[unaware], followers[unaware]
+    sets = np.c_[finders, first[finders]]
+    rows, slots = np.nonzero(sets >= 0)
+    known[followers[rows], sets[rows, slots]] = True
+    followers = np.unique(followers)
+    for block in blocks(len(followers), size, _CELLS_AT_ONCE):
+        choose(followers[block])
+    nodes, slots = np.nonzero(first >= 0)
+    barred, found_again = first[nodes, slots], []
+    for block in blocks(len(nodes), width, _CELLS_AT_ONCE):
+        among = shortlists[nodes[block]] if size > width else None
+        found_again.append(forward(nodes[block], barred[block], among)[0])
+    lists = np.concatenate([first, *found_again])
     lists = lists[:, : np.count_nonzero((lists >= 0).any(axis=0))]
     again = size - 1 + np.cumsum(lists[:size] >= 0).reshape(lists[:size].shape)
     return Selection(lists, again)

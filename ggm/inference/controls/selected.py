@@ -30,8 +30,8 @@ from ggm.inference.dependence import Dependence, serial_columns
 
 # These were set by the calibration cells "tuned" of the study "sparsity".
 _MOST_NEIGHBOURS = 40
-# The share of regressions that admit a neighbour by chance, in each of the two ways.
-_CHANCE_NEIGHBOURS, _CHANCE_GIVEN_ALL = 0.005, 0.2
+# The share of regressions that admit a neighbour by chance, in each of the three ways.
+_CHANCE_NEIGHBOURS, _CHANCE_HIDDEN, _CHANCE_GIVEN_ALL = 0.005, 0.02, 0.2
 # More finds more edges, and lets false ones into dense graphs of positive edges.
 _PENALTY_PER_SHORTAGE, _LEAST_PENALTY = 15.0, 1e-3
 # A factor common to all variables has an eigenvalue in proportion to their number.
@@ -69,7 +69,8 @@ class Neighbours(Controls):
             _CHANCE_NEIGHBOURS / size, (n_samples - 2 - np.arange(most)) / inflation
         )
         linked = _plainly_linked(guide, (n_samples - copies - size) / inflation)
-        selection = select(guide, thresholds, linked)
+        least_gain = _threshold(_CHANCE_HIDDEN / size, (n_samples - 2) / inflation)
+        selection = select(guide, thresholds, linked, float(least_gain))
         del guide
         penalty = _PENALTY_PER_SHORTAGE * shortage_of_rows(correlation)
         ridge = Ridge.of(matrix, np.clip(penalty, _LEAST_PENALTY, _MOST_PER_VARIABLE * size))
@@ -141,8 +142,8 @@ def _threshold(chance: float, df: Floats | float) -> Floats:
 
 
 def _plainly_linked(matrix: Floats, df: float) -> Flags:
-    """The pairs that pass given all other variables. Adding one at a time can miss them: what
-    follows the difference of two like variables correlates with neither."""
+    """The pairs that pass given all other variables. Adding one at a time can miss them: no
+    one part of a long sum says much about it."""
     if df < _FEWEST_DF_GIVEN_ALL:
         return np.broadcast_to(False, matrix.shape)
     inverse = np.linalg.inv(matrix + _LEAST_PENALTY * np.eye(len(matrix)))
