@@ -13,7 +13,8 @@ from ggm.core.arrays import Floats, Integers
 from ggm.core.network import STATUSES, Network, Pairs
 from ggm.core.settings import Settings
 from ggm.estimate.correlation.base import Correlation, Influence, scores_of
-from ggm.estimate.methods import rows_are_ample
+from ggm.inference.controls.ridge import Ridge
+from ggm.inference.controls.selected import Neighbours
 from ggm.inference.corrections import adjust
 from ggm.inference.plan import Plan
 from ggm.inference.units import units_for
@@ -27,32 +28,22 @@ from ggm.models.rows import Plain
 _MOST_POOLS = 128
 # Up to this many columns, every pool's whole contribution is worked out once.
 _MOST_COLUMNS_AT_ONCE = 250
-_ROWS_PER_CONTROL = 5
+_ROWS_PER_CONTROL, _CHANCE_NEIGHBOURS = 10, 0.2
 
 
 @dataclass(frozen=True, eq=False)
 class BlockTests:
-    """Tests between blocks of a `correlation`'s columns, each given the other columns.
-
-    With `neighbours`, a pair is given only its own columns' neighbours, and those in `always`.
-    """
+    """Tests between blocks of a `correlation`'s columns, each given the other columns."""
 
     correlation: Correlation
     plan: Plan
     settings: Settings
-    neighbours: Mapping[int, list[int]] | None = None
-    always: Sequence[int] = ()
 
     def between(self, first: list[int], second: list[int]) -> tuple[float, ...]:
         """The largest canonical correlation, its standard error, its interval and its p-value."""
-        matrix = self.correlation.matrix
-        given, precision = self._given(first + second)
-        left, right = (self._whitened(block, given, precision) for block in (first, second))
-        cross = left.T @ matrix @ right
+        left, right, cross, n_controls = self._variates(first, second)
         sizes = np.minimum(np.linalg.svd(cross, compute_uv=False), ALMOST_ONE)
-        n_free = (
-            self.correlation.n_samples - self.correlation.lost_df - len(given) + sum(cross.shape)
-        )
+        n_free = self.correlation.n_samples - self.correlation.lost_df - n_controls
         rows = max(n_free * self._worth(first, second), sum(cross.shape) + 2)
         p_value = float(wilks_tests(sizes, len(first), len(second), rows)["p_value"][0])
         has_rows = self.correlation.influence is not None
@@ -75,22 +66,21 @@ class BlockTests:
     def _p_value(self, first: list[int], second: list[int], found: float) -> float:
         return found
 
-    def _given(self, own: list[int]) -> tuple[list[int], Floats]:
-        if self.neighbours is None:
-            return list(range(len(self.correlation.matrix))), self.correlation.inverse
-        near = (other for column in own for other in self.neighbours.get(column, ()))
-        given = sorted({*own, *self.always, *near})
-        return given, np.linalg.pinv(self.correlation.matrix[np.ix_(given, given)], hermitian=True)
+    def _variates(
+        self, first: list[int], second: list[int]
+    ) -> tuple[Floats, Floats, Floats, float]:
+        """Weights for each block's uncorrelated residuals, the correlations between the two sets,
+        and how many controls that took."""
+        weights, n_controls = self._residuals(first + second)
+        products = weights.T @ self.correlation.matrix @ weights
+        ends = slice(len(first)), slice(len(first), None)
+        one, two = (np.linalg.inv(np.linalg.cholesky(products[at, at])).T for at in ends)
+        cross = one.T @ products[ends] @ two
+        return weights[:, ends[0]] @ one, weights[:, ends[1]] @ two, cross, n_controls
 
-    def _whitened(self, block: list[int], given: list[int], precision: Floats) -> Floats:
-        """Weights for uncorrelated residuals of `block`, given all other columns in `given`."""
-        at, weights = (
-            np.searchsorted(given, block),
-            np.zeros((len(self.correlation.matrix), len(block))),
-        )
-        root = np.linalg.cholesky(precision[np.ix_(at, at)])
-        weights[given] = np.linalg.solve(root, precision[at]).T
-        return weights
+    def _residuals(self, own: list[int]) -> tuple[Floats, float]:
+        """Weights for each of these columns given the others of them and the controls."""
+        return self.correlation.inverse[:, own], len(self.correlation.matrix) - len(own)
 
     def _worth(self, first: list[int], second: list[int]) -> float:
         influence = self.correlation.influence
@@ -130,6 +120,44 @@ class BlockTests:
         return pooled(self._influence, np.arange(len(self._pools)), self._pools, same, same)
 
 
+@dataclass(frozen=True, eq=False)
+class _FewRowsTests(BlockTests):
+    """A pair is given every indicator and its own columns' `neighbours` in full, and the other
+    columns under a ridge `penalty`, as a pair of numbers is."""
+
+    indicators: list[int]
+    neighbours: Mapping[int, list[int]]
+    penalty: float
+
+    def _residuals(self, own: list[int]) -> tuple[Floats, float]:
+        near = (other for column in own for other in self.neighbours.get(column, ()))
+        free = [*own, *sorted({*self.indicators, *near} - {*own})]
+        (ridge, damped, lost), size = self._ridge, len(self.correlation.matrix)
+        inverse = np.linalg.pinv(damped[np.ix_(free, free)], hermitian=True)
+        weights: Floats = np.zeros((size, len(own)))
+        weights[free] = inverse[:, : len(own)]
+        weights = ridge.projection(weights)
+        # Each column less its controls alone, and then given the others exactly.
+        weights = weights @ np.linalg.inv(weights[own])
+        weights = weights @ np.linalg.inv(weights.T @ self.correlation.matrix @ weights)
+        return weights, len(free) - len(own) + lost * (1 - len(free) / size)
+
+    def linked_numbers(self, block: list[int]) -> list[int]:
+        """The numbers that a category is plainly linked to, the strongest first."""
+        numbers, rows = np.array(list(self.neighbours)), self.correlation.n_samples
+        sizes = np.array([np.sum(self._variates(block, [at])[2] ** 2) for at in numbers])
+        least = special.chdtri(len(block), _CHANCE_NEIGHBOURS / len(numbers)) / rows
+        most = min(np.count_nonzero(sizes > least), int(rows) // _ROWS_PER_CONTROL)
+        return list(numbers[np.argsort(-sizes)[:most]])
+
+    @cached_property
+    def _ridge(self) -> tuple[Ridge, Floats, float]:
+        ridge = Ridge.of(self.correlation.matrix, self.penalty)
+        damped = ridge.damped()
+        n_free = self.correlation.n_samples - self.correlation.lost_df
+        return ridge, damped, ridge.lost_rows(damped, n_free)
+
+
 def _interval(sizes: Floats, df: int, rows: float, level: float) -> tuple[float, float]:
     """From the root of a noncentral chi-square, which is about normal."""
     statistic = rows * np.sum(sizes**2 / (1 - sizes**2))
@@ -143,11 +171,10 @@ def _interval(sizes: Floats, df: int, rows: float, level: float) -> tuple[float,
 
 def with_categories(network: Network, plain: Plain, plan: Plan) -> dict[str, Any]:
     """The fields of `network`, which is that of the numbers, with the categories put back."""
-    whole, nodes = plain.of_nodes, plain.table.nodes
-    coded = whole.table.columns_of([name for name in nodes if name in whole.table.indicators])
-    always = whole.table.positions(coded)
-    tests = BlockTests(whole, plan, network.settings, _neighbours(plain, plan), always)
-    return with_blocks(network, tests, {name: [name] for name in nodes})
+    tests = BlockTests(plain.of_nodes, plan, network.settings)
+    if plan.controls is Neighbours and plain.of_numbers is not plain.of_nodes:
+        tests = _few_rows_tests(plain, plan, network.settings)
+    return with_blocks(network, tests, {name: [name] for name in plain.table.nodes})
 
 
 def with_blocks(
@@ -206,23 +233,21 @@ def with_blocks(
     return fields | {"estimate": estimate, "kept": kept, "tests": merged_tests}
 
 
-def _neighbours(plain: Plain, plan: Plan) -> dict[int, list[int]] | None:
-    """Each number's strongest controls, if the rows are too few to give a pair all the rest."""
-    numbers, whole = plain.of_numbers, plain.of_nodes
-    if rows_are_ample(numbers):
-        return None
-    weights = plan.controls.of(numbers, plan.dependence, plan.sandwich).weights
-    places, most = (
-        whole.table.positions(numbers.table.variables),
-        int(numbers.n_samples) // _ROWS_PER_CONTROL,
-    )
-    found = {}
-    for at, place in enumerate(places):
-        sizes = np.abs(weights @ np.eye(1, len(places), at)[0])
-        found[place] = [
-            places[other] for other in np.argsort(-sizes)[: min(most, np.count_nonzero(sizes))]
-        ]
-    return found
+def _few_rows_tests(plain: Plain, plan: Plan, settings: Settings) -> BlockTests:
+    whole, table = plain.of_nodes, plain.of_nodes.table
+    names = [name for name in plain.table.nodes if name in table.indicators]
+    blocks = [table.positions(table.columns_of([name])) for name in names]
+    controls = Neighbours.of(plain.of_numbers, plan.dependence, plan.sandwich)
+    assert isinstance(controls, Neighbours)
+    places = table.positions(plain.of_numbers.table.variables)
+    neighbours: dict[int, list[int]] = {place: [] for place in places}
+    for other, own in zip(*controls.weights.nonzero(), strict=True):
+        neighbours[places[own]].append(places[other])
+    indicators = [column for block in blocks for column in block]
+    tests = _FewRowsTests(whole, plan, settings, indicators, neighbours, controls.ridge.penalty)
+    if len(blocks) == 1:
+        return tests
+    return replace(tests, neighbours=neighbours | {b[0]: tests.linked_numbers(b) for b in blocks})
 
 
 def first_component(covariance: Floats, split: int) -> tuple[float, Floats]:

@@ -195,3 +195,20 @@ def test_rowland_within_and_between(shared):
         part.partial_correlations.loc["anxious", "sad"] for part in (network, network.between)
     ]
     assert levels == pytest.approx([0.21, 0.79], abs=0.03)
+
+
+@pytest.mark.parametrize("n_rows", [58, 70])
+def test_categories_need_few_rows(n_rows):
+    """Two categories follow one number of 40, and have no link to each other."""
+    found = []
+    for seed in range(6):
+        generator = np.random.default_rng(seed)
+        frame = pd.DataFrame(sim.gaussian(generator, sim.correlation_of(sim.chain(40)), n_rows))
+        frame = frame.add_prefix("v")
+        for name in "ab":
+            pull = np.outer(frame["v5"], [2, 0, -2]) + generator.gumbel(size=(n_rows, 3))
+            frame[name] = np.array(list("xyz"))[pull.argmax(axis=1)]
+        p_values = ggm.fit_network(frame, nominal="a,b", method="shrinkage").p_values
+        found.append(p_values.loc["a", ["v5", "b"]])
+    linked, apart = np.median(found, axis=0)
+    assert linked < 0.005 and apart > 0.1
