@@ -29,6 +29,13 @@ def to_square(pairs: np.ndarray, size: int, diagonal: float = 0.0) -> Floats:
     return matrix
 
 
+def triangle_places(size: int) -> Integers:
+    """The position of each entry of a symmetric matrix in its `numpy.triu_indices`."""
+    places, (first, second) = np.empty((size, size), np.intp), np.triu_indices(size)
+    places[first, second] = places[second, first] = np.arange(len(first))
+    return places
+
+
 def pair_ends(positions: np.ndarray, size: int) -> tuple[Integers, Integers]:
     """The two variables of the pairs at `positions` in that order."""
     rows = np.arange(size)

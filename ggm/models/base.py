@@ -1,10 +1,10 @@
 """What a model is: a table in, named networks out."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from ggm.core.arrays import Floats
+from ggm.core.arrays import Floats, Integers
 from ggm.core.network import Network
 from ggm.core.settings import Settings
 from ggm.data.table import Table
@@ -27,13 +27,22 @@ class Model(ABC):
     @abstractmethod
     def fit(self, table: Table) -> "Fit": ...
 
-    def for_draws(self, fit: "Fit", *, repeats_rows: bool) -> "Model":
-        """The model that resampling refits, given this one's `fit`."""
+    def for_draws(self, fit: "Fit", *, repeats_rows: bool, own_errors: bool = False) -> "Model":
+        """The model that resampling refits, given this one's `fit`. Unless draws need their
+        `own_errors`, it may take the standard errors from that fit."""
         return self
+
+    def shortcut(self, table: Table) -> "Shortcut | None":
+        """A quicker way than `fit` for draws from `table`, if there is one."""
+        return None
 
     def for_pooling(self, fit: "Fit") -> "Fit":
         """`fit` with rows that may be mixed with another group's, and the model for such rows."""
         return fit
+
+
+# From a draw's rows, and what takes them from a table, to its fit; or to None, for a whole refit.
+Shortcut = Callable[[Integers, Callable[[Table], Table]], "Fit | None"]
 
 
 @dataclass(frozen=True, eq=False)

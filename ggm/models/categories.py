@@ -48,7 +48,8 @@ class BlockTests:
         p_value = float(wilks_tests(sizes, len(first), len(second), rows)["p_value"][0])
         has_rows = self.correlation.influence is not None
         if has_rows and (self.settings.test != "t" or self.plan.robust):
-            agreement = self._agreement(left, right, cross, n_free)
+            stretch = self._influence.stretch_across(first, second)
+            agreement = self._agreement(left * stretch, right, cross, n_free)
             p_value = max(p_value, special.chdtrc(*moment_chi_square(agreement)[::-1]))
             rows = min(rows, cross.size * self.correlation.table.n_rows**2 / agreement.chance)
         low, high = _interval(sizes, cross.size, rows, self.settings.level)

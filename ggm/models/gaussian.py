@@ -1,7 +1,8 @@
 """The Gaussian graphical model: partial correlations, each given all other nodes."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -13,14 +14,17 @@ from ggm.core.settings import Settings
 from ggm.core.wording import Phrase
 from ggm.data.table import Table
 from ggm.estimate.adjustment import Adjustment
-from ggm.estimate.correlation.base import Correlation, scores_of, unweighted_scores
+from ggm.estimate.correlation.base import Correlation, Products, scores_of, unweighted_scores
+from ggm.estimate.correlation.controlled import partial_out
+from ggm.estimate.correlation.redrawn import Redrawn
 from ggm.estimate.methods import estimate_precision, resolve_method, rows_are_ample
 from ggm.estimate.precision import Precision, partial_correlations
 from ggm.inference.controls.base import AllOthers
 from ggm.inference.dependence import Dependence
 from ggm.inference.edges import assess_edges, few_rows_notes
 from ggm.inference.plan import Plan, choose_test
-from ggm.models.base import Fit, Model
+from ggm.inference.variance.sandwich import Borrowed
+from ggm.models.base import Fit, Model, Shortcut
 from ggm.models.categories import with_categories
 from ggm.models.kinds import suited_plain
 from ggm.models.rows import Plain
@@ -169,9 +173,11 @@ class GaussianModel(Model):
         model = cls(network.settings, plan, plain.adjustment, plain.drawn_together)
         return Fit(model, plain.table, {MAIN: network}, plain.of_numbers.scores)
 
-    def for_draws(self, fit: Fit, *, repeats_rows: bool) -> Model:
+    def for_draws(self, fit: Fit, *, repeats_rows: bool, own_errors: bool = False) -> Model:
         network, settings = main_network(fit), self.settings
         plan = self.plan or _dependence_of(network.correlation, settings)
+        if network.tests and plan.sandwich and not (own_errors or network.unsigned):
+            plan = replace(plan, variance=Borrowed.of(network.tests, network.n_samples))
         if settings.keep == "tested":
             # Tested edges are the same under every estimator, so refits take the cheapest.
             method = "inverse" if plan.controls is AllOthers else "shrinkage"
@@ -180,6 +186,26 @@ class GaussianModel(Model):
             # Copies of a row would land in different folds and reward overfitting.
             settings = replace(settings, penalty=network.precision.penalty)
         return replace(self, settings=settings, plan=plan)
+
+    def shortcut(self, table: Table) -> Shortcut | None:
+        if table.values is None or self.adjustment is None:
+            return None
+        plain = suited_plain(table, self.settings, self.adjustment)
+        joint = plain.correlation.whole or plain.correlation
+        # Pearson's correlation of complete rows is as quick to find again.
+        if self.settings.correlation == "pearson" and isinstance(joint.influence, Products):
+            return None
+        return partial(self._stepped, plain, Redrawn(joint))
+
+    def _stepped(
+        self, plain: Plain, joint: Redrawn, rows: Integers, take: Callable[[Table], Table]
+    ) -> Fit | None:
+        if (found := joint.at(rows, take(joint.full.table))) is None:
+            return None
+        table = found.table if joint.full.table is plain.table else take(plain.table)
+        found = partial_out(found, range(len(plain.correlation.matrix), len(found.matrix)))
+        found = replace(found, filtered=True) if plain.correlation.filtered else found
+        return self.of(replace(plain, table=table, correlation=found), self.plan)
 
     def for_pooling(self, fit: Fit) -> Fit:
         plain = main_network(fit).plain

@@ -11,7 +11,7 @@ from ggm.core.settings import Settings
 from ggm.inference.corrections import adjust, upper_tail
 from ggm.models.groups import Group
 from ggm.resample.contrast import Side, contrast_edges
-from ggm.resample.permutation import matched_strength_difference, p_values, statistics
+from ggm.resample.permutation import matched_strength_difference, p_values
 from ggm.resample.relabel import Compared
 
 
@@ -55,17 +55,16 @@ def omnibus_table(groups: Sequence[Group], edges: pd.DataFrame, settings: Settin
 
 def omnibus_p_value(compared: Compared, permuted: Floats) -> float:
     """Against one network in all groups. For two, that is the test of structure."""
-    networks = [group.network for group in compared.groups]
-    if not len(permuted) or (compared.sizes_drift and not networks[0].tests):
+    if len(permuted) == 1 or (compared.sizes_drift and not compared.groups[0].network.tests):
         return np.nan
-    return float(upper_tail(statistics(networks)[0], permuted[:, 0]))
+    return float(upper_tail(permuted[0, 0], permuted[1:, 0]))
 
 
 def overall_table(pairings: Sequence[Compared], permuted: Sequence[Floats]) -> pd.DataFrame:
     records = []
     for pairing, null in zip(pairings, permuted, strict=True):
         first, second = (group.network for group in pairing.groups)
-        structure, strength = p_values(statistics([first, second]), null)
+        structure, strength = p_values(null)
         totals = [np.abs(fit.weights).sum() for fit in (first, second)]
         if pairing.sizes_drift:
             structure, strength = structure if first.tests else np.nan, np.nan

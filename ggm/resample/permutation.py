@@ -8,7 +8,7 @@ from itertools import combinations
 import numpy as np
 from scipy import special
 
-from ggm.core.arrays import Floats
+from ggm.core.arrays import Floats, Integers
 from ggm.core.errors import InputError
 from ggm.core.network import Network
 from ggm.core.settings import Settings
@@ -16,6 +16,7 @@ from ggm.inference.corrections import upper_tail
 from ggm.inference.units import FEWEST_UNITS, Drawn
 from ggm.models.base import Fit
 from ggm.models.gaussian import MAIN, main_network
+from ggm.resample.batches import one_blas_thread
 from ggm.resample.contrast import on_z_scale
 from ggm.resample.margins import pooled_values
 from ggm.resample.refit import Failure, Refitter, generator_for
@@ -30,16 +31,33 @@ Statistics = tuple[float, ...]
 
 
 def permute(sets: Sequence[Compared], settings: Settings) -> tuple[list[Floats], Counter[str]]:
-    """Each set's statistics, a row for each draw that could be fitted, and the failures."""
-    each = settings.permutations or 0
+    """Each set's statistics, and the failures. The first row is of the real groups, and the others
+    of each draw that could be fitted."""
+    each, found = settings.permutations or 0, []
     outcomes: list[Statistics | Failure] = []
+    pools = [_Pool.of(one) if one.relabelling else _NormalPool.of(one) for one in sets if each]
     if each:
-        pools = [_Pool.of(one) if one.relabelling else _NormalPool.of(one) for one in sets]
         job, doing = _Job(pools, each, settings.seed), sets[0].relabelling and "Permuting"
         run_draws(job, each * len(sets), outcomes.append, settings, doing or "Simulating")
-    failures = Counter(outcome.reason for outcome in outcomes if isinstance(outcome, Failure))
-    parts = (outcomes[index * each : (index + 1) * each] for index in range(len(sets)))
-    return [np.array([o for o in part if not isinstance(o, Failure)]) for part in parts], failures
+    for index, one in enumerate(sets):
+        drawn = [o for o in outcomes[index * each :][:each] if not isinstance(o, Failure)]
+        # A test is exact only if the real groups are fitted just as the permuted ones are.
+        with one_blas_thread():
+            pool = pools[index] if each else None
+            real = _statistics_of(pool.real()) if isinstance(pool, _Pool) else None
+        if real is None or isinstance(real, Failure):
+            real = statistics([group.network for group in one.groups])
+        found.append(np.array([real, *drawn]))
+    return found, Counter(outcome.reason for outcome in outcomes if isinstance(outcome, Failure))
+
+
+def _statistics_of(fits: Iterator[Network | Failure]) -> Statistics | Failure:
+    networks = []
+    for network in fits:
+        if isinstance(network, Failure):
+            return network
+        networks.append(network)
+    return statistics(networks)
 
 
 def statistics(networks: Sequence[Network]) -> Statistics:
@@ -76,15 +94,16 @@ def matched_strength_difference(first: Network, second: Network) -> float:
     return float(np.abs(first.estimate[either]).sum() - np.abs(second.estimate[either]).sum())
 
 
-def p_values(observed: Statistics, permuted: Floats) -> tuple[float, float]:
-    """For structure and for strength, from `permuted` statistics of shape (permutations, 2).
+def p_values(found: Floats) -> tuple[float, float]:
+    """For structure and for strength, from what `permute` has `found` for two groups.
 
     Between groups of unequal size, differences in strength do not centre on zero. Each tail is
     therefore counted by itself, and the smaller is doubled.
     """
+    observed, permuted = found[0], found[1:]
     if not len(permuted):
         return np.nan, np.nan
-    structure, above = upper_tail(np.array(observed), permuted)
+    structure, above = upper_tail(observed, permuted)
     below = upper_tail(-observed[1], -permuted[:, 1])
     return float(structure), min(1.0, 2 * float(above), 2 * float(below))
 
@@ -115,7 +134,12 @@ class _Pool:
 
     def draw(self, generator: np.random.Generator) -> Iterator[Network | Failure]:
         """The networks of one random relabelling."""
-        sides = self.relabelling.draw(generator)
+        return self._networks(self.relabelling.draw(generator))
+
+    def real(self) -> Iterator[Network | Failure]:
+        return self._networks(self.relabelling.sides)
+
+    def _networks(self, sides: Integers) -> Iterator[Network | Failure]:
         for side, refitter in enumerate(self.refitters):
             rows = np.flatnonzero(sides == side)
             yield refitter.fit(Drawn(rows, self.relabelling.units[rows]))
@@ -151,7 +175,9 @@ class _NormalPool:
 
 
 def _refitter(fit: Fit) -> Refitter:
-    return Refitter.of(fit.table, fit.model.for_draws(fit, repeats_rows=False), MAIN)
+    return Refitter.of(
+        fit.table, fit.model.for_draws(fit, repeats_rows=False, own_errors=True), MAIN
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -164,9 +190,4 @@ class _Job:
 
     def __call__(self, number: int) -> Statistics | Failure:
         pool, permutation = divmod(number, self.permutations)
-        networks = []
-        for network in self.pools[pool].draw(generator_for(self.seed, permutation)):
-            if isinstance(network, Failure):
-                return network
-            networks.append(network)
-        return statistics(networks)
+        return _statistics_of(self.pools[pool].draw(generator_for(self.seed, permutation)))

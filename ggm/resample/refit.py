@@ -1,8 +1,9 @@
 """A model with its choices held fixed, ready to be fitted to other rows."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from ggm.core.notes import Note
 from ggm.core.progress import reporting_to
 from ggm.data.table import Key, Source, Table
 from ggm.inference.units import Drawn
-from ggm.models.base import Model
+from ggm.models.base import Fit, Model, Shortcut
 
 # Past this share of failed draws, those that are left say too little about the rest.
 _SERIOUS_FAILURES = 0.05
@@ -62,18 +63,38 @@ class Refitter:
         )
 
     def fit(self, drawn: Drawn) -> Network | Failure:
-        table, cluster = self.table.take(drawn.rows), self.model.dependence.cluster
-        if cluster and drawn.clusters is not None:
-            key = Key(cluster, drawn.clusters, levels=())
-            # A subject that is drawn twice counts as two.
-            is_subject = table.subject and table.subject.name == cluster
-            table = replace(table, cluster=key, subject=key if is_subject else table.subject)
-        return self.fit_table(table)
+        take = partial(self._take, drawn)
+        return self._attempt(
+            lambda: (
+                (self._shortcut and self._shortcut(drawn.rows, take))
+                or self.model.fit(take(self.table))
+            )
+        )
 
     def fit_table(self, table: Table) -> Network | Failure:
+        return self._attempt(lambda: self.model.fit(table))
+
+    @cached_property
+    def _shortcut(self) -> Shortcut | None:
+        """Made where the draws run, since it is far larger than the table."""
+        try:
+            return self.model.shortcut(self.table)
+        except InputError:
+            return None
+
+    def _take(self, drawn: Drawn, table: Table) -> Table:
+        table, cluster = table.take(drawn.rows), self.model.dependence.cluster
+        if not cluster or drawn.clusters is None:
+            return table
+        key = Key(cluster, drawn.clusters, levels=())
+        # A subject that is drawn twice counts as two.
+        is_subject = table.subject and table.subject.name == cluster
+        return replace(table, cluster=key, subject=key if is_subject else table.subject)
+
+    def _attempt(self, fit: Callable[[], Fit]) -> Network | Failure:
         try:
             with reporting_to(), np.errstate(all="ignore"):
-                network = self.model.fit(table).networks[self.name]
+                network = fit().networks[self.name]
         except (InputError, np.linalg.LinAlgError) as error:
             return Failure(error.args[0])
         if not np.isfinite(network.estimate).all():

@@ -97,8 +97,8 @@ def test_edge_tests_keep_their_power_over_hundreds_of_pairs():
 
 def test_p_values_count_the_observed_statistic_and_each_tail():
     permuted = np.column_stack([np.arange(9.0), np.arange(9.0) + 10])
-    assert p_values((7.0, 0.0), permuted) == (0.3, 0.2)
-    assert p_values((0.0, 0.0), np.zeros((9, 2))) == (1, 1)
+    assert p_values(np.vstack([(7.0, 0.0), permuted])) == (0.3, 0.2)
+    assert p_values(np.zeros((10, 2))) == (1, 1)
 
 
 def test_three_groups_give_every_pair_with_a_correction(unlike, chain_rows):

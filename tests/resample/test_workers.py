@@ -228,7 +228,10 @@ def test_a_signal_leaves_nothing_behind(name, send, caller, chain_rows, tmp_path
     shared_memory = set(Path("/dev/shm").glob("*"))
     with running(SAY_WHEN_RUNNING + CALLERS[caller], tmp_path) as (run, workers):
         getattr(os, send)(run.pid, getattr(signal, name))
-        assert run.communicate(timeout=30) == ("", "Stopped.\n" if name == "SIGINT" else "")
+        printed, errors = run.communicate(timeout=30)
+        # On a busy machine the run lasts long enough to show its progress.
+        errors = errors.removeprefix("Analysing...\n")
+        assert (printed, errors) == ("", "Stopped.\n" if name == "SIGINT" else "")
         wait_until(lambda: not any(map(is_working, workers)))
     assert os.listdir(tmp_path) == ["rows.csv"]
     wait_until(lambda: set(Path("/dev/shm").glob("*")) <= shared_memory)

@@ -1,6 +1,7 @@
 """A correlation matrix, together with how each row moves it."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -30,6 +31,17 @@ class Influence(ABC):
         """Rows y_k with C_k = y_k y_kᵀ + a constant, if there are such: they make tests fast."""
         return None
 
+    def stretch(self) -> Floats | float:
+        """For each pair, how many times as far its partial correlation moves as C_k says."""
+        return 1.0
+
+    def stretch_across(
+        self, first: Sequence[int] | Integers, second: Sequence[int] | Integers
+    ) -> float:
+        """Its root mean square over the pairs between two blocks."""
+        stretch = np.asarray(self.stretch())
+        return float(np.sqrt(np.mean(stretch[np.ix_(first, second)] ** 2))) if stretch.ndim else 1.0
+
     def information(self) -> Floats | float:
         """For each pair of independent variables, the worth of a row, where Pearson's is 1."""
         return 1.0
@@ -51,6 +63,32 @@ class Products(Influence):
 
     def factors(self) -> Floats:
         return self.scores
+
+
+@dataclass(frozen=True, eq=False)
+class Taken(Influence):
+    """That of some `rows` of the `whole`, with each variable divided by its `spread`. `drawn` are
+    their factors."""
+
+    whole: Influence
+    rows: Integers
+    spread: Floats
+    drawn: Floats | None = None
+
+    def contributions(self, rows: Integers) -> Floats:
+        return self.whole.contributions(self.rows[rows]) / np.outer(self.spread, self.spread)
+
+    def factors(self) -> Floats | None:
+        return None if self.drawn is None else self.drawn / self.spread
+
+    def stretch(self) -> Floats | float:
+        return self.whole.stretch()
+
+    def information(self) -> Floats | float:
+        return self.whole.information()
+
+    def control_cost(self) -> Floats | float:
+        return self.whole.control_cost()
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -28,13 +28,19 @@ class _Residual(Influence):
         factors = self.whole.factors()
         return None if factors is None else factors @ self.weights
 
+    def stretch(self) -> Floats | float:
+        return self._of_kept(self.whole.stretch())
+
     def information(self) -> Floats | float:
-        worth = self.whole.information()
-        return worth[np.ix_(self.kept, self.kept)] if isinstance(worth, np.ndarray) else worth
+        return self._of_kept(self.whole.information())
 
     def control_cost(self) -> Floats | float:
-        cost = self.whole.control_cost()
-        return cost[self.kept] if isinstance(cost, np.ndarray) else cost
+        return self._of_kept(self.whole.control_cost())
+
+    def _of_kept(self, values: Floats | float) -> Floats | float:
+        if isinstance(values, np.ndarray):
+            return values[np.ix_(*[self.kept] * values.ndim)]
+        return values
 
 
 def partial_out(correlation: Correlation, columns: Sequence[int]) -> Correlation:

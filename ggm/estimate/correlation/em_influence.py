@@ -10,22 +10,23 @@ from functools import cached_property
 
 import numpy as np
 
-from ggm.core.arrays import Flags, Floats, Integers
+from ggm.core.arrays import Flags, Floats, Integers, triangle_places
 from ggm.data.table import Table
 from ggm.estimate.correlation.base import Influence, row_blocks, squared_distances
 from ggm.estimate.correlation.em_iteration import EM, inestimable
 
-# The information matrix has p⁴/4 entries, and using it costs as much again for each row.
-_MOST_VARIABLES_FOR_FULL_INFORMATION = 100
-_MOST_OPERATIONS = 5e10
-# With every pair this complete, the approximation is as good and far quicker.
+# The information matrix has p⁴/4 entries. With every pair this complete, an average row's is as
+# good.
 _NEARLY_COMPLETE = 0.95
 # An average row understates variances by up to ten times the strain, so past this it is checked.
 _HARMLESS_STRAIN = 0.001
 # The check averages over a variable's pairs, and needs enough of them.
 _FEWEST_VARIABLES_TO_CHECK = 15
-# Some pairs fall shorter than the mean. This power of it holds the calibration cells "MCAR".
-_MARGIN = 1.5
+# The variance of the log of a ratio, per pair and share of the movement that was not predicted.
+# Normal theory gives 4; the calibration cells "MCAR" show more.
+_NOISE = 6
+# The z score, in some other column, from which a column's blank rows are unlike the rest.
+_SELECTIVE = 3.5
 
 
 def likelihood_influence(
@@ -38,13 +39,9 @@ def likelihood_influence(
 ) -> Influence:
     """`shares` of rows have each pair; `uncertainty` is the blanks' mean conditional covariance."""
     n_rows, size = scores.shape
-    too_large = (
-        size > _MOST_VARIABLES_FOR_FULL_INFORMATION or n_rows * size**4 / 4 > _MOST_OPERATIONS
-    )
     blanks_per_row = size - shares.trace()
     strained = blanks_per_row * n_rows / (n_rows - size) ** 2 > _HARMLESS_STRAIN
-    reliable = not strained or size >= _FEWEST_VARIABLES_TO_CHECK
-    if too_large or (reliable and shares.min() >= _NEARLY_COMPLETE):
+    if size >= _FEWEST_VARIABLES_TO_CHECK or (not strained and shares.min() >= _NEARLY_COMPLETE):
         return _AverageRow(matrix, scores, blank, shares, table, uncertainty, strained)
     return _FullInformation(matrix, scores, blank, shares, table)
 
@@ -78,9 +75,9 @@ class _Likelihood(Influence):
 class _AverageRow(_Likelihood):
     """Takes the information to be that of a row with the mean P.
 
-    Off the diagonal that is right when rows are plentiful and columns go blank independently, and
-    it errs towards wider intervals when they go blank together. When `strained`, with many blanks
-    for the rows to spare, it is too hopeful, and is scaled up by what reweighting the rows shows.
+    That is right when rows are plentiful and columns go blank by chance, one by one. `stretch`
+    allows for other blanks. When `strained`, with many blanks for the rows to spare, it is too
+    hopeful, and is scaled up by what reweighting the rows shows.
     """
 
     uncertainty: Floats
@@ -96,6 +93,36 @@ class _AverageRow(_Likelihood):
         residuals = rows @ self.precision
         return residuals * self._shortfall(residuals) @ self.matrix
 
+    def stretch(self) -> Floats:
+        return self._stretch
+
+    @cached_property
+    def _stretch(self) -> Floats:
+        """Columns that go blank together lose fewer rows than their shares suggest. And a slope is
+        learnt less well where its predictor varies less in the rows that have the response."""
+        own = self.shares.diagonal()
+        together = self.shares / np.outer(own, own)
+        rows = np.c_[self.scores, np.ones(len(self.scores))]
+        moments, squares = rows.T @ rows, (self.scores @ self.precision) ** 2
+        usual, narrowing = np.linalg.inv(moments).diagonal()[:-1], np.ones_like(together)
+        for column in self._selective_columns():
+            lost = self.blank[:, column]
+            left = moments - rows[lost].T @ rows[lost] + 1e-6 * np.eye(len(moments))
+            shown = 1 - squares[lost].sum(axis=0) / squares.sum(axis=0)
+            ratio = np.linalg.inv(left).diagonal()[:-1] / usual / shown * together[column] ** 2
+            narrowing[column] = np.sqrt(ratio / np.median(ratio))
+        np.fill_diagonal(narrowing, 1.0)
+        return narrowing * narrowing.T / together
+
+    def _selective_columns(self) -> Integers:
+        """Those whose blank rows differ from the rest in the mean or the spread of a column."""
+        lost = self.blank - self.blank.mean(axis=0)
+        signs = np.hstack([self.scores, np.abs(self.scores)])
+        chance = np.outer(np.linalg.norm(lost, axis=0), signs.std(axis=0))
+        # A column's own filled values are always the narrower.
+        others = ~np.tile(np.eye(lost.shape[1], dtype=bool), 2)
+        return np.flatnonzero((others & (np.abs(lost.T @ signs) > _SELECTIVE * chance)).any(axis=1))
+
     def _shortfall(self, residuals: Floats) -> Floats:
         """How many times each variable's `residuals` must grow to move its pairs as far as EM does
         when every row's weight is nudged up or down."""
@@ -109,13 +136,17 @@ class _AverageRow(_Likelihood):
         )
         moves = (
             self.precision @ (moved - self.matrix) @ self.precision,
-            (residuals.T * nudges) @ residuals / n_rows,
+            (residuals.T * nudges) @ residuals / n_rows * self._stretch,
         )
         units = 1 / np.mean(residuals**2, axis=0)
-        actual, predicted = (move**2 @ units - move.diagonal() ** 2 * units for move in moves)
-        ratio = actual / predicted
+        actual, predicted = (move * np.sqrt(units) * (1 - np.eye(len(units))) for move in moves)
+        ratio = np.log(np.sum(actual**2, axis=1) / np.sum(predicted**2, axis=1))
+        # One nudge measures each ratio with an error, so they are shrunk to their mean.
+        unlike = 1 - np.vdot(actual, predicted) ** 2 / np.sum(actual**2) / np.sum(predicted**2)
+        real = max(1 - _NOISE * unlike / len(ratio) / max(ratio.var(), 1e-12), 0.0)
         # A pair's variance grows by the squares of both factors, so a ratio holds the mean one too.
-        return np.maximum(ratio / np.sqrt(ratio.mean()), 1.0) ** (_MARGIN / 2)
+        own = ratio.mean() / 2 + real * (ratio - ratio.mean())
+        return np.exp(own.clip(0) / 2)
 
     @cached_property
     def _offset(self) -> Floats:
@@ -125,7 +156,7 @@ class _AverageRow(_Likelihood):
         if not self.strained:
             return self.shares
         spread = np.mean((self._rows @ self.precision) ** 2, axis=0) / self.precision.diagonal()
-        return np.minimum(self.shares, 1 / np.outer(spread, spread))
+        return np.minimum(self.shares, 1 / (np.outer(spread, spread) * self._stretch))
 
     def factors(self) -> Floats:
         return self._rows
@@ -149,11 +180,7 @@ class _FullInformation(_Likelihood):
 
     @cached_property
     def _cell(self) -> Integers:
-        """The position in `_triangle` of each entry of a symmetric matrix."""
-        first, second = self._triangle
-        cell = np.empty(self.matrix.shape, dtype=np.intp)
-        cell[first, second] = cell[second, first] = np.arange(len(first))
-        return cell
+        return triangle_places(len(self.matrix))
 
     def _pieces(self, rows: Integers) -> tuple[Floats, Floats, Floats]:
         """g, and the triangles of g gᵀ and P."""

@@ -13,7 +13,7 @@ import numpy as np
 from ggm.core.arrays import Floats, Integers, blocks, product_blocks, to_pairs
 from ggm.core.progress import stage
 from ggm.data.means import cluster_totals
-from ggm.estimate.correlation.base import Influence, row_blocks, scores_of
+from ggm.estimate.correlation.base import Influence, Taken, row_blocks, scores_of
 from ggm.inference.controls.base import Controls
 from ggm.inference.variance.scarcity import scarcity_weights
 
@@ -73,17 +73,8 @@ def influence_moments(controls: Controls, clusters: Integers | None) -> Iterator
         # So many rows show a variance closely enough, and each takes a product of matrices.
         taken = np.random.default_rng(0).permutation(n_rows)[:_MOST_ROWS]
         units, sizes, weights = units[:_MOST_ROWS], sizes[taken], weights[taken]
-        influence = _Some(influence, taken)
+        influence = Taken(influence, taken, np.ones(size))
     return iter([_moments_of_sums(_cluster_sums(influence, controls, units), sizes, weights, size)])
-
-
-@dataclass(frozen=True, eq=False)
-class _Some(Influence):
-    whole: Influence
-    taken: Integers
-
-    def contributions(self, rows: Integers) -> Floats:
-        return self.whole.contributions(self.taken[rows])
 
 
 def _moments_of_products(residuals: Floats, weights: Floats) -> Moments:

@@ -40,7 +40,9 @@ class Sampling:
 
     def p_value(self, evidence: Floats) -> Floats:
         """Two-sided, for a partial correlation of zero."""
-        return two_sided_t(np.abs(evidence) * np.sqrt(self.df / (1 - evidence**2)), self.df)
+        return two_sided_t(
+            np.abs(evidence) * np.sqrt(self.df / (1 - evidence**2)), self.reference_df
+        )
 
     def standard_error(self) -> Floats:
         return (1 - self.estimate**2) / np.sqrt(self.df)

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import special
 
 from ggm.core.arrays import Flags, Floats, to_pairs
+from ggm.core.network import EdgeTests
 from ggm.inference.controls.base import Controls
 from ggm.inference.dependence import Dependence
 from ggm.inference.variance.blank_bias import squared_bias
@@ -30,7 +31,8 @@ class ScoreSampling(Sampling):
     dominance: Floats | None
 
     def p_value(self, evidence: Floats) -> Floats:
-        return np.maximum(super().p_value(evidence), self._score_p_value(np.abs(evidence)))
+        normal = Sampling(self.estimate, self.df, self.df).p_value(evidence)
+        return np.maximum(normal, self._score_p_value(np.abs(evidence)))
 
     def _score_p_value(self, size: Floats) -> Floats:
         error = self._error_at(0.0)
@@ -93,8 +95,11 @@ class Sandwich(Variance):
     ) -> Iterator[tuple[slice, Sampling]]:
         correlation, influence = controls.correlation, controls.correlation.influence
         assert influence is not None
-        clusters, information = dependence.clusters(correlation.table), influence.information()
-        worth = to_pairs(information) if isinstance(information, np.ndarray) else None
+        clusters = dependence.clusters(correlation.table)
+        worth, stretch = (
+            to_pairs(part) if np.ndim(part) else np.broadcast_to(part, len(controls.estimate))
+            for part in map(np.asarray, (influence.information(), influence.stretch()))
+        )
         lost_df = controls.lost_df * influence.control_cost()
         degrees = PairDegrees(controls, dependence, correlation.table.n_rows, lost_df)
         bias = squared_bias(correlation) if self.biased else None
@@ -108,10 +113,11 @@ class Sandwich(Variance):
             for part in pair_blocks(len(moments.mm)):
                 block = slice(done + part.start, done + part.stop)
                 row_df, estimate = degrees.at(block), controls.estimate[block]
-                df = row_df if worth is None else row_df * worth[block]
+                df = row_df * worth[block]
                 residuals = controls.residual_correlation[block]
                 variance = moments.score_variance(part, estimate, residuals) * (kept / row_df)
-                variance *= correlation.gain  # the degrees of freedom hold its other factor
+                # The degrees of freedom hold the gain's other factor.
+                variance *= correlation.gain * stretch[block] ** 2
                 variance[0] += 0.0 if bias is None else bias[block]
                 dominance = None if moments.dominance is None else moments.dominance[part]
                 yield (
@@ -122,3 +128,26 @@ class Sandwich(Variance):
 
     def size_reached(self, t_times_error: float) -> float:
         return min(1.0, t_times_error)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Borrowed(Sandwich):
+    """For a draw from `n_samples` rows, whose sandwich gave each pair these effective `df`."""
+
+    df: Floats
+    n_samples: float
+
+    @classmethod
+    def of(cls, tests: EdgeTests, n_samples: float) -> "Borrowed":
+        return cls(df=((1 - tests.estimate**2) / tests.standard_error) ** 2, n_samples=n_samples)
+
+    def distributions(
+        self, controls: Controls, dependence: Dependence
+    ) -> Iterator[tuple[slice, Sampling]]:
+        correlation = controls.correlation
+        lost, clusters = 2 * controls.lost_df.mean(), dependence.clusters(correlation.table)
+        share = max(correlation.n_samples - lost, 0.5) / max(self.n_samples - lost, 0.5)
+        most_df = np.inf if clusters is None else clusters.max()
+        for block in pair_blocks(len(self.df)):
+            df = np.maximum(self.df[block] * share, 0.5)
+            yield block, Sampling(controls.estimate[block], df, np.minimum(df, most_df))

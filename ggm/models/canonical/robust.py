@@ -112,7 +112,10 @@ def _inflation_by_em(problem: Problem) -> float:
     actual, shown = 1 / (shares * left), 1 / (shares * (1 - used))
     across = np.ix_(problem.blocks.x, problem.blocks.y)
     # Blanks in the controls, or within a block, show only in the sum over all pairs.
-    return float(max(actual[across].sum() / shown[across].sum(), actual.sum() / shown.sum(), 1.0))
+    most = max(actual[across].sum() / shown[across].sum(), actual.sum() / shown.sum(), 1.0)
+    return (
+        float(most) * correlation.influence.stretch_across(problem.blocks.x, problem.blocks.y) ** 2
+    )
 
 
 def _spillover(variates: Variates) -> Floats:
