@@ -138,5 +138,6 @@ DESIGNS = [
     Groups("one edge differs in one matrix", THREE, shifts=(0, -0.25, 0), matrices=True),
     Groups("one edge is high in one, low in one", THREE, shifts=(0, -0.15, 0.1), matrices=True),
     Groups("five edges differ a little", THREE, shifts=(0, -0.13, 0), edges=5, matrices=True),
+    Groups("five edges differ clearly", THREE, shifts=(0, -0.25, 0), edges=5, matrices=True),
 ]
 CELLS = list(map(cell, DESIGNS))

@@ -24,8 +24,8 @@ from ggm.resample.relabel import Compared, Relabelling
 from ggm.resample.workers import run_draws
 
 # The omnibus statistic sums exp(t² / this). Lower favours one large difference, and higher many
-# small ones. Set by the calibration's cells of many groups.
-_TEMPER = 3
+# small ones. From 2 on, the corrected pairwise tests can be the quicker to find a single one.
+_TEMPER = 1.5
 
 Statistics = tuple[float, ...]
 
