@@ -1,4 +1,4 @@
-"""Does the network of groups hold its error rate, and are its weights unbiased?
+"""Does the network of groups, or a category's node, hold its error rate? Are weights unbiased?
 
 Bias and coverage are of the true links, before any cutting into levels.
 """
@@ -8,7 +8,9 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
+import ggm
 from benchmarks.calibration import simulate
 from benchmarks.calibration.cells import ERROR_RATE, LEVEL, Cell, discoveries
 from benchmarks.calibration.designs import table_of
@@ -38,6 +40,8 @@ DESIGNS = [
     Design("t, 5 df", 150, rows=_HEAVY),
     Design("t, 5 df, hub", 1000, graph=simulate.hub, rows=_HEAVY),
     Design("t, 5 df, wide blocks", 400, (10, 25, 40, 60), rows=_HEAVY),
+    Design("t, 3 df, many controls", 200, (5, 4, 10, 10, 10, 11), rows=partial(_HEAVY, df=3)),
+    Design("t, 5 df, 7 levels", 300, rows=_HEAVY, change=simulate.cut_into(7)),
     Design("3% wild rows", 300, rows=simulate.contaminated),
     Design("5 levels", 500, change=_FIVE),
     Design("5 levels, hub", 3000, graph=simulate.hub, change=_FIVE),
@@ -84,4 +88,20 @@ def cell(design):
     return Cell(name, partial(one_set, design), 60, {"FDR": ERROR_RATE, "level": ERROR_RATE})
 
 
-CELLS = list(map(cell, DESIGNS))
+def category(n_rows, spread, generator):
+    """Five sites move three of 40 heavy-tailed variables. Two have `spread` times the scale."""
+    site = generator.choice(5, n_rows, p=[0.4, 0.25, 0.2, 0.1, 0.05])
+    values = _HEAVY(generator, simulate.correlation_of(simulate.chain(40, 0.3)), n_rows, df=3)
+    values[site >= 3] *= spread
+    values[:, :3] += generator.normal(0, 0.8, (5, 3))[site]
+    frame = pd.DataFrame(values).add_prefix("v").assign(site=np.array(list("abcde"))[site])
+    passed = ggm.fit_network(frame, nominal="site").p_values["site"].filter(like="v") <= LEVEL
+    # The fourth is the neighbour of one that moves, and so is linked too.
+    return {"level": passed.iloc[4:].mean(), "power": passed.iloc[:3].mean()}
+
+
+CELLS = list(map(cell, DESIGNS)) + [
+    Cell(f"a category, {name} / {n} × 40", partial(category, n, spread), 60, {"level": ERROR_RATE})
+    for name, spread in (("t, 3 df", 1), ("t, 3 df, unequal scales", 3))
+    for n in (100, 300)
+]

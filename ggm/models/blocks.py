@@ -12,7 +12,7 @@ from ggm.core.network import Network
 from ggm.core.notes import Note
 from ggm.core.progress import stage
 from ggm.core.settings import Settings
-from ggm.core.wording import Phrase, count, name_list
+from ggm.core.wording import Phrase, count, name_list, option
 from ggm.data.table import Table
 from ggm.estimate.correlation.base import Correlation
 from ggm.estimate.methods import rows_are_ample
@@ -73,10 +73,13 @@ def fit_block_network(table: Table, settings: Settings) -> Fit:
     plain = suited_plain(table, settings)
     members, whole = _members(plain.table), plain.of_nodes
     if not rows_are_ample(whole):
+        first, second = sorted(members, key=lambda node: -len(members[node]))[:2]
         raise InputError(
             f"Linking groups takes one and a half rows for each variable, and there are "
-            f"{count(whole.n_samples, 'row')} for {len(whole.matrix):,} variables. Choose fewer "
-            "with `--columns`, or relate two wide groups by CCA with `--method ridge`."
+            f"{count(whole.n_samples, 'row')} for {len(whole.matrix):,} variables. Choose at most "
+            f"{int((whole.n_samples - whole.lost_df) / 1.5):,} with `--columns`. Or relate two "
+            f"whole groups by CCA, with {option('x', [first])}, {option('y', [second])} and "
+            "`--method ridge` in place of `--nodes`."
         )
     # A minimum size is meant for the groups' edges.
     fit = GaussianModel.of(replace(plain, settings=replace(plain.settings, min_weight=0.0)), None)

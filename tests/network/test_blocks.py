@@ -1,5 +1,7 @@
 """The network whose nodes are groups of variables."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -83,6 +85,17 @@ def test_unweighted_heavy_tails_are_warned_of():
     for correlation, warned in (("pearson", True), ("auto", False)):
         notes = ggm.fit_network(frame, correlation=correlation, **options).notes
         assert any(note.code == "test/blocks_tails" for note in notes) == warned
+
+
+def test_both_remedies_for_wide_groups_work():
+    frame, options = sample(60, widths=(40, 5, 30))
+    with pytest.raises(ggm.InputError, match='x="A", y="C" and method="ridge"') as refusal:
+        ggm.fit_network(frame, **options)
+    linked = ggm.fit_cca(frame, groups=options["groups"], x="A", y="C", method="ridge")
+    assert linked.tests["p_value"].notna().any()
+    most = int(re.search(r"at most (\d+)", str(refusal.value))[1])
+    chosen = list(frame.columns[15 : 15 + most])
+    assert ggm.fit_network(frame, columns=chosen, **options).variables == ["A", "B", "C"]
 
 
 def test_the_report_and_exports_hold_the_loadings(chain, tmp_path):
