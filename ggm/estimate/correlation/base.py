@@ -40,7 +40,7 @@ class Influence(ABC):
     ) -> float:
         """Its root mean square over the pairs between two blocks."""
         stretch = np.asarray(self.stretch())
-        return float(np.sqrt(np.mean(stretch[np.ix_(first, second)] ** 2))) if stretch.ndim else 1.0
+        return float(np.sqrt(np.mean(stretch[first][:, second] ** 2))) if stretch.ndim else 1.0
 
     def information(self) -> Floats | float:
         """For each pair of independent variables, the worth of a row, where Pearson's is 1."""
