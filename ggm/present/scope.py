@@ -19,8 +19,8 @@ def scope_of(result: Any) -> str:
         case "compare":
             return f"Differences: {error_rate(settings.correction, percent(settings.level))}."
         case "cca" | "pair":
-            controls = name_list(result.given, most=5) or "nothing"
-            return f"Controlling for {controls}. Level {percent(settings.level)}."
+            controls = f"Controlling for {name_list(result.given, most=5)}" if result.given else ""
+            return f"{controls or 'No controls'}. Level {percent(settings.level)}."
     return threshold(settings)
 
 

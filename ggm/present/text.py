@@ -10,8 +10,12 @@ FORMULA = r"^(?=\s*[=+\-@]|[\t\r])"
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 # A piece ends after a space or a separator. Chinese and Japanese may break anywhere.
 _PIECES = re.compile(r"[\u2e80-\ud7ff]|[^\s_/\-\u2e80-\ud7ff]+[\s_/\-]*|[\s_/\-]+")
-# Widths in ems, a little above those of Arial and Helvetica.
-_WIDTHS = {**dict.fromkeys("iljtfI.,:;'!|()[]/ r-", 0.32), **dict.fromkeys("mwMW@%", 0.9)}
+# Widths in ems, a little above those of DejaVu Sans, the widest font that a figure falls back on.
+_WIDTHS = {
+    **dict.fromkeys("iljI.,:;'!|/ ", 0.32),
+    **dict.fromkeys("tfr()[]-", 0.4),
+    **dict.fromkeys("mwMW@%", 0.97),
+}
 
 
 def printable(text: str) -> str:
@@ -64,4 +68,4 @@ def _letter_width(letter: str) -> float:
         return _WIDTHS[letter]
     if unicodedata.east_asian_width(letter) in "WF":
         return 1.02
-    return 0.73 if letter.isupper() else 0.57
+    return 0.73 if letter.isupper() else 0.63

@@ -1,5 +1,7 @@
 """The reports of every kind of result, in a browser."""
 
+import re
+
 import pytest
 
 from ggm.present.text import decimal
@@ -28,6 +30,16 @@ def test_every_report_opens_and_fits_a_phone(show, results, kind):
     text = page.inner_text("body")
     assert not {"nan", "undefined", "null", "[object"} & set(text.lower().split())
     assert page.locator("tbody tr").count() > 0
+
+
+@pytest.mark.parametrize("kind", ["blocks", "dynamics", "linked", "compare", "selected"])
+def test_the_details_of_a_pair_and_a_node_are_words(show, results, other_models, kind):
+    page = show((results | other_models)[kind])
+    for button in ("#strongest button", "#detail h3 button"):
+        page.click(f"{button} >> nth=0")
+        text = page.inner_text("#detail").lower()
+        assert not re.search(r"\b(object|undefined|null|nan|false)\b", text)
+        assert ("loadings in" in text) == (kind == "blocks" and "strongest" in button)
 
 
 def test_the_component_selector_shows_each_correlation_and_its_loadings(show, results):

@@ -63,7 +63,7 @@ def edge_marks(scene: Scene, edges: Diagram, strokes: Strokes, linked: bool) -> 
         i, j, weight, grade = edges.first[at], edges.second[at], edges.weight[at], grades[at]
         loop_angle = scene.placement.loop_angles[i] if i == j else None
         outline = strokes.outline(grade, places[i], places[j], loop_angle)
-        if scene.placement.curved:
+        if scene.placement.curved and not edges.directed:
             outline = curve(*scene.placement.points[[i, j]]) - complex(*scene.placement.box[:2])
         points, body = as_points(outline), len(outline) - strokes.head
         colour, opacity = sign_colour(weight, edges.has_sign[at]), strokes.opacities[grade]

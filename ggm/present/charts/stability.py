@@ -76,9 +76,9 @@ def case_dropping_chart(stability: BootstrapResult, narrow: bool = False) -> Dra
         left, top = 16 + width * (index % columns), height * (index // columns)
         unstable = coefficient < LOWEST_INTERPRETABLE
         verdict = f"CS {coefficient:.2f}" + (": do not interpret" if unstable else "")
-        drawing.add(Text((left + 34, top + 12), heading(measure), 12.5, INK, "start", bold=True))
+        drawing.add(Text((left + 12, top + 12), heading(measure), 12.5, INK, "start", bold=True))
         drawing.add(
-            Text((left + 34, top + 28), verdict, 12, NEGATIVE if unstable else MUTED, "start")
+            Text((left + 12, top + 28), verdict, 12, NEGATIVE if unstable else MUTED, "start")
         )
         drawing.absorb(_dropping_panel(rows, (width, height - 14), unstable), left, top + 28)
     across = Text((drawing.width / 2, drawing.height - 9), "Share of cases dropped", 12, MUTED)

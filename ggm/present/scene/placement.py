@@ -26,9 +26,9 @@ _MOST_ON_STRAIGHT_CIRCLE = 16
 class Placement:
     """One layout: nodes, the offsets of their labels, and the zoom at which each label appears.
 
-    Edges are `curved` towards the origin where straight ones would run under other nodes.
-    `loop_angles` say on which side of its node a loop stands. `box` is the left, top, right and
-    bottom of everything shown before zooming.
+    Edges without arrows are `curved` towards the origin where straight ones would run under other
+    nodes. `loop_angles` say on which side of its node a loop stands. `box` is the left, top, right
+    and bottom of everything shown before zooming.
     """
 
     points: Points
@@ -85,7 +85,7 @@ def _named_placement(name: str, diagram: Diagram, style: NodeStyle) -> Placement
         offsets = label_offsets(points, diagram, style, outward)
         if not style.all_labelled or not is_crowded(points, offsets, style):
             break
-    curved = name == "circle" and len(diagram) > _MOST_ON_STRAIGHT_CIRCLE and not diagram.directed
+    curved = name == "circle" and len(diagram) > _MOST_ON_STRAIGHT_CIRCLE
     return replace(_placement(points, offsets, diagram, style), curved=curved)
 
 

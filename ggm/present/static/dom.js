@@ -13,7 +13,7 @@ function fill(node, attributes, children) {
   return node;
 }
 
-const present = (children) => children.flat(2).filter((child) => child || child === 0);
+const present = (children) => children.flat(Infinity).filter((child) => child || child === 0);
 const el = (tag, attributes = {}, ...children) =>
   fill(document.createElement(tag), attributes, children);
 const svgEl = (tag, attributes = {}, ...children) =>

@@ -13,6 +13,7 @@ from ggm.core.wording import count, spelt
 from ggm.estimate.correlation import KINDS
 from ggm.inference.corrections import CORRECTIONS
 from ggm.network.nodes import node_basis
+from ggm.present.charts.legend import footnoted
 from ggm.present.charts.network import network_figure
 from ggm.present.report import methods
 from ggm.present.report.explorer import Measure, several_data
@@ -216,13 +217,16 @@ def _nodes(temporal: TemporalAnalysis, networks: Mapping[str, NetworkAnalysis]) 
 
 
 def _renamed(block: Block, network: str) -> Block:
-    """Each network's figures need names of their own."""
+    """Each network's figures need names of their own, and must say whose they are."""
     if isinstance(block, Choice):
         panels = {
             n: [_renamed(part, network) for part in parts] for n, parts in block.panels.items()
         }
         return replace(block, panels=panels)
-    return replace(block, name=f"{network}-{block.name}") if isinstance(block, Figure) else block
+    if isinstance(block, Figure):
+        footnoted(block.drawing, f"Network: {TITLES[network].lower()}.")
+        return replace(block, name=f"{network}-{block.name}")
+    return block
 
 
 def _methods(temporal: TemporalAnalysis, networks: Mapping[str, NetworkAnalysis]) -> Iterator[str]:

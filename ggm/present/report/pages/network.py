@@ -29,18 +29,16 @@ from ggm.present.report.pages import guide
 from ggm.present.report.pairs import grid_nodes
 from ggm.present.scene.diagram import MOST_CANDIDATES, Diagram, network_diagram
 from ggm.present.scene.drawing import Drawing
-from ggm.present.scene.placement import Scene, build_scene
+from ggm.present.scene.placement import build_scene
 from ggm.present.text import decimal, named, percent
 
+_WEIGHTS = "Partial correlation"
 _CRITERIA = {"ebic": "EBIC", "held_out_loss": "Held-out loss", "edges": "Pairs the lasso selects"}
 
 
-def figure(result: NetworkAnalysis, options: Options, narrow: bool = False) -> Drawing:
-    return _figure(result, build_scene(network_diagram(result), options.layout), narrow)
-
-
-def _figure(result: NetworkAnalysis, scene: Scene, narrow: bool = False) -> Drawing:
-    return network_figure(scene, "Partial correlation", result.network.n_edges, narrow)
+def figure(result: NetworkAnalysis, options: Options) -> Drawing:
+    scene = build_scene(network_diagram(result), options.layout)
+    return network_figure(scene, _WEIGHTS, result.network.n_edges)
 
 
 def page(result: NetworkAnalysis, options: Options) -> Page:
@@ -56,7 +54,7 @@ def page(result: NetworkAnalysis, options: Options) -> Page:
         edge_text=_edge_text(result),
         labels=result.network.labels,
         painted={
-            "network": partial(_figure, result, scene),
+            "network": partial(network_figure, scene, _WEIGHTS, result.network.n_edges),
             "heatmap": lambda: heatmap.heatmap_chart(
                 result.network, grid_nodes(scene.diagram, heatmap.MOST_NODES)
             ),
@@ -164,9 +162,11 @@ def _between(between: NetworkAnalysis) -> Section:
         blocks.append(Paragraph("No pair passes its test between subjects."))
     else:
         edges = between.edges.drop(columns=["status", "p_value"])
+        scene, scope = build_scene(network_diagram(between)), "Between subjects."
+        draw = partial(network_figure, scene, f"{_WEIGHTS} between subjects", len(edges))
         blocks += [
-            fitted("between", partial(figure, between, Options()), "Between subjects."),
-            Listing("between-edges", edges, bars=("partial_correlation",)),
+            fitted("between", draw, scope),
+            Listing("between-edges", edges, bars=("partial_correlation",), scope=scope),
         ]
     return Section("between", "Between subjects", blocks, "Between")
 

@@ -150,7 +150,9 @@ function tabledDetail(key) {
       return el("div", { class: "tabled" }, heading, rowFacts(table, row));
     };
     const isPair = (row) => sameKey([row.source, row.target], key, false);
-    return tableRows(table).filter(isPair).map(entry);
+    const leads = (row) => row.source === key[0];
+    const rows = tableRows(table).filter(isPair);
+    return rows.sort((one, other) => leads(other) - leads(one)).map(entry);
   });
   return entries.length
     ? [...entries, small("Only the corrected p allows for the number of pairs. The limits do not.")]

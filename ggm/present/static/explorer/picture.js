@@ -38,7 +38,7 @@ function outline(frame, one, other, grade) {
   const { links, loops, head } = net.measures[view.get().measure];
   const [x, y] = [frameX(frame, one), frameY(frame, one)];
   const [dx, dy] = [frameX(frame, other) - x, frameY(frame, other) - y];
-  if (placement.curved) return { points: curve(frame, one, other), corners: [] };
+  if (placement.curved && !directed) return { points: curve(frame, one, other), corners: [] };
   const angle = one === other ? placement.loopAngle[one] : Math.atan2(dy, dx);
   const [ux, uy] = [frame.mark * Math.cos(angle), frame.mark * Math.sin(angle)];
   const points = (one === other ? loops : links)[grade].map(([along, aside, ahead, beside]) => [
