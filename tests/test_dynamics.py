@@ -226,7 +226,7 @@ def test_rowland_agrees_with_mlvar(shared):
 def test_public_studies_run_to_the_report(shared, tmp_path, name, pairs):
     result = ggm.fit_dynamics(shared / "studies" / f"{name}.csv")
     assert result.n_pairs == pairs
-    assert 'data-measure="contemporaneous"' in result.report(tmp_path / "a.html").read_text("utf-8")
+    assert 'data-layer="contemporaneous"' in result.report(tmp_path / "a.html").read_text("utf-8")
 
 
 def test_variances_borrow_from_each_other_unless_one_stands_out():

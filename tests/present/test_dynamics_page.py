@@ -18,7 +18,7 @@ def diary():
 
 def test_the_explorer_and_the_tables_switch_together(show, diary):
     page = show(diary)
-    for switch in ("#measure", "#nodes"):
+    for switch in ("#layer", "#nodes"):
         for name, part in reversed(diary.networks.items()):
             page.locator(switch).get_by_label(TITLES[name], exact=True).check()
             edges = part.edges[["source", "target"]].to_numpy().tolist()
@@ -40,7 +40,7 @@ def test_a_pick_has_a_direction_only_among_arrows(show, diary):
     partial = diary.contemporaneous.partial_correlations.loc["v0", "v1"]
     assert all(decimal(value, 3) in page.inner_text("#detail") for value in (*effects, partial))
     assert page.inner_text("#edges tr[aria-current]:visible").split()[:2] == ["v1", "v0"]
-    page.locator("#measure").get_by_label("Contemporaneous").check()
+    page.locator("#layer").get_by_label("Contemporaneous").check()
     assert page.inner_text("#detail h3") == "v1 – v0"
     assert page.inner_text("#edges tr[aria-current]:visible").split()[:2] == ["v0", "v1"]
 

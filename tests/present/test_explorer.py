@@ -57,7 +57,7 @@ def test_the_slider_and_the_marginal_switch(show, network, frame):
     assert edges_in_view(page) == edge_set(network.edges.query("abs(partial_correlation) >= 0.25"))
     page.fill("#minimum", "0")
     assert edges_in_view(page) == edge_set(network.edges)
-    page.check("#measure [value=marginal]")
+    page.check("#layer [value=marginal]")
     page.fill("#minimum", "0.4")
     sizes = network.correlation.abs().stack()
     assert edges_in_view(page) == {frozenset(p) for p in sizes[sizes.between(0.4, 0.999)].index}

@@ -74,6 +74,11 @@ def test_other_results_state_what_they_rest_on(results, tmp_path):
         assert scope in words(results[kind].export(tmp_path / "a.svg"))
 
 
+def test_a_table_of_all_pairs_does_not_pass_for_one_of_edges(results, tmp_path):
+    table = pd.read_csv(results["bootstrap"].export(tmp_path / "a.csv"))
+    assert table["scope"][0].startswith(f"{len(table)} of 66 pairs, edges or not.")
+
+
 def test_csv_keeps_names_and_numbers_but_no_formula(awkward, tmp_path):
     table = pd.read_csv(awkward.export(tmp_path / "edges.csv"))
     expected = awkward.edges.replace('=HYPERLINK("x")', '\'=HYPERLINK("x")')

@@ -93,6 +93,8 @@ def test_every_chart_and_table_saved_from_a_page_states_its_scope(show, results)
     texts.append(pd.read_csv(saved(page, "#nodes >> text=Download CSV"))["scope"][0])
     assert all("false discovery rate of 5%" in text for text in texts)
     assert "Controlling for 'c1', 'c2', 'c3' and 'c4'" in texts[1]
+    page.emulate_media(media="print")
+    assert "false discovery rate of 5%, Benjamini" in page.inner_text("header .scope:visible")
 
 
 def test_the_pair_report_draws_only_what_was_measured(frame):

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ggm.analysis.bootstrap import BootstrapResult
 from ggm.analysis.network import NetworkResult
 from ggm.analysis.result import Result
 from ggm.core.errors import InputError
@@ -29,7 +30,10 @@ Place = tuple[str, ...]
 
 def csv_file(result: Result) -> bytes:
     """The result's first table."""
-    return csv_of(_first_table(result), scope_of(result))
+    table, scope = _first_table(result), scope_of(result)
+    if isinstance(result, BootstrapResult):
+        scope = f"{len(table):,} of {len(result.of.network.pairs):,} pairs, edges or not. {scope}"
+    return csv_of(table, scope)
 
 
 def csv_of(table: pd.DataFrame, scope: str) -> bytes:

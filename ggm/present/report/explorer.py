@@ -26,7 +26,7 @@ _MARGINAL = "Marginal correlations control for nothing, and are not tested here.
 
 
 @dataclass(frozen=True, eq=False)
-class Measure:
+class Layer:
     """One set of lines that the reader can switch to, by its `name`.
 
     It has `count` of them, each called a `noun`. Unless the page's controls test them, `remark`
@@ -55,32 +55,21 @@ def explorer_data(result: NetworkAnalysis, scene: Scene) -> dict[str, Any]:
     arrays |= pairs.grid_arrays(result, diagram, grid)
     # An empty network still needs a scale, for the edges that a looser level brings in.
     as_run = scene.strokes(diagram.weight if len(diagram.weight) else arrays["partial"])
-    marginal, plain = (
-        scene.strokes(arrays["marginal"]),
+    plain, marginal = (
         replace(diagram, doubtful=diagram.doubtful[:0]),
+        scene.strokes(arrays["marginal"]),
     )
-    measures = {
-        "partial": Measure(
-            "Partial",
-            "Partial correlation",
-            "edge",
-            UNTESTED,
-            int(np.count_nonzero(network.estimate)),
-            diagram,
-            as_run,
+    selected, total = int(np.count_nonzero(network.estimate)), len(network.pairs)
+    layers = {
+        "partial": Layer(
+            "Partial", "Partial correlation", "edge", UNTESTED, selected, diagram, as_run
         ),
-        "marginal": Measure(
-            "Marginal",
-            "Marginal correlation",
-            "correlation",
-            _MARGINAL,
-            len(network.pairs),
-            plain,
-            marginal,
+        "marginal": Layer(
+            "Marginal", "Marginal correlation", "correlation", _MARGINAL, total, plain, marginal
         ),
     }
     return {
-        **_scene_data(scene, measures, arrays),
+        **_scene_data(scene, layers, arrays),
         "run": {
             "tested": network.tests is not None,
             "level": settings.level,
@@ -103,38 +92,36 @@ def explorer_data(result: NetworkAnalysis, scene: Scene) -> dict[str, Any]:
 
 
 def several_data(
-    scene: Scene, measures: Mapping[str, Measure], tables: Mapping[str, str]
+    scene: Scene, layers: Mapping[str, Layer], tables: Mapping[str, str]
 ) -> dict[str, Any]:
     """An explorer of several networks as run, which opens on the first that has an edge.
 
-    A pair's details are its rows in the page's `tables`, each with its measure, if it has one.
+    A pair's details are its rows in the page's `tables`, each with its layer, if it has one.
     """
-    measures = dict(sorted(measures.items(), key=lambda item: not item[1].count))
+    layers = dict(sorted(layers.items(), key=lambda item: not item[1].count))
     order = Pairs(len(scene.diagram), directed=True)
-    places = [order.positions(view.lines.first, view.lines.second) for view in measures.values()]
+    places = [order.positions(layer.lines.first, layer.lines.second) for layer in layers.values()]
     listed = np.unique(np.concatenate(places))
     first, second = (ends.astype(np.int32) for ends in order.ends(listed))
     arrays: pairs.Arrays = {"first": first, "second": second}
-    for (name, view), place in zip(measures.items(), places, strict=True):
+    for (name, layer), place in zip(layers.items(), places, strict=True):
         arrays[name] = np.zeros(len(listed))
-        arrays[name][np.searchsorted(listed, place)] = view.lines.weight * ~view.lines.doubtful
+        arrays[name][np.searchsorted(listed, place)] = layer.lines.weight * ~layer.lines.doubtful
     run = {"tested": False, "minimum": 0, "pairs": len(scene.diagram.pairs)}
-    return {**_scene_data(scene, measures, arrays), "run": run, "pairTables": tables}
+    return {**_scene_data(scene, layers, arrays), "run": run, "pairTables": tables}
 
 
-def _scene_data(
-    scene: Scene, measures: Mapping[str, Measure], arrays: pairs.Arrays
-) -> dict[str, Any]:
+def _scene_data(scene: Scene, layers: Mapping[str, Layer], arrays: pairs.Arrays) -> dict[str, Any]:
     """What any explorer needs. `arrays` has the listed pairs' `first` and `second` nodes, and their
-    values under the name of each measure."""
+    values under the name of each layer."""
     grades = {
-        f"{name}Grade": measure.strokes.grades(arrays[name]).astype(np.uint8)
-        for name, measure in measures.items()
+        f"{name}Grade": layer.strokes.grades(arrays[name]).astype(np.uint8)
+        for name, layer in layers.items()
     }
     return {
         "mostDrawn": MOST_DRAWN,
         "gridNodes": [],
-        "measures": {name: _measure(scene, measure) for name, measure in measures.items()},
+        "layers": {name: _layer(scene, layer) for name, layer in layers.items()},
         "layouts": {name: _layout(placement) for name, placement in scene.placements().items()},
         "vis": vis_network(scene),
         **_nodes(scene),
@@ -142,18 +129,18 @@ def _scene_data(
     }
 
 
-def _measure(scene: Scene, measure: Measure) -> dict[str, Any]:
-    strokes, lines = measure.strokes, measure.lines
+def _layer(scene: Scene, layer: Layer) -> dict[str, Any]:
+    strokes, lines = layer.strokes, layer.lines
     words = ("name", "title", "noun", "remark", "count", "meaning")
     samples, doubtful = line_samples(strokes, lines), np.flatnonzero(lines.doubtful)
     return {
-        **{name: getattr(measure, name) for name in words},
+        **{name: getattr(layer, name) for name in words},
         "directed": lines.directed,
         **asdict(strokes),
         **{shape: getattr(strokes, shape).round(3).view(float) for shape in ("links", "loops")},
         "candidates": np.column_stack([lines.first[doubtful], lines.second[doubtful]]),
         "samples": [[(text, element(line)) for text, line in row] for row in samples],
-        "legend": to_svg(legend(replace(scene, diagram=lines), strokes, measure.title)),
+        "legend": to_svg(legend(replace(scene, diagram=lines), strokes, layer.title)),
     }
 
 

@@ -65,7 +65,7 @@ class Figure:
     narrow: Drawing | None = None
 
 
-def fitted(name: str, draw: Callable[..., Drawing], caption: str, title: str = "") -> Figure:
+def responsive(name: str, draw: Callable[..., Drawing], caption: str, title: str = "") -> Figure:
     """The figure that `draw` makes, which is asked for a `narrow` one too if a phone needs it."""
     drawing = draw()
     narrow = draw(narrow=True) if drawing.width > _WIDEST_ON_A_PHONE else None
@@ -117,7 +117,7 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Choice:
+class Tabs:
     """Panels of which the reader sees one at a time."""
 
     title: str
@@ -131,7 +131,7 @@ class Facts:
     items: Sequence[tuple[str, str]]
 
 
-Block = Paragraph | Figure | Listing | Row | Choice | Facts
+Block = Paragraph | Figure | Listing | Row | Tabs | Facts
 Kind = TypeVar("Kind", Figure, Listing)
 
 
@@ -171,5 +171,5 @@ def nested(blocks: Iterable[Block], most_panels: int | None = None) -> Iterator[
         yield block
         if isinstance(block, Row):
             yield from nested(block.blocks, most_panels)
-        elif isinstance(block, Choice):
+        elif isinstance(block, Tabs):
             yield from nested(chain(*list(block.panels.values())[:most_panels]), most_panels)

@@ -12,7 +12,7 @@ from ggm.present.scene.palette import UNGROUPED, group_colours
 from ggm.present.text import text_width, wrap
 
 # Up to this many nodes, a layout makes room for every label.
-_ALL_LABELLED = 60
+ALL_LABELLED = 60
 _ROOM_FOR_LABELS = 220_000
 _SMALLEST_RINGED = 7.0
 LABEL_GAP = 3.0
@@ -38,7 +38,7 @@ class NodeStyle:
 
     @property
     def all_labelled(self) -> bool:
-        return len(self.lines) <= _ALL_LABELLED
+        return len(self.lines) <= ALL_LABELLED
 
     @cached_property
     def labels_take_room(self) -> bool:
@@ -52,15 +52,17 @@ class NodeStyle:
         """How far the middle of each node's room lies below the node."""
         return (self.half_sizes[:, 1] + LABEL_GAP / 2) * self.labels_take_room
 
-    def room(self) -> Floats:
-        """Half the width and height that each node needs, with its label beneath it."""
-        if not self.labels_take_room:
+    def room(self, with_labels: bool = False) -> Floats:
+        """Half the width and height that each node needs, with its label beneath it if labels take
+        room or that is asked for."""
+        if self.inside or not (self.labels_take_room or with_labels):
             # Enough that the edges between neighbours still show.
             share = np.interp(len(self.lines), [300, 1500], [1.7, 1.22])
             return np.full((len(self.lines), 2), share * self.radius)
         margin = 0.4 * self.radius
         across = np.maximum(self.half_sizes[:, 0], self.radius)
-        return np.column_stack([across, self.radius + self.drop]) + margin
+        down = self.radius + self.half_sizes[:, 1] + LABEL_GAP / 2
+        return np.column_stack([across, down]) + margin
 
 
 def node_style(diagram: Diagram, enlarge: float = 1.0) -> NodeStyle:
@@ -69,7 +71,7 @@ def node_style(diagram: Diagram, enlarge: float = 1.0) -> NodeStyle:
     radius = enlarge * min(22.0, 62 / count**0.41)
     font_size = enlarge * float(np.interp(count, [10, 25, 60, 300], [15, 13.5, 12, 11]))
     widest = max(text_width(label, font_size) for label in diagram.labels)
-    inside = count <= _ALL_LABELLED and widest <= 2.05 * radius
+    inside = count <= ALL_LABELLED and widest <= 2.05 * radius
     if inside:
         radius *= 1.4
     lines = [_label_lines(label, font_size) for label in diagram.labels]

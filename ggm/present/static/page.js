@@ -27,7 +27,8 @@ function drawFigures() {
     const [wide, narrow] = findAll(":scope > div", figure);
     const { name } = figure.dataset;
     if (!wide.firstChild) wide.append(svgFrom(pageData.wide[name]));
-    if (phone.matches && narrow && !narrow.firstChild) narrow.append(svgFrom(pageData.narrow[name]));
+    if (phone.matches && narrow && !narrow.firstChild)
+      narrow.append(svgFrom(pageData.narrow[name]));
   }
   highlightMarks();
 }

@@ -15,22 +15,10 @@ from ggm.present.report.page import Figure, Options
 from ggm.present.scene.drawing import Drawing
 from ggm.present.scope import scope_of
 
-_MODULES = {
-    "network": "network",
-    "dynamics": "dynamics",
-    "cca": "canonical",
-    "link": "link",
-    "pair": "pair",
-    "compare": "comparison",
-    "plan": "plan",
-    "check": "check",
-}
-
 
 def presenter(result: Result) -> Any:
-    if isinstance(result, BlockAnalysis):
-        return import_module(f"{__name__}.blocks")
-    return import_module(f"{__name__}.{_MODULES[whole(result).command]}")
+    name = "blocks" if isinstance(result, BlockAnalysis) else whole(result).command
+    return import_module(f"{__name__}.{name}")
 
 
 def whole(result: Any) -> Any:

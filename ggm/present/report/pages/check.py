@@ -5,7 +5,7 @@ from functools import partial
 from ggm.analysis.check import CheckResult
 from ggm.core.wording import count
 from ggm.present.charts.axes import padded, row_chart
-from ggm.present.report.page import Block, Listing, Options, Page, Section, fitted
+from ggm.present.report.page import Block, Listing, Options, Page, Section, responsive
 from ggm.present.scene.drawing import Drawing
 from ggm.present.scene.palette import POSITIVE
 from ggm.present.text import percent
@@ -34,7 +34,7 @@ def page(check: CheckResult, options: Options) -> Page:
         read = f"{variables} and {rows} were read; {check.n_complete:,} rows are complete."
         if check.n_complete < check.n_samples:
             caption = f"Up to {_MOST_BARS} columns, those with most blanks first."
-            blocks.append(fitted("blanks", partial(figure, check, options), caption, "Blanks"))
+            blocks.append(responsive("blanks", partial(figure, check, options), caption, "Blanks"))
     return Page(
         kind="Data check",
         lede=[read, "Nothing stands in the way of an analysis, and nothing has been fitted."],

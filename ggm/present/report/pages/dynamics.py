@@ -16,16 +16,16 @@ from ggm.network.nodes import node_basis
 from ggm.present.charts.legend import footnoted
 from ggm.present.charts.network import network_figure
 from ggm.present.report import methods
-from ggm.present.report.explorer import Measure, several_data
+from ggm.present.report.explorer import Layer, several_data
 from ggm.present.report.page import (
     Block,
-    Choice,
     Figure,
     Listing,
     Options,
     Page,
     Paragraph,
     Section,
+    Tabs,
 )
 from ggm.present.report.pages import guide
 from ggm.present.report.pages.stability import stability_section
@@ -67,18 +67,20 @@ _ENDS = {"source": ("Earlier", "text"), "target": ("Later", "text"), "effect": (
 
 def figure(result: Shown, options: Options) -> Drawing:
     scene = _scene(result.networks, options)
-    return stacked([_picture(scene, view) for view in _views(result.networks, scene).values()], 30)
+    return stacked(
+        [_picture(scene, layer) for layer in _layers(result.networks, scene).values()], 30
+    )
 
 
 def page(result: Shown, options: Options) -> Page:
     networks, scene = result.networks, _scene(result.networks, options)
     temporal = result.temporal if isinstance(result, DynamicsResult) else result
-    views = _views(networks, scene)
+    layers = _layers(networks, scene)
     return Page(
         kind="Networks over time" if temporal.fit.within else "Cross-lagged panel network",
         lede=list(_lede(temporal, networks)),
-        explorer=several_data(scene, views, {f"{name}-edges": name for name in networks}),
-        painted={name: partial(_picture, scene, view) for name, view in views.items()},
+        explorer=several_data(scene, layers, {f"{name}-edges": name for name in networks}),
+        painted={name: partial(_picture, scene, layer) for name, layer in layers.items()},
         sections=list(_sections(temporal, networks)),
         methods=list(_methods(temporal, networks)),
         labels=temporal.table.labels,
@@ -119,9 +121,9 @@ def _scene(networks: Mapping[str, NetworkAnalysis], options: Options) -> Scene:
     return build_scene(shared, options.layout)
 
 
-def _views(networks: Mapping[str, NetworkAnalysis], scene: Scene) -> dict[str, Measure]:
+def _layers(networks: Mapping[str, NetworkAnalysis], scene: Scene) -> dict[str, Layer]:
     """Each network's lines on the shared nodes, some of which it may lack."""
-    place, views = {name: node for node, name in enumerate(scene.diagram.names)}, {}
+    place, layers = {name: node for node, name in enumerate(scene.diagram.names)}, {}
     for name, part in networks.items():
         own = network_diagram(part)
         nodes = np.array([place[node] for node in own.names])
@@ -134,7 +136,7 @@ def _views(networks: Mapping[str, NetworkAnalysis], scene: Scene) -> dict[str, M
             pairs=replace(own.pairs, size=len(place)),
         )
         weights = "standardised effect" if lines.directed else "partial correlation"
-        views[name] = Measure(
+        layers[name] = Layer(
             name=TITLES[name],
             title=f"{TITLES[name]}: {weights}",
             noun="edge",
@@ -144,18 +146,18 @@ def _views(networks: Mapping[str, NetworkAnalysis], scene: Scene) -> dict[str, M
             strokes=replace(scene, diagram=lines).strokes(lines.weight),
             meaning=_MEANINGS[name],
         )
-    return views
+    return layers
 
 
-def _picture(scene: Scene, view: Measure) -> Drawing:
-    return network_figure(replace(scene, diagram=view.lines), view.title, view.count)
+def _picture(scene: Scene, layer: Layer) -> Drawing:
+    return network_figure(replace(scene, diagram=layer.lines), layer.title, layer.count)
 
 
 def _sections(
     temporal: TemporalAnalysis, networks: Mapping[str, NetworkAnalysis]
 ) -> Iterator[Section]:
     edges = {TITLES[name]: _edges(name, part) for name, part in networks.items()}
-    yield Section("edges", "Edges", [Choice("Network", edges)])
+    yield Section("edges", "Edges", [Tabs("Network", edges)])
     if (table := temporal.differences) is not None:
         text = (
             f"{temporal.verdict_on_differences} The arrows show the average effect, and SD is how "
@@ -170,9 +172,7 @@ def _sections(
         if part.stability
     }
     if panels:
-        yield Section(
-            "stability", "Accuracy and stability", [Choice("Network", panels)], "Stability"
-        )
+        yield Section("stability", "Accuracy and stability", [Tabs("Network", panels)], "Stability")
 
 
 def _edges(name: str, part: NetworkAnalysis) -> list[Block]:
@@ -213,12 +213,12 @@ def _nodes(temporal: TemporalAnalysis, networks: Mapping[str, NetworkAnalysis]) 
         nodes = part.nodes.filter(regex=f"{lead}|^(group|predictability)$")
         bars = ("out_strength", "in_strength", "strength")
         panels[TITLES[name]] = [Listing(f"{name}-nodes", nodes, ("variable",), bars)]
-    return Section("nodes", "Node measures", [Paragraph(text), Choice("Network", panels)], "Nodes")
+    return Section("nodes", "Node measures", [Paragraph(text), Tabs("Network", panels)], "Nodes")
 
 
 def _renamed(block: Block, network: str) -> Block:
     """Each network's figures need names of their own, and must say whose they are."""
-    if isinstance(block, Choice):
+    if isinstance(block, Tabs):
         panels = {
             n: [_renamed(part, network) for part in parts] for n, parts in block.panels.items()
         }

@@ -9,26 +9,26 @@ from ggm.core.wording import count
 from ggm.present.charts.legend import footnoted
 from ggm.present.report.page import (
     Block,
-    Choice,
     Figure,
     Listing,
     Options,
     Page,
     Paragraph,
     Section,
+    Tabs,
     nested,
 )
-from ggm.present.report.pages import canonical
+from ggm.present.report.pages import cca as cca_page
 from ggm.present.scene.drawing import Drawing
 from ggm.present.scope import scope_of
 
 
 def figure(link: BlockLink, options: Options) -> Drawing:
-    return footnoted(canonical.figure(link.cca, options), scope_of(link.cca))
+    return footnoted(cca_page.figure(link.cca, options), scope_of(link.cca))
 
 
 def page(link: BlockLink, options: Options) -> Page:
-    page = canonical.page(link.cca, options)
+    page = cca_page.page(link.cca, options)
     _name_controls(page.every(Figure), link.cca)
     return replace(page, sections=[*page.sections, Section("edges", "Edges", [_edges(link)])])
 
@@ -39,15 +39,15 @@ def link_section(link: BlockLink, options: Options, alone: CCAResult) -> Section
     if link.cca.given:
         given = f"Given {count(len(link.cca.given), 'other node')}"
         panels = {"The blocks alone": blocks, given: _analysis(link.cca, "link", options)}
-        blocks = [Choice("Controls", panels)]
+        blocks = [Tabs("Controls", panels)]
     return Section("blocks", "The link between the blocks", [*blocks, _edges(link)], "CCA")
 
 
 def _analysis(cca: CCAResult, name: str, options: Options) -> list[Block]:
-    components = canonical.component_choice(cca, name, options)
+    components = cca_page.component_choice(cca, name, options)
     _name_controls(nested([components]), cca)
-    table = replace(canonical.component_table(cca, f"{name}-components"), scope=scope_of(cca))
-    return [Paragraph(" ".join(canonical.findings(cca))), components, table]
+    table = replace(cca_page.component_table(cca, f"{name}-components"), scope=scope_of(cca))
+    return [Paragraph(" ".join(cca_page.findings(cca))), components, table]
 
 
 def _name_controls(blocks: Iterable[Block], cca: CCAResult) -> None:

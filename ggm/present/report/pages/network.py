@@ -23,7 +23,7 @@ from ggm.present.report.page import (
     Paragraph,
     Row,
     Section,
-    fitted,
+    responsive,
 )
 from ggm.present.report.pages import guide
 from ggm.present.report.pairs import grid_nodes
@@ -165,7 +165,7 @@ def _between(between: NetworkAnalysis) -> Section:
         scene, scope = build_scene(network_diagram(between)), "Between subjects."
         draw = partial(network_figure, scene, f"{_WEIGHTS} between subjects", len(edges))
         blocks += [
-            fitted("between", draw, scope),
+            responsive("between", draw, scope),
             Listing("between-edges", edges, bars=("partial_correlation",), scope=scope),
         ]
     return Section("between", "Between subjects", blocks, "Between")
@@ -195,7 +195,7 @@ def _nodes(result: NetworkAnalysis, options: Options) -> Section:
     blocks: list[Block] = [Listing("nodes", nodes, ("variable",), bars, columns=formats)]
     if nodes["strength"].any():
         draw = partial(centrality_chart, nodes, result.table.labels, options.fills, unstable)
-        blocks.append(fitted("centrality", draw, "Raw values, in order of strength."))
+        blocks.append(responsive("centrality", draw, "Raw values, in order of strength."))
     return Section("nodes", "Node measures", [Paragraph(text), *blocks], "Nodes")
 
 

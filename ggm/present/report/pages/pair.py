@@ -19,7 +19,7 @@ from ggm.present.report.page import (
     Page,
     Row,
     Section,
-    fitted,
+    responsive,
 )
 from ggm.present.report.pages import guide
 from ggm.present.report.references import cited
@@ -101,4 +101,4 @@ def _path(pair: PairResult) -> list[Block]:
         bars=("change",),
         columns={"change": ("Change", "signed"), "control": ("Control", "name")},
     )
-    return [fitted("control-path", partial(control_chart, pair), caption), steps]
+    return [responsive("control-path", partial(control_chart, pair), caption), steps]

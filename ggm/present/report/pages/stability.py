@@ -6,7 +6,7 @@ from functools import partial
 from ggm.analysis.bootstrap import BootstrapResult
 from ggm.core.wording import count
 from ggm.present.charts import stability as charts
-from ggm.present.report.page import Block, Choice, Paragraph, Section, fitted
+from ggm.present.report.page import Block, Paragraph, Section, Tabs, responsive
 from ggm.present.text import heading
 from ggm.resample.stability import LOWEST_INTERPRETABLE, unstable_measures
 
@@ -34,8 +34,8 @@ def _figures(stability: BootstrapResult) -> Iterator[Block]:
     edges = stability.of.network.n_edges
     if edges:
         draw, caption = partial(charts.interval_chart, stability), stability.interval_description
-        yield fitted("edge-intervals", draw, caption, "How precise are the edges?")
-    yield fitted(
+        yield responsive("edge-intervals", draw, caption, "How precise are the edges?")
+    yield responsive(
         "case-dropping",
         partial(charts.case_dropping_chart, stability),
         "The mean and 95% range over subsamples. CS is the largest share of cases that can be "
@@ -49,10 +49,12 @@ def _figures(stability: BootstrapResult) -> Iterator[Block]:
     labels = stability.of.network.labels
     panels = {
         heading(name): [
-            fitted(f"differences-{name}", partial(charts.difference_chart, table, labels), caption)
+            responsive(
+                f"differences-{name}", partial(charts.difference_chart, table, labels), caption
+            )
         ]
         for name, table in tables.items()
         if len(table)
     }
     if edges and panels:
-        yield Choice("Which differ from each other?", panels)
+        yield Tabs("Which differ from each other?", panels)

@@ -6,7 +6,7 @@ from ggm.core.arrays import Flags, Floats, Integers
 from ggm.present.scene.diagram import Diagram
 from ggm.present.scene.layout.force import SMALL, Points, force_points
 from ggm.present.scene.layout.spacing import canvas, centred, fitted, off_edges, spread
-from ggm.present.scene.nodes import NodeStyle
+from ggm.present.scene.nodes import ALL_LABELLED, NodeStyle
 
 _LONGEST_RING = 12
 _GOLDEN_ANGLE = np.pi * (3 - 5**0.5)
@@ -21,7 +21,7 @@ def by_force(diagram: Diagram, style: NodeStyle) -> Points:
     room = style.room()
     points = np.zeros(len(diagram), dtype=complex)
     alone = _in_group_order(diagram, np.flatnonzero(~linked))
-    points[alone] = _rows(room[alone], width)
+    points[alone] = _rows(style.room(with_labels=len(alone) <= ALL_LABELLED)[alone], width)
     if linked.any():
         index = np.cumsum(linked) - 1
         first, second = index[diagram.first], index[diagram.second]

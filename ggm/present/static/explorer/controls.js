@@ -2,22 +2,22 @@
 
 const slider = find("#minimum");
 
-function countText({ count, exact, measure }) {
-  return `${exact ? "" : "At least "}${counted(count, net.measures[measure].noun)}`;
+function countText({ count, exact, layer }) {
+  return `${exact ? "" : "At least "}${counted(count, net.layers[layer].noun)}`;
 }
 
-function remarkText({ measure }) {
+function remarkText({ layer }) {
   if (cutText()) return `${cutText()} Pick a node to see its own.`;
-  return isTested(measure) ? "" : net.measures[measure].remark;
+  return isTested(layer) ? "" : net.layers[layer].remark;
 }
 
 function showView(current) {
-  const { measure, level, correction, minimum, asRun } = current;
-  find(`#measure [value=${measure}]`).checked = true;
+  const { layer, level, correction, minimum, asRun } = current;
+  find(`#layer [value=${layer}]`).checked = true;
   for (const [name, value] of net.run.tested ? Object.entries({ level, correction }) : []) {
-    Object.assign(find(`#${name}`), { value, disabled: measure === "marginal" });
+    Object.assign(find(`#${name}`), { value, disabled: layer === "marginal" });
   }
-  const largest = Math.abs(current.values[strongestFirst[measure][0]] ?? 0);
+  const largest = Math.abs(current.values[strongestFirst[layer][0]] ?? 0);
   slider.max = Math.max(Math.floor(100 * largest + 1) / 100, minimum);
   slider.value = minimum;
   find("#minimum-value").textContent = minimum.toFixed(2);
@@ -42,12 +42,12 @@ function setUpControls() {
   const on = (selector, type, action) =>
     find(selector)?.addEventListener(type, ({ target }) => action(target));
   find("#level")?.append(...net.run.levels.map((level) => el("option", { value: level }, level)));
-  on("#measure", "change", ({ value }) => changeView({ measure: value }));
+  on("#layer", "change", ({ value }) => changeView({ layer: value }));
   on("#level", "change", ({ value }) => changeView({ level: Number(value) }));
   on("#correction", "change", ({ value }) => changeView({ correction: value }));
   on("#minimum", "input", ({ value }) => changeView({ minimum: Number(value) }));
   on("#reset", "click", () => {
-    changeView({ ...AS_RUN, ...(net.pairTables && { measure: view.get().measure }) });
+    changeView({ ...AS_RUN, ...(net.pairTables && { layer: view.get().layer }) });
     slider.focus();
   });
   on("#search", "change", search);
@@ -69,12 +69,13 @@ function setUpControls() {
 
 // A choice among the networks of the toolbar follows it, and leads it.
 function linkChoices() {
-  for (const [measure, { name }] of Object.entries(net.measures)) {
-    const inputs = findAll(".choice input").filter((input) => input.labels[0]?.textContent === name);
-    const isInView = () => view.get().measure === measure;
+  for (const [layer, { name }] of Object.entries(net.layers)) {
+    const isNamed = (input) => input.labels[0]?.textContent === name;
+    const inputs = findAll(".choice input").filter(isNamed);
+    const isInView = () => view.get().layer === layer;
     const follow = () => isInView() && inputs.forEach((input) => input.click());
     for (const input of inputs) {
-      input.addEventListener("change", () => isInView() || changeView({ measure }));
+      input.addEventListener("change", () => isInView() || changeView({ layer }));
     }
     view.listen(follow);
     follow();
@@ -93,8 +94,8 @@ function setUpEdgeTable() {
   table.filter.after(scope, only);
   const update = () => {
     const name = pickedFirst.get();
-    const { edges, measure } = view.get();
-    const chosen = scope.value === "all" ? strongestFirst[measure] : edges;
+    const { edges, layer } = view.get();
+    const chosen = scope.value === "all" ? strongestFirst[layer] : edges;
     only.hidden = name === null;
     only.textContent = only.hidden ? "" : `Only ${named(name)} ×`;
     const rows = only.hidden ? chosen : chosen.filter((at) => touches(at, nodeOf.get(name)));

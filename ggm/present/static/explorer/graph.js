@@ -43,11 +43,11 @@ function followPointer(element, textAt) {
   element.addEventListener("mouseleave", () => (tooltip.hidden = true));
 }
 
-function describeKey(key, measure = view.get().measure) {
+function describeKey(key, layer = view.get().layer) {
   if (key.length === 1 || net.pairTables) return keyText(key);
   const record = pairRecord(...key.map((name) => nodeOf.get(name)));
-  const value = measure === "partial" ? record.partial_correlation : record.marginal;
-  return `${keyText(key)}: ${measure} ${decimal(value)}`;
+  const value = layer === "partial" ? record.partial_correlation : record.marginal;
+  return `${keyText(key)}: ${layer} ${decimal(value)}`;
 }
 
 // Left and right go from node to node; up and down go through the edges of the present one.

@@ -13,7 +13,7 @@ const largestOf = (values = []) =>
 const heatLimit =
   Math.ceil(Math.max(largestOf(pairs.gridMarginal), largestOf(pairs.gridPartial), 1) / 100) * 100;
 
-const heatMeasure = (row, column) => (directed || row < column ? "partial" : "marginal");
+const heatLayer = (row, column) => (directed || row < column ? "partial" : "marginal");
 const heatKey = (row, column) =>
   (directed || row !== column ? [row, column] : [row]).map(
     (place) => net.names[net.gridNodes[place]],
@@ -28,7 +28,7 @@ function cellImage(colours) {
   const image = new ImageData(size, size);
   for (let at = 0; at < size * size; at++) {
     const [row, column] = [heat.row + Math.floor(at / size), heat.column + (at % size)];
-    const values = heatMeasure(row, column) === "partial" ? pairs.gridPartial : pairs.gridMarginal;
+    const values = heatLayer(row, column) === "partial" ? pairs.gridPartial : pairs.gridMarginal;
     const [value, isPair] = [values[gridCell(row, column)], directed || row !== column];
     const key = unsigned.size ? heatKey(row, column) : null;
     const colour = parts[isPair ? toneOf(value, key) : "faint"];
@@ -107,7 +107,7 @@ function paintHeatmap(pen, geometry, cells) {
     }
     for (const at of view.get().edges) {
       const ends = [pairs.first[at], pairs.second[at]].map((node) => gridPlace.get(node));
-      if (!directed && heatMeasure(...ends) !== view.get().measure) ends.reverse();
+      if (!directed && heatLayer(...ends) !== view.get().layer) ends.reverse();
       const [y, x] = [ends[0] - heat.row, ends[1] - heat.column].map((end) => (end + 0.5) * cell);
       const dot = { cx: left + x, cy: top + y, r: Math.min(2, cell / 9), fill: ink, opacity: 0.7 };
       if ([x, y].every((place) => place > 0 && place < side)) pen.draw("circle", dot);
@@ -212,7 +212,7 @@ function setUpHeatmap() {
   });
   followPointer(canvas, (event) => {
     const cell = heatCellUnder(event);
-    return cell && describeKey(heatKey(...cell), heatMeasure(...cell));
+    return cell && describeKey(heatKey(...cell), heatLayer(...cell));
   });
   onKeys(canvas, {
     ArrowUp: () => stepHeatCell(-1, 0),

@@ -50,7 +50,7 @@ function neighbourList(node) {
 
 function nodeDetail(node) {
   const name = net.names[node];
-  const table = pageData.tables[`${view.get().measure}-nodes`] ?? pageData.tables.nodes;
+  const table = pageData.tables[`${view.get().layer}-nodes`] ?? pageData.tables.nodes;
   const row = table && tableRows(table).find(({ variable }) => variable === name);
   const onchange = ({ target }) => {
     const other = nodeCalled(target.value);
@@ -140,13 +140,13 @@ function carriers(key) {
 
 // Among several networks: the pair's rows in their tables, in either direction.
 function tabledDetail(key) {
-  const inView = ([, measure]) => measure === view.get().measure;
+  const inView = ([, layer]) => layer === view.get().layer;
   const tables = Object.entries(net.pairTables).sort((one, other) => inView(other) - inView(one));
   const entries = tables.flatMap(([name, of]) => {
-    const [table, measure] = [pageData.tables[name], net.measures[of]];
+    const [table, layer] = [pageData.tables[name], net.layers[of]];
     const entry = (row) => {
-      const arrow = measure?.directed && `: ${named(row.source)} → ${named(row.target)}`;
-      const heading = measure && el("h4", {}, measure.name, arrow);
+      const arrow = layer?.directed && `: ${named(row.source)} → ${named(row.target)}`;
+      const heading = layer && el("h4", {}, layer.name, arrow);
       return el("div", { class: "tabled" }, heading, rowFacts(table, row));
     };
     const isPair = (row) => sameKey([row.source, row.target], key, false);
@@ -209,10 +209,10 @@ function drawDetail() {
 }
 
 function drawOverview() {
-  const { measure, edges } = view.get();
-  for (const key of findAll(".line-key")) key.hidden = key.dataset.measure !== measure;
+  const { layer, edges } = view.get();
+  for (const key of findAll(".line-key")) key.hidden = key.dataset.layer !== layer;
   const parts = [
-    el("h4", {}, `Strongest ${net.measures[measure].noun}s`),
+    el("h4", {}, `Strongest ${net.layers[layer].noun}s`),
     barList(edges.slice(0, 6).map(edgeRow)),
   ];
   find("#strongest").replaceChildren(...(edges.length ? parts : []));

@@ -24,13 +24,13 @@ const pairCode = (one, other) =>
 const listedAt = new Map(listed.map((at) => [pairs.first[at] * nodeCount + pairs.second[at], at]));
 const bySize = (values) => [...listed].sort((a, b) => Math.abs(values[b]) - Math.abs(values[a]));
 const strongestFirst = Object.fromEntries(
-  Object.keys(net.measures).map((name) => [name, bySize(pairs[name])]),
+  Object.keys(net.layers).map((name) => [name, bySize(pairs[name])]),
 );
 const keyAt = (at) => [net.names[pairs.first[at]], net.names[pairs.second[at]]];
 const touches = (at, node) => pairs.first[at] === node || pairs.second[at] === node;
 const otherEnd = (at, node) => pairs.first[at] + pairs.second[at] - node;
-const candidatesOf = (measure) =>
-  net.measures[measure].candidates.map((ends) => listedAt.get(pairCode(...ends)));
+const candidatesOf = (layer) =>
+  net.layers[layer].candidates.map((ends) => listedAt.get(pairCode(...ends)));
 
 // The node with that name or label, or else the first that has it as a part of either.
 function nodeCalled(text) {
@@ -45,33 +45,33 @@ function nodeCalled(text) {
 const pickedNodes = () => (selection.get() ?? []).map((name) => nodeOf.get(name));
 
 const AS_RUN = {
-  measure: Object.keys(net.measures)[0],
+  layer: Object.keys(net.layers)[0],
   level: net.run.level,
   correction: net.run.correction,
   minimum: net.run.minimum,
 };
 
-const isTested = (measure) => net.run.tested && measure === "partial";
+const isTested = (layer) => net.run.tested && layer === "partial";
 
-function passes({ measure, level, correction }) {
-  if (measure === "marginal") return () => true;
-  if (!net.run.tested) return (at) => pairs[measure][at] !== 0;
+function passes({ layer, level, correction }) {
+  if (layer === "marginal") return () => true;
+  if (!net.run.tested) return (at) => pairs[layer][at] !== 0;
   const adjusted = pairs[`adjusted_${correction}`];
   return (at) => adjusted[at] <= level;
 }
 
 // How many of all pairs pass before any minimum size.
-function passingInAll({ measure, level, correction }) {
-  if (!isTested(measure)) return net.measures[measure].count;
+function passingInAll({ layer, level, correction }) {
+  if (!isTested(layer)) return net.layers[layer].count;
   return net.run.found[correction][net.run.levels.indexOf(level)];
 }
 
 // `edges` are listed pairs, strongest first. `count` is of all pairs, or a lower bound on it.
 function makeView(settings) {
-  const values = pairs[settings.measure];
+  const values = pairs[settings.layer];
   const unchanged = ["level", "correction", "minimum"].every((n) => settings[n] === AS_RUN[n]);
-  const asRun = unchanged && settings.measure !== "marginal";
-  const passing = strongestFirst[settings.measure].filter(passes(settings));
+  const asRun = unchanged && settings.layer !== "marginal";
+  const passing = strongestFirst[settings.layer].filter(passes(settings));
   const edges = passing.filter((at) =>
     asRun && pairs.kept ? pairs.kept[at] : Math.abs(values[at]) >= settings.minimum,
   );
@@ -86,27 +86,27 @@ function makeView(settings) {
 }
 
 // The list holds the largest marginals and the largest edges of the run, whatever else it lacks.
-function coversLargest({ measure, level, correction, minimum }, count) {
+function coversLargest({ layer, level, correction, minimum }, count) {
   if (count >= net.mostDrawn) return false;
   const sameTest = level === AS_RUN.level && correction === AS_RUN.correction;
-  return measure === "marginal" || (sameTest && minimum >= AS_RUN.minimum);
+  return layer === "marginal" || (sameTest && minimum >= AS_RUN.minimum);
 }
 
 const view = signal();
-view.listen(({ measure }) => (directed = net.measures[measure].directed));
+view.listen(({ layer }) => (directed = net.layers[layer].directed));
 view.set(makeView(AS_RUN));
 
 function candidatesInView() {
-  const { measure, edges } = view.get();
-  return candidatesOf(measure).filter((at) => !edges.includes(at));
+  const { layer, edges } = view.get();
+  return candidatesOf(layer).filter((at) => !edges.includes(at));
 }
 
 // What chose the lines in view, for a file that leaves this page.
 function viewText() {
-  const { measure, level, correction, minimum, asRun } = view.get();
+  const { layer, level, correction, minimum, asRun } = view.get();
   const rate = () => net.errorRates[correction].replace("{level}", percentText(level));
   const parts = [
-    isTested(measure) ? `Edges: ${rate()}.` : net.measures[measure].remark,
+    isTested(layer) ? `Edges: ${rate()}.` : net.layers[layer].remark,
     minimum > 0 && `Minimum size ${minimum}.`,
     !asRun && "Not the analysis as run.",
   ];
@@ -114,8 +114,8 @@ function viewText() {
 }
 
 function changeView(changes) {
-  const { measure, level, correction, minimum } = view.get();
-  view.set(makeView({ measure, level, correction, minimum, ...changes }));
+  const { layer, level, correction, minimum } = view.get();
+  view.set(makeView({ layer, level, correction, minimum, ...changes }));
 }
 
 const statusWord = (code, kept) => {

@@ -35,7 +35,7 @@ function spotlight() {
 
 // One of Python's shapes, set between two nodes as `Strokes.outline` sets it.
 function outline(frame, one, other, grade) {
-  const { links, loops, head } = net.measures[view.get().measure];
+  const { links, loops, head } = net.layers[view.get().layer];
   const [x, y] = [frameX(frame, one), frameY(frame, one)];
   const [dx, dy] = [frameX(frame, other) - x, frameY(frame, other) - y];
   if (placement.curved && !directed) return { points: curve(frame, one, other), corners: [] };
@@ -63,9 +63,9 @@ function curve(frame, one, other) {
 }
 
 function paintEdges(pen, frame, lit) {
-  const { edges, values, measure } = view.get();
-  const { widths, opacities } = net.measures[measure];
-  const grades = pairs[`${measure}Grade`];
+  const { edges, values, layer } = view.get();
+  const { widths, opacities } = net.layers[layer];
+  const grades = pairs[`${layer}Grade`];
   const paint = (list, fade, thinnest) => {
     for (const at of list.slice(0, net.mostDrawn).reverse()) {
       const { points, corners } = outline(frame, pairs.first[at], pairs.second[at], grades[at]);
@@ -182,7 +182,7 @@ function stillFrame() {
 // The present view, beside its legend.
 function stillFigure() {
   const [frame, lit] = [stillFrame(), spotlight()];
-  const legend = svgFrom(net.measures[view.get().measure].legend);
+  const legend = svgFrom(net.layers[view.get().layer].legend);
   const [legendWidth, legendHeight] = ["width", "height"].map((name) => +legend.getAttribute(name));
   const width = Math.round(frame.width + 24 + legendWidth);
   const height = Math.round(Math.max(frame.height, legendHeight));

@@ -14,17 +14,17 @@ from ggm.core.wording import count, name_list
 from ggm.present.charts.legend import footnoted, legend
 from ggm.present.charts.network import network_drawing
 from ggm.present.report import methods
-from ggm.present.report.explorer import Measure, several_data
+from ggm.present.report.explorer import Layer, several_data
 from ggm.present.report.page import (
     MOST_ROWS,
     Block,
-    Choice,
     Facts,
     Figure,
     Listing,
     Options,
     Page,
     Section,
+    Tabs,
 )
 from ggm.present.report.pages import guide
 from ggm.present.report.references import cited
@@ -49,7 +49,7 @@ _GUIDE = (
 def figure(comparison: ComparisonResult, options: Options) -> Drawing:
     """The two groups that differ most clearly."""
     scene, test = _scene(comparison, options), _pairings(comparison)[0]
-    return _networks(scene, _views(comparison, scene, [test]))
+    return _networks(scene, _layers(comparison, scene, [test]))
 
 
 def page(comparison: ComparisonResult, options: Options) -> Page:
@@ -60,7 +60,7 @@ def page(comparison: ComparisonResult, options: Options) -> Page:
         for test in drawn
     }
     cut = f" (the {len(drawn)} clearest of {len(pairings)} pairings)" * (drawn != pairings)
-    blocks = next(iter(panels.values())) if len(drawn) == 1 else [Choice(f"Groups{cut}", panels)]
+    blocks = next(iter(panels.values())) if len(drawn) == 1 else [Tabs(f"Groups{cut}", panels)]
     sections = [
         Section("edges", "Differences, pair by pair", [_edge_table(comparison)], "Edges"),
         Section("networks", "Side by side", blocks),
@@ -72,11 +72,11 @@ def page(comparison: ComparisonResult, options: Options) -> Page:
         across = comparison.omnibus_edges.sort_values("p_value", kind="stable")
         table = Listing("omnibus", across, ("source", "target"))
         sections.append(Section("omnibus", "Each pair across all groups", [table], "All groups"))
-    views = {f"view{at}": view for at, view in enumerate(_views(comparison, scene, drawn))}
+    layers = {f"layer{at}": layer for at, layer in enumerate(_layers(comparison, scene, drawn))}
     return Page(
         kind=f"Networks compared by {comparison.by}",
         lede=list(_lede(comparison)),
-        explorer=several_data(scene, views, {"differences": ""}),
+        explorer=several_data(scene, layers, {"differences": ""}),
         labels=comparison.networks[comparison.groups[0]].network.labels,
         sections=sections,
         methods=list(_methods(comparison)),
@@ -134,10 +134,10 @@ def _enlargement(size: int) -> float:
     return float(np.interp(size, [6, 20], [1.0, 1.4]))
 
 
-def _views(comparison: ComparisonResult, scene: Scene, tests: list[Any]) -> list[Measure]:
+def _layers(comparison: ComparisonResult, scene: Scene, tests: list[Any]) -> list[Layer]:
     """The difference in each of `tests`, then the network of each group in them, on one scale."""
     pairs, diagram = len(comparison.edges) // len(comparison.tests), scene.diagram
-    views = []
+    layers = []
     for test in tests:
         rows = comparison.edges.iloc[test.Index * pairs : (test.Index + 1) * pairs]
         difference, differs = rows["difference"].to_numpy(), rows["differs"].to_numpy()
@@ -145,38 +145,38 @@ def _views(comparison: ComparisonResult, scene: Scene, tests: list[Any]) -> list
         lines = lines.with_candidates(difference * ~differs, min(len(diagram) // 2, _MOST_DOUBTFUL))
         name = f"{test.first_group} minus {test.second_group}"
         title, found = f"Difference, {name}", int(differs.sum())
-        views.append((name, title, "difference", scope_of(comparison), found, lines))
+        layers.append((name, title, "difference", scope_of(comparison), found, lines))
     for name in dict.fromkeys(name for t in tests for name in (t.first_group, t.second_group)):
         network = comparison.networks[name].network
         name = f"{comparison.by} = {name}"
         title = f"{name} ({count(network.n_samples, 'row')})"
         lines = diagram.with_weights(network.weights, MOST_DRAWN)
-        views.append((name, title, "edge", threshold(network.settings), network.n_edges, lines))
-    sizes = [view[-1].weight for view in views]
+        layers.append((name, title, "edge", threshold(network.settings), network.n_edges, lines))
+    sizes = [layer[-1].weight for layer in layers]
     strokes = scene.strokes(np.concatenate(sizes))
-    return [Measure(*view, strokes) for view in views]
+    return [Layer(*layer, strokes) for layer in layers]
 
 
-def _networks(scene: Scene, views: list[Measure]) -> Drawing:
-    """Both networks and their difference, which is the first of `views`."""
-    scale, strokes = _enlargement(len(scene.diagram)) ** 1.5, views[0].strokes
+def _networks(scene: Scene, layers: list[Layer]) -> Drawing:
+    """Both networks and their difference, which is the first of `layers`."""
+    scale, strokes = _enlargement(len(scene.diagram)) ** 1.5, layers[0].strokes
     difference, first, second = (
         stacked(
             [
-                _title(f"{view.title}: {count(view.count, view.noun)}").scaled(scale),
-                network_drawing(scene, view.lines, strokes, linked=True),
+                _title(f"{layer.title}: {count(layer.count, layer.noun)}").scaled(scale),
+                network_drawing(scene, layer.lines, strokes, linked=True),
             ],
             gap=0,
         )
-        for view in views
+        for layer in layers
     )
     # The legend is enlarged, but its samples must stay as wide as the edges they stand for.
     samples = replace(strokes, widths=tuple(width / scale for width in strokes.widths))
     key = legend(
-        replace(scene, diagram=views[0].lines), samples, "Partial correlation, or difference"
+        replace(scene, diagram=layers[0].lines), samples, "Partial correlation, or difference"
     )
-    text = views[1].remark
-    if any(view.count > MOST_DRAWN for view in views):
+    text = layers[1].remark
+    if any(layer.count > MOST_DRAWN for layer in layers):
         text += f" The strongest {MOST_DRAWN:,} of each are drawn."
     key = footnoted(key, text).scaled(scale)
     key.width = max(key.width, second.width - 60)
@@ -210,9 +210,9 @@ def _panel(comparison: ComparisonResult, scene: Scene, test: Any) -> list[Block]
         "three."
     )
     name = "networks" if len(comparison.tests) == 1 else f"networks-{test.Index + 1}"
-    views = _views(comparison, scene, [test])
+    layers = _layers(comparison, scene, [test])
     narrow = footnoted(Drawing(340, 0, _TOO_WIDE), _TOO_WIDE)
-    return [Facts(facts), Figure(name, _networks(scene, views), caption, narrow=narrow)]
+    return [Facts(facts), Figure(name, _networks(scene, layers), caption, narrow=narrow)]
 
 
 def _edge_table(comparison: ComparisonResult) -> Listing:

@@ -14,7 +14,6 @@ from ggm.present.charts.paths import penalty_chart
 from ggm.present.report.methods import cca_sentences, data_sentences
 from ggm.present.report.page import (
     Block,
-    Choice,
     Figure,
     Listing,
     Options,
@@ -22,7 +21,8 @@ from ggm.present.report.page import (
     Paragraph,
     Row,
     Section,
-    fitted,
+    Tabs,
+    responsive,
 )
 from ggm.present.report.pages import guide
 from ggm.present.scene.drawing import Drawing
@@ -93,11 +93,11 @@ def findings(cca: CCAResult) -> Iterator[str]:
         )
 
 
-def component_choice(cca: CCAResult, name: str, options: Options) -> Choice:
+def component_choice(cca: CCAResult, name: str, options: Options) -> Tabs:
     """The bridge, the loadings and the variates of each leading component."""
     components = range(min(len(cca.correlations), _MOST_COMPONENTS))
     panels = {f"{at + 1}": _component(cca, at, f"{name}-{at + 1}", options) for at in components}
-    return Choice(f"Component{_first_of(cca, _MOST_COMPONENTS)}", panels)
+    return Tabs(f"Component{_first_of(cca, _MOST_COMPONENTS)}", panels)
 
 
 def _first_of(cca: CCAResult, most: int) -> str:
@@ -116,13 +116,15 @@ def _component(cca: CCAResult, at: int, name: str, options: Options) -> list[Blo
     if max(len(cca.x), len(cca.y)) > MOST_SHOWN:
         caption += f" A wide block shows its {MOST_SHOWN} largest loadings."
     bars = "Bars are loadings. Dots are cross-loadings, on the other block's variate."
-    details = [fitted(f"{name}-loadings", partial(loadings_chart, cca, at, options.fills), bars)]
+    details = [
+        responsive(f"{name}-loadings", partial(loadings_chart, cca, at, options.fills), bars)
+    ]
     if cca.x_scores is not None and cca.y_scores is not None:
         x, y = (part.iloc[:, at].to_numpy() for part in (cca.x_scores, cca.y_scores))
         titles = f"Variate X{at + 1}", f"Variate Y{at + 1}"
         drawing = density_chart(x, y, titles, options.show_rows)
         details.append(Figure(f"{name}-variates", drawing, density_caption(options.show_rows)))
-    bridge = fitted(name, partial(bridge_chart, cca, at, options.fills), caption)
+    bridge = responsive(name, partial(bridge_chart, cca, at, options.fills), caption)
     selected = [_selected(cca, at)] if cca.settings.method == "sparse" else []
     return [*selected, bridge, Row(details)]
 
@@ -149,7 +151,7 @@ def _components(cca: CCAResult) -> Iterator[Block]:
         yield Figure("penalty-path", drawing, "The dot is the penalty used.", "Penalty path")
 
 
-def _coefficients(cca: CCAResult) -> Choice:
+def _coefficients(cca: CCAResult) -> Tabs:
     titles = {
         "loadings": "Loadings",
         "cross_loadings": "Cross-loadings",
@@ -166,4 +168,4 @@ def _coefficients(cca: CCAResult) -> Choice:
         panels[title] = [
             Listing(name, table, ("variable",), columns=formats, scope=scope * bool(cut))
         ]
-    return Choice(f"Components{cut}", panels)
+    return Tabs(f"Components{cut}", panels)
