@@ -17,7 +17,8 @@ from ggm.core.arrays import to_pairs
 # Rows, parts, and the typical count of a part; None for exact shares.
 SHAPES = [
     *((50, 100, None), (200, 60, None), (2000, 60, None)),
-    *((50, 100, 1000), (2000, 60, 1000), (200, 60, 10), (2000, 60, 10)),
+    *((50, 100, 1000), (2000, 60, 1000), (200, 60, 100)),
+    *((200, 60, 10), (500, 60, 10), (2000, 60, 10)),
 ]
 
 

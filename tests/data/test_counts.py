@@ -117,6 +117,20 @@ def test_counting_noise_does_not_link_the_neighbours_of_a_part():
     assert np.sum(steps > 1) <= 4
 
 
+def test_small_counts_do_not_link_the_spokes_of_hubs_with_few_rows():
+    rng, parts, is_true = np.random.default_rng(0), np.arange(60), []
+    hub = parts // 6 * 6
+    for _ in range(8):
+        logs = rng.normal(size=(300, 60))
+        logs = np.where(hub == parts, logs, 0.75 * logs + 0.66 * logs[:, hub])
+        counts = counted(pd.DataFrame(np.exp(logs + rng.normal(0, 1.5, 60))).add_prefix("t"), 10)
+        edges = ggm.fit_network(counts, transform="clr", method="shrinkage").graph.edges
+        ends = (sorted(int(name[1:]) for name in edge) for edge in edges)
+        is_true += [hub[second] == first for first, second in ends]
+    assert len(is_true) > 70
+    assert np.mean(is_true) > 0.9
+
+
 def test_a_drift_along_the_samples_leaves_no_edge():
     drift = np.outer(np.linspace(0, 1, 400), np.random.default_rng(0).normal(0, 3, 30))
     network = ggm.fit_network(shares_of(amounts(400, 30) * np.exp(drift)), transform="clr")
@@ -174,7 +188,7 @@ def test_gut_counts_have_edges_and_none_once_shuffled(shared):
     counts = pd.read_csv(shared / "studies" / "amgut.csv")
     shuffled = np.random.default_rng(0).permuted(counts, axis=0)
     real, null = (ggm.fit_network(counts), ggm.fit_network(shuffled, transform="clr"))
-    assert len(real.edges) >= 70
+    assert len(real.edges) >= 55
     assert len(null.edges) <= 3
 
 

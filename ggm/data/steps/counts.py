@@ -27,7 +27,7 @@ from ggm.data.steps.log_ratios import (
     centred,
     have_unequal_totals,
     ignore_the_total,
-    logs_of_parts,
+    log_ratios,
 )
 
 _ROWS_SEEN = 200
@@ -161,23 +161,20 @@ def _logs(kind: str, numbers: _Numbers) -> tuple[Floats, Note]:
 
 
 def _log_ratios(numbers: _Numbers, sheet: Sheet, choice: Choice) -> tuple[Floats, Floats, Note]:
-    """With the variance that counting adds to each."""
+    """With the variance of each that is error of measurement."""
     names, values = numbers.names, numbers.values
     if len(names) < FEWEST_PARTS:
         raise InputError(
             f"Log-ratios of {len(names)} parts cannot show which are linked: it takes at least "
             f"{FEWEST_PARTS}. Give more parts, or the amounts themselves with `--transform log`."
         )
-    slopes: Floats
-    noise: Floats
+    covariates = _covariates(sheet, choice)
     if are_centred(values):
-        logs, slopes, noise, code = values, np.ones(len(names)), np.zeros(len(names)), "centred"
-    else:
-        _require_amounts("clr", names, values)
-        logs, slopes, noise = logs_of_parts(np.where(_totals(values) > 0, values, np.nan))
-        code = choice.settings.transform or "counts"
-    ratios = centred(logs, slopes, _covariates(sheet, choice))
-    return ratios, noise, Note(f"transform/{code}", names)
+        ratios = centred(values, np.ones(len(names)), covariates)
+        return ratios, np.zeros(len(names)), Note("transform/centred", names)
+    _require_amounts("clr", names, values)
+    ratios, noise = log_ratios(np.where(_totals(values) > 0, values, np.nan), covariates)
+    return ratios, noise, Note(f"transform/{choice.settings.transform or 'counts'}", names)
 
 
 def _totals(values: Floats) -> Floats:

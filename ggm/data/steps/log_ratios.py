@@ -9,6 +9,7 @@ precision matrix Ω.
 """
 
 import numpy as np
+from scipy import special
 
 from ggm.core.arrays import Flags, Floats
 
@@ -54,7 +55,23 @@ def ignore_the_total(counts: Floats) -> Flags:
     return np.asarray(is_steady & (np.nanmedian(counts, axis=0) > 2))
 
 
-def logs_of_parts(parts: Floats) -> tuple[Floats, Floats, Floats]:
+def log_ratios(parts: Floats, covariates: Floats) -> tuple[Floats, Floats]:
+    """The log-ratios of (rows, parts), and the variance of each that is error of measurement."""
+    logs, slopes, counting = _logs_of_parts(parts)
+    ratios = centred(logs, slopes, covariates)
+    zeros = np.nanmean(np.where(np.isnan(parts), np.nan, parts == 0), axis=0)
+    return ratios, np.maximum(counting, _hidden_share(zeros) * np.nanvar(ratios, axis=0))
+
+
+def _hidden_share(zeros: Floats) -> Floats:
+    """The share of a normal variance that lies within its lowest `zeros` of values."""
+    share = np.clip(zeros, 1e-9, 1 - 1e-9)
+    cut = special.ndtri(share)
+    density = np.exp(-(cut**2) / 2) / np.sqrt(2 * np.pi)
+    return np.where(zeros > 0, share - cut * density - density**2 / share, 0.0)
+
+
+def _logs_of_parts(parts: Floats) -> tuple[Floats, Floats, Floats]:
     """The logs of (rows, parts), how far each follows the log of the row's total, and the variance
     that counting adds to each.
 

@@ -23,7 +23,9 @@ from ggm.estimate.steps import Rows, Step, normal_scores, uniform_scores
 
 _MOST_ROWS_LOST = 0.05
 _FEWEST_ROWS = 4
-_ROWS_FOR_COUNTING = 10
+# With fewer rows, or a smaller share of noise in standard errors, allowing for it only costs power.
+_FEWEST_ROWS_FOR_NOISE, _NOTICEABLE_NOISE = 70, 0.5
+COUNTING = Phrase("of/counting")
 
 Treatment = Callable[[Table, Floats], Correlation]
 
@@ -152,12 +154,9 @@ def estimate_correlation(
         rows = step(rows)
     joint, values = _side_by_side(table, rows, is_coded)
     correlation = kind.treatments[missing](joint, values)
-    counting = np.array([table.log_ratios.get(name, 0.0) for name in joint.variables])
-    # With fewer rows, the bias of that noise cannot be estimated.
-    is_ample = table.n_rows >= _ROWS_FOR_COUNTING * len(counting)
-    is_counted = counting.any() and is_ample and settings.correlation == "pearson"
+    is_counted = kind.of_rows and not kind.steps and _counting_shows(correlation)
     departures = (
-        Phrase("of/counting") if is_counted else None,
+        COUNTING if is_counted else None,
         kind.departure,
         *correlation.departures,
         Phrase("of/weights") if table.weights else None,
@@ -167,18 +166,25 @@ def estimate_correlation(
         scale = np.array([np.nanstd(column, ddof=1) for column in joint.rows("Units").T])
     # Subjects' means take away none of the noise, so it is a larger share of what is left.
     left = correlation.scale**2 if table.subject else 1.0
-    noise = kind.noise(joint) / left if kind.noise else None
     correlation = replace(
         correlation,
         lost_df=rows.lost_df,
         gain=rows.gain,
         unweighted=None if unweighted is None else (unweighted, correlation.scale),
-        noise=counting / correlation.scale**2 if is_counted else noise,
+        noise=kind.noise(joint) / left if kind.noise else None,
         notes=rows.notes + correlation.notes,
         scale=scale,
         departures=tuple(filter(None, departures)),
     )
     return partial_out(correlation, range(len(table.variables), len(joint.variables)))
+
+
+def _counting_shows(correlation: Correlation) -> bool:
+    table = correlation.table
+    if not table.log_ratios or table.n_rows < _FEWEST_ROWS_FOR_NOISE:
+        return False
+    shares = [table.log_ratios.get(name, 0.0) for name in table.variables] / correlation.scale**2
+    return bool(shares.mean() * np.sqrt(table.n_rows) > _NOTICEABLE_NOISE)
 
 
 def _side_by_side(table: Table, rows: Rows, is_coded: Flags | None) -> tuple[Table, Floats]:

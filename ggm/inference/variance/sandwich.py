@@ -8,9 +8,11 @@ from scipy import special
 
 from ggm.core.arrays import Flags, Floats, to_pairs
 from ggm.core.network import EdgeTests
+from ggm.estimate.correlation import COUNTING
 from ggm.inference.controls.base import Controls
 from ggm.inference.dependence import Dependence
 from ggm.inference.variance.blank_bias import squared_bias
+from ggm.inference.variance.counting_bias import counting_allowance
 from ggm.inference.variance.item_bias import allowance
 from ggm.inference.variance.moments import influence_moments
 from ggm.inference.variance.normal import PairDegrees, Sampling, Variance, pair_blocks, two_sided_t
@@ -105,6 +107,8 @@ class Sandwich(Variance):
         bias = squared_bias(correlation) if self.biased else None
         if correlation.noise is not None:
             bias = allowance(correlation) + (0 if bias is None else bias)
+        if COUNTING in correlation.departures:
+            bias = counting_allowance(controls) + (0 if bias is None else bias)
         most_df, done = np.inf if clusters is None else clusters.max(), 0
         # A subject's total already shows what removing its mean has cost.
         subject = correlation.table.subject if clusters is not None else None
