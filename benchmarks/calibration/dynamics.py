@@ -51,6 +51,10 @@ class Study:
     unequal: bool = False
     skewed_shocks: bool = False
     uneven: bool = False
+    # A subject departs from the average alike in all the effects of one variable.
+    alike: bool = False
+    # The size of the stable differences between subjects.
+    levels: float = 1.0
 
     def __str__(self):
         usual = vars(Study(self.subjects, self.occasions))
@@ -79,7 +83,7 @@ class Study:
         steps = _BURN_IN + beat + (3 * (beat // self.beeps) if self.beeps else 0)
         # With `uneven`, they differ in the effects of one variable, and in no other.
         spread = self.spread * (np.arange(size)[:, None] == 1) if self.uneven else self.spread
-        own = effects + spread * rng.standard_normal((n, size, size))
+        own = effects + spread * rng.standard_normal((n, size, 1 if self.alike else size))
         shape = (steps[-1] + 1, n, 1, size)
         shocks = (
             rng.exponential(size=shape) - 1 if self.skewed_shocks else rng.standard_normal(shape)
@@ -91,7 +95,7 @@ class Study:
         if self.unequal:
             values *= rng.lognormal(0, 0.35, (n, 1, 1))
             values[beat >= rng.uniform(0.25, 1.5, (n, 1)) * self.occasions] = np.nan
-        values = values + rng.standard_normal((n, 1, size)) @ _root(between)
+        values = values + self.levels * rng.standard_normal((n, 1, size)) @ _root(between)
         values = MARGINS[self.margin](
             (values - np.nanmean(values, (0, 1))) / np.nanstd(values, (0, 1))
         )
@@ -122,6 +126,7 @@ MARGINS = {
     "skewed": np.exp,
     "Likert": _cut(-1.3, -0.45, 0.45, 1.3),
     "skewed Likert": _cut(0.0, 0.6, 1.1, 1.6),
+    "yes/no": _cut(0.5),
     "wild cells": lambda z: np.where(np.sin(1e6 * z) > 0.99995, z + 15, z),
     "floor": lambda z: np.rint(25 * np.clip(z + 0.4, 0, 4)),
 }

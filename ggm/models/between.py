@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from ggm.core.arrays import Floats, Integers, to_pairs
+from ggm.core.arrays import Flags, Floats, Integers, to_pairs
 from ggm.core.errors import InputError
 from ggm.core.notes import Note
 from ggm.core.settings import Settings
 from ggm.core.wording import Phrase
+from ggm.data.means import cluster_totals
 from ggm.data.table import Table
 from ggm.estimate.adjustment import Adjustment, subject_means
 from ggm.estimate.correlation.base import (
@@ -111,9 +112,7 @@ def _means(table: Table) -> tuple[Table, Floats]:
     )
     late = np.isin(place * stretches[subjects] // sizes[subjects] % 4, (1, 2))[:, None]
     means = subject_means(values, subjects)
-    halves = [subject_means(np.where(side, values, np.nan), subjects) for side in (~late, late)]
-    share = np.bincount(subjects, late[:, 0])[:, None] / sizes[:, None]
-    errors = np.nan_to_num(halves[0] - halves[1]) * np.sqrt(share * (1 - share))
+    errors = _errors(values, subjects, late)
     fixed = np.nanmax(np.abs(values - means[subjects]), axis=0) <= 1e-9
     spread = np.nanmax(means, axis=0) - np.nanmin(means, axis=0)
     unusable = [
@@ -139,6 +138,16 @@ def _means(table: Table) -> tuple[Table, Floats]:
         **keys,
     ).without(unusable)
     return one_each, (errors * ~fixed)[:, table.positions(one_each.variables)]
+
+
+def _errors(values: Floats, subjects: Integers, late: Flags) -> Floats:
+    """A half with no value shows no error, so the other subjects' errors are enlarged for it."""
+    halves = [np.where(side, values, np.nan) for side in (~late, late)]
+    first, second = (cluster_totals(1.0 * ~np.isnan(half), subjects) for half in halves)
+    gaps = np.nan_to_num(np.subtract(*(subject_means(half, subjects) for half in halves)))
+    noise = (first + second > 0) / np.maximum(first + second, 1)
+    shown = np.sum(noise * (first * second > 0), axis=0)
+    return gaps * noise * np.sqrt(first * second * noise.sum(axis=0) / np.maximum(shown, 1e-300))
 
 
 def _bias(means: Table, errors: Floats) -> float:

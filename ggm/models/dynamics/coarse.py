@@ -49,6 +49,17 @@ def latent_gains(scores: Floats, total: Floats, within: Floats) -> Floats:
     return gains
 
 
+def bearable(gains: Floats, covariance: Floats, df: int) -> tuple[Floats, float]:
+    """`gains` that take out only so much of the rounding error as leaves every direction more
+    variance than chance could give it, and that share. What stays is then too small to be seen."""
+    scale = np.tile(np.sqrt(gains.diagonal(len(gains) // 2)), 2)
+    plain = np.outer(scale, scale)
+    change = np.linalg.pinv(covariance) @ (covariance * (gains / plain - 1))
+    room = 1 - np.sqrt(len(covariance) / df)
+    share = float(room / max(-np.linalg.eigvals(change).real.min(), room))
+    return plain + share * (gains - plain), share
+
+
 def _has_ties(counts: Integers) -> bool:
     return bool(counts @ (counts - 1.0) > _TIES * float(counts.sum()) ** 2)
 

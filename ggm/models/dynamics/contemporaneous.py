@@ -9,7 +9,7 @@ from ggm.core.wording import Phrase
 from ggm.data.table import Table
 from ggm.estimate.correlation.base import Correlation, Influence, Products, standardise
 from ggm.models.dynamics.pairs import Lagged
-from ggm.models.dynamics.slopes import Slopes, residual_sums
+from ggm.models.dynamics.slopes import Slopes, Variation, residual_sums
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,17 +24,18 @@ class _BySubject(Influence):
 
 
 def residual_correlation(
-    table: Table, lagged: Lagged, slopes: Slopes, ratio: float, departures: tuple[Phrase, ...]
+    table: Table,
+    lagged: Lagged,
+    slopes: Slopes,
+    variation: Variation | None,
+    departures: tuple[Phrase, ...],
 ) -> Correlation:
-    """`table` has the later row of each pair, and `ratio` is how much subjects' slopes differ."""
+    """`table` has the later row of each pair. What subjects' own slopes would explain is left
+    out."""
     size, df, n_pairs = lagged.size, lagged.df.sum(), len(lagged.rows)
     mixed, squares = residual_sums(lagged.sums, slopes.estimate)
-    covariance = squares.sum(axis=0) / df
-    # What a subject's own slopes would have explained is noise in these residuals.
-    unexplained = ratio * np.einsum("nii->n", lagged.sums[:, :size, :size])
-    room = np.linalg.eigvalsh(_standardised(covariance, covariance))[0] / 2
-    unexplained *= room / max(unexplained.sum() / df, room)
-    squares -= unexplained[:, None, None] * np.diag(covariance.diagonal())
+    if variation:
+        squares -= variation.excess
     covariance = squares.sum(axis=0) / df
     earlier, later = lagged.scaled()
     residuals, spread = later - earlier @ slopes.estimate, np.sqrt(covariance.diagonal())
@@ -45,6 +46,12 @@ def residual_correlation(
         errors = squares - lagged.df[:, None, None] * covariance - moved - moved.mT
         means = covariance + errors * (n_pairs / df / lagged.sizes)[:, None, None]
         influence = _BySubject(_standardised(means, covariance), lagged.subjects)
+    # Controlling for a noisy variable costs more than one row.
+    noisy = (
+        0
+        if slopes.influence is not None
+        else min(2 * size * (lagged.inflation**2 - 1), df / 2 - size)
+    )
     scores = standardise(residuals, table.variables)[0]
     return Correlation(
         matrix=_standardised(covariance, covariance),
@@ -54,7 +61,7 @@ def residual_correlation(
         scores=scores,
         influence=influence if departures or slopes.influence is not None else Products(scores),
         departures=departures,
-        lost_df=int(n_pairs - df) - lagged.within + size + lagged.lost_df,
+        lost_df=int(n_pairs - df) - lagged.within + size + lagged.lost_df + round(noisy),
     )
 
 

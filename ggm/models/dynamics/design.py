@@ -15,8 +15,8 @@ from ggm.estimate.correlation.singular import invert
 from ggm.estimate.indicators import with_indicators
 from ggm.estimate.steps import NO_VARIANCE, Rows
 from ggm.inference.trend import trend_degree
-from ggm.models.dynamics.coarse import latent_gains
-from ggm.models.dynamics.pairs import Lagged, centred, later_rows, occasions, subjects_of
+from ggm.models.dynamics.coarse import bearable, latent_gains
+from ggm.models.dynamics.pairs import Lagged, centred, later_rows, occasions, products, subjects_of
 
 # The constants were set by the calibration study "dynamics". With fewer subjects than this, the
 # tests are about these subjects.
@@ -25,7 +25,6 @@ FEWEST_SUBJECTS = 10
 _FEWEST_PAIRS_EACH = 2.5
 _PAIRS_PER_VARIABLE, _SPARE_PAIRS = 3, 10
 _LEAST_OVERLAP = 0.5
-_LEAST_EIGENVALUE = 0.02
 _MOST_WAVES = 11
 
 
@@ -35,14 +34,14 @@ class Design:
 
     Unless effects are `within` subjects, the model is the cross-lagged panel. `over_subjects` makes
     subjects the units of the tests. `trend` and `cycle` are the degrees of polynomials in the time
-    and in the hour of the day. With `latent`, answers stand for normal variables.
+    and in the hour of the day. `latent` is how far answers are taken for normal variables, up to 1.
     """
 
     within: bool
     over_subjects: bool
     trend: int = 0
     cycle: int = 0
-    latent: bool = False
+    latent: float = 0.0
 
     def smooth(self, table: Table) -> Floats:
         """The polynomials, for each row."""
@@ -81,7 +80,7 @@ def choose_design(table: Table, *, latent: bool, may_separate: bool = True) -> D
     trend = waves - 1 if not within and waves <= _MOST_WAVES else trend_degree(scores, time.values)
     cycle = 0 if time.hours is None else trend_degree(scores, time.hours)
     over_subjects = np.count_nonzero(sizes > within) >= FEWEST_SUBJECTS
-    return Design(within, bool(over_subjects), trend, cycle, latent)
+    return Design(within, bool(over_subjects), trend, cycle, float(latent))
 
 
 def lag(table: Table, design: Design) -> tuple[Lagged, Integers, Design]:
@@ -96,15 +95,13 @@ def lag(table: Table, design: Design) -> tuple[Lagged, Integers, Design]:
     values = node_values(table)
     both = np.hstack([values[later - 1], values[later]])
     rows, df = centred(both, groups), len(later) - groups.max() - 1
-    gains = 1 / _overlap(both, table.nodes)
+    gains, overlap = _gains_for_blanks(both, groups, table.nodes)
     covariance = _checked(rows.T @ rows / df, table.nodes) * gains
     if design.latent:
         pooled = centred(both, 0 * groups)
-        to_latent = latent_gains(values, pooled.T @ pooled / len(later) * gains, covariance)
-        if _is_sound(covariance * to_latent):
-            gains = gains * to_latent
-        else:
-            design = replace(design, latent=False)
+        to_latent = latent_gains(values, pooled.T @ pooled / overlap, covariance)
+        to_latent, share = bearable(to_latent, covariance, df)
+        gains, design = gains * to_latent, replace(design, latent=share)
     del both
     # A covariate may act on the level or on the change, so it counts at both occasions.
     controls = [design.smooth(table)[later], covariates[later - 1], covariates[later]]
@@ -138,13 +135,23 @@ def _require_pairs(n_pairs: int, df: int, table: Table) -> None:
         )
 
 
-def _overlap(both: Floats, nodes: tuple[str, ...]) -> Floats:
-    """For each two columns, the share of pairs that have both."""
+def _gains_for_blanks(
+    both: Floats, groups: Integers, nodes: tuple[str, ...]
+) -> tuple[Floats, Floats]:
+    """For each two columns, what makes up for blanks in their products within groups, and how many
+    pairs have both. Means that come from different rows cost more than one row."""
     present = ~np.isnan(both)
     if present.all():
-        return np.ones((both.shape[1],) * 2)
-    flags = present.astype(np.float32)
-    overlap = (flags.T @ flags).astype(float) / len(both)
+        ones = np.ones((both.shape[1],) * 2)
+        return ones, ones * len(both)
+    counts = products(present.astype(float), np.bincount(groups))
+    shares = counts / np.maximum(np.einsum("nii->ni", counts), 1)[:, None]
+    worth = np.sum(counts - shares - shares.mT + shares * shares.mT, axis=0)
+    _require_overlap(counts.sum(axis=0) / len(both), nodes)
+    return (len(both) - len(counts)) / np.maximum(worth, 1), counts.sum(axis=0)
+
+
+def _require_overlap(overlap: Floats, nodes: tuple[str, ...]) -> None:
     lacking, kept = list[str](), np.ones(len(overlap), bool)
     while kept.any() and overlap[np.ix_(kept, kept)].min() < _LEAST_OVERLAP:
         worst = int(np.where(kept, overlap.diagonal(), np.inf).argmin()) % len(nodes)
@@ -155,7 +162,6 @@ def _overlap(both: Floats, nodes: tuple[str, ...]) -> Floats:
             f"Too many occasions have a blank in {name_list(lacking)} to estimate lagged effects. "
             f"Leave such columns out with {option('exclude', lacking)}."
         )
-    return overlap
 
 
 def _checked(covariance: Floats, nodes: tuple[str, ...]) -> Floats:
@@ -166,13 +172,6 @@ def _checked(covariance: Floats, nodes: tuple[str, ...]) -> Floats:
             f"Leave such columns out with {option('exclude', fixed)}."
         )
     return covariance
-
-
-def _is_sound(covariance: Floats) -> bool:
-    if covariance.diagonal().min() <= 0:
-        return False
-    spread = np.sqrt(covariance.diagonal())
-    return bool(np.linalg.eigvalsh(covariance / np.outer(spread, spread))[0] > _LEAST_EIGENVALUE)
 
 
 def _require_regular(lagged: Lagged, nodes: tuple[str, ...]) -> None:

@@ -29,6 +29,7 @@ from ggm.models.dynamics.design import (
     node_values,
     scored,
 )
+from ggm.models.dynamics.differences import Differences, compare_subjects
 from ggm.models.dynamics.pairs import Lagged, centred, later_rows, subjects_of
 from ggm.models.dynamics.temporal import TemporalNetwork, assess_slopes
 from ggm.models.gaussian import gaussian_network
@@ -38,6 +39,7 @@ from ggm.models.rows import SHORTEST_RUN, Plain
 TEMPORAL, CONTEMPORANEOUS = "temporal", "contemporaneous"
 # Series of more pairs than this are no panel, whatever stops their fit.
 _LONGEST_PANEL = 10
+_NEARLY_ALL = 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,15 +75,17 @@ class DynamicsModel(Model):
         return model._fit(table, scores, design)
 
     def _fit(self, table: Table, scores: Table, design: Design) -> Fit:
-        settings, ratio, differences = self.settings, 0.0, None
+        settings, differences, variation = self.settings, None, None
         with stage("Estimating lagged effects"):
             lagged, later, design = lag(scores, design)
             if design.over_subjects:
                 estimate = effects.solve(lagged)
-                differences = effects.differences(lagged, estimate) if design.within else None
-                if differences and (ratio := differences.ratio):
-                    estimate = effects.solve(lagged, ratio)
-                slopes = effects.over_subjects(lagged, estimate, ratio)
+                differences, variation = compare_subjects(lagged, estimate)
+                try:
+                    estimate = effects.solve(lagged, variation) if variation else estimate
+                except ConvergenceError:  # barely settled, so the bias is small beside the errors
+                    variation = None
+                slopes = effects.over_subjects(lagged, estimate, variation)
             else:
                 slopes = effects.over_occasions(lagged, effects.correct_twice(lagged))
         temporal = _temporal(table, lagged, slopes, differences, design, settings)
@@ -94,7 +98,7 @@ class DynamicsModel(Model):
             )
             units = Phrase("of/subjects", subjects=len(lagged.sizes))
             plan = Plan().by_sandwich(units, dependence=Dependence(cluster=self.subject))
-        correlation = residual_correlation(used, lagged, slopes, ratio, departures)
+        correlation = residual_correlation(used, lagged, slopes, variation, departures)
         plain = Plain(used, correlation, Adjustment(), settings)
         contemporaneous, plan = gaussian_network(plain, plan)
         contemporaneous = replace(contemporaneous, steps=(Phrase("done/contemporaneous"),))
@@ -111,7 +115,7 @@ def _temporal(
     table: Table,
     lagged: Lagged,
     slopes: effects.Slopes,
-    differences: effects.Differences | None,
+    differences: Differences | None,
     design: Design,
     settings: Settings,
 ) -> TemporalNetwork:
@@ -140,7 +144,7 @@ def _temporal(
         steps=tuple(Phrase(code, **facts) for code, facts in done.items() if facts),
         groups=table.groups,
         labels=table.labels,
-        notes=tuple(_notes(design, len(lagged.sizes), settings)),
+        notes=tuple(_notes(design, len(lagged.sizes))),
         within=design.within,
         n_subjects=len(lagged.sizes),
         r_squared=np.clip(1 - left / total.diagonal()[lagged.size :], 0.0, 1.0),
@@ -148,13 +152,13 @@ def _temporal(
     )
 
 
-def _notes(design: Design, n_subjects: int, settings: Settings) -> Iterator[Note]:
+def _notes(design: Design, n_subjects: int) -> Iterator[Note]:
     if not design.within:
         yield Note("panel", serious=True)
     if not design.over_subjects and n_subjects > 1:
         yield Note("few_subjects", subjects=n_subjects, least=FEWEST_SUBJECTS)
-    if settings.correlation == "latent" and not design.latent:
-        yield Note("coarse_as_given")
+    if 0 < design.latent < _NEARLY_ALL:
+        yield Note("coarse_in_part", share=design.latent)
 
 
 def _with_margins(table: Table, settings: Settings) -> Settings:

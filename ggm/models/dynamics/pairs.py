@@ -43,6 +43,14 @@ def centred(values: Floats, groups: Integers) -> Floats:
     return within
 
 
+def products(rows: Floats, sizes: Integers) -> Floats:
+    """The sums of products of the columns, in each run of rows of these `sizes`."""
+    sums = np.empty((len(sizes), rows.shape[1], rows.shape[1]))
+    for into, (start, stop) in zip(sums, pairwise([0, *sizes.cumsum()]), strict=True):
+        np.matmul(rows[start:stop].T, rows[start:stop], out=into)
+    return sums
+
+
 @dataclass(frozen=True, eq=False)
 class Lagged:
     """Each of `rows` has the variables at one occasion and then at the next, which is at `steps`.
@@ -75,8 +83,8 @@ class Lagged:
 
     @cached_property
     def followers(self) -> Floats:
-        """(subjects, `REACH`): how many of a subject's pairs start 0, 1, ... steps after the end of
-        one, on average. Through those, a shock enters the subject's mean."""
+        """(subjects, up to `REACH`): how many of a subject's pairs start 0, 1, ... steps after the
+        end of one, on average. Through those, a shock enters the subject's mean."""
         apart = np.diff(self.steps)
         apart[(apart < 1) | (np.diff(self.subjects) != 0)] = FAR
         places, counts = np.append(0, apart.cumsum()), np.zeros(len(self.sizes) * (REACH + 1))
@@ -84,14 +92,15 @@ class Lagged:
         for offset in range(1, min(REACH + 1, self.sizes.max()) if self.within else 0):
             distance = np.minimum(places[offset:] - places[:-offset] - 1, REACH)
             counts += np.bincount(first[offset:] + distance, minlength=len(counts))
-        return counts.reshape(-1, REACH + 1)[:, :REACH] / self.sizes[:, None]
+        counts = counts.reshape(-1, REACH + 1)[:, :REACH]
+        return (
+            counts[:, : np.flatnonzero(counts.any(axis=0)).max(initial=0) + 1] / self.sizes[:, None]
+        )
 
     @cached_property
     def sums(self) -> Floats:
         """Each subject's sums of products, times the gains."""
-        sums = np.empty((len(self.sizes), *self.gains.shape))
-        for into, (start, stop) in zip(sums, pairwise([0, *self.sizes.cumsum()]), strict=True):
-            np.matmul(self.rows[start:stop].T, self.rows[start:stop], out=into)
+        sums = products(self.rows, self.sizes)
         # An occasion that ends one pair and starts the next has its own error in both means.
         early, late = np.arange(2 * self.size).reshape(2, -1)
         noise = sums[:, late, late] * (self.gains[early, late] - self.gains[late, late])
@@ -100,6 +109,13 @@ class Lagged:
         sums[:, early, late] += noise
         sums[:, late, early] += noise
         return sums
+
+    @cached_property
+    def inflation(self) -> float:
+        """How many times as much the predictors vary, with their blanks and rounding, as the
+        variables that they stand for."""
+        earlier, total = self.scaled()[0], self.sums[:, : self.size, : self.size].sum(axis=0)
+        return max(float(np.trace(np.linalg.solve(total, earlier.T @ earlier))) / self.size, 1.0)
 
     def scaled(self) -> tuple[Floats, Floats]:
         """The earlier and the later values, on the scale of the sums."""

@@ -11,7 +11,8 @@ from ggm.core.settings import Settings
 from ggm.core.wording import Phrase
 from ggm.inference.edges import detectable_t, verdicts
 from ggm.inference.variance.normal import two_sided_t
-from ggm.models.dynamics.slopes import Differences, Slopes
+from ggm.models.dynamics.differences import Differences
+from ggm.models.dynamics.slopes import Slopes
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
