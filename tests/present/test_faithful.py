@@ -256,6 +256,14 @@ def test_figures_fit_a_phone_and_can_be_read(show, results, other_models, kind):
         assert box["x"] + box["width"] <= 390
 
 
+def test_the_network_between_subjects_can_be_read_on_a_phone(show, make_frame):
+    means = make_frame(n_rows=150, n_factors=2).add_prefix("mood ")
+    rows = means.loc[means.index.repeat(6)].rename_axis("id")
+    rows += np.random.default_rng(0).normal(size=rows.shape)
+    page = show(ggm.fit_network(rows.reset_index(), subject="id"), device=PHONE)
+    assert 8.5 <= page.locator("#between figure text").evaluate_all(SMALLEST_TEXT) < 20
+
+
 def test_the_network_stays_in_sight_on_small_screens(show, network):
     page = show(network, device={"viewport": {"width": 1366, "height": 650}})
     box = page.locator("#network").bounding_box()

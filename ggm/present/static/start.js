@@ -5,7 +5,7 @@ for (const part of document.querySelectorAll("script[data-deflated]")) {
   const text = atob(part.textContent);
   const bytes = new Uint8Array(text.length);
   for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
-  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
+  const stream = new Response(bytes).body.pipeThrough(new DecompressionStream("deflate"));
   inflated[part.dataset.deflated] = new Response(stream).arrayBuffer();
 }
 const inflatedText = async (name) => new TextDecoder().decode(await inflated[name]);

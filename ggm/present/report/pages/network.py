@@ -162,13 +162,17 @@ def _between(between: NetworkAnalysis) -> Section:
         blocks.append(Paragraph("No pair passes its test between subjects."))
     else:
         edges = between.edges.drop(columns=["status", "p_value"])
-        scene, scope = build_scene(network_diagram(between)), "Between subjects."
-        draw = partial(network_figure, scene, f"{_WEIGHTS} between subjects", len(edges))
+        draw, scope = partial(_between_figure, between), "Between subjects."
         blocks += [
             responsive("between", draw, scope),
             Listing("between-edges", edges, bars=("partial_correlation",), scope=scope),
         ]
     return Section("between", "Between subjects", blocks, "Between")
+
+
+def _between_figure(between: NetworkAnalysis, narrow: bool = False) -> Drawing:
+    scene = build_scene(network_diagram(between), enlarge=1.6 if narrow else 1.0)
+    return network_figure(scene, f"{_WEIGHTS} between subjects", between.network.n_edges, narrow)
 
 
 def _nodes(result: NetworkAnalysis, options: Options) -> Section:
