@@ -61,6 +61,53 @@ def test_one_short_series_has_no_bias_and_no_between():
     assert results[0].temporal.differences is None
 
 
+def test_subjects_own_effects_make_no_edges():
+    study = Study(400, 150, spread=0.07, alike=True)
+    partial = study.fit(drawn(study), correlation="pearson").contemporaneous.partial_correlations
+    assert abs(partial.to_numpy()[np.triu_indices(6, 2)].mean()) < 0.0035
+
+
+def test_blanks_in_short_series_weaken_no_edge():
+    study = Study(3000, 8, spread=0.0, blank=0.25)
+    partial = study.fit(drawn(study), correlation="pearson").contemporaneous.partial_correlations
+    assert partial.to_numpy().diagonal(1).mean() == pytest.approx(0.35, abs=0.015)
+
+
+@pytest.mark.parametrize("shape", [(60, 60), (400, 8)])
+def test_wild_cells_are_taken_for_blanks(shape):
+    clean, wild = (Study(*shape, margin=margin) for margin in ("normal", "wild cells"))
+    result = wild.fit(drawn(wild))
+    assert "wild" in [note.kind for note in result.notes]
+    assert np.trace(effects(result) - effects(clean.fit(drawn(clean)))) == pytest.approx(
+        0, abs=0.04
+    )
+    np.testing.assert_allclose(
+        effects(wild.fit(drawn(wild), correlation="student")), effects(result)
+    )
+
+
+def test_two_items_that_are_nearly_one_leave_the_other_loops_whole():
+    study = Study(100, 60, spread=0.0)
+    frame = drawn(study)
+    frame["v1"] = frame["v0"] + 0.2 * frame["v1"]
+    frame.iloc[:, :6] = np.digitize(frame.iloc[:, :6], [-1.3, -0.45, 0.45, 1.3])
+    result = study.fit(frame)
+    assert effects(result).diagonal()[3:].mean() == pytest.approx(study.loop, abs=0.03)
+
+
+def test_series_too_short_for_the_gap_do_not_count_between_subjects():
+    study = Study(600, 8)
+    frame = drawn(study).query("id <= 500 or beep <= 2")
+    assert study.fit(frame, correlation="pearson").between.n_samples == 500
+
+
+def test_a_covariate_in_which_subjects_do_not_differ_leaves_the_between_network():
+    study = Study(100, 20)
+    frame = drawn(study).assign(weather=np.random.default_rng(1).normal(size=2000))
+    with_it, without = study.fit(frame, given="weather"), study.fit(frame, exclude="weather")
+    pd.testing.assert_frame_equal(with_it.between.edges, without.between.edges)
+
+
 def test_pairs_cross_no_night_gap_or_subject(diary):
     frame, result = diary
     assert (result.n_pairs, result.n_subjects) == (30 * 4 * 5, 30)

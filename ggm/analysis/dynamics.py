@@ -13,10 +13,11 @@ from ggm.core.notes import Note
 from ggm.core.settings import Settings
 from ggm.core.wording import count, option, some
 from ggm.data.table import Table
+from ggm.estimate.correlation import KINDS
 from ggm.inference.corrections import adjust
 from ggm.models.between import BETWEEN
 from ggm.models.dynamics.between import between_subjects
-from ggm.models.dynamics.design import node_values
+from ggm.models.dynamics.design import margins, node_values
 from ggm.models.dynamics.model import CONTEMPORANEOUS, TEMPORAL, DynamicsModel
 from ggm.models.dynamics.temporal import TemporalNetwork
 from ggm.models.rows import varying_within
@@ -69,6 +70,9 @@ class TemporalAnalysis(NetworkAnalysis):
         if not names:
             return "Subjects do not clearly differ in any effect."
         return f"Subjects clearly differ in {count(len(names), 'effect')}: {some(names)}."
+
+    def correlation_words(self) -> str:
+        return KINDS[margins(self.settings.correlation)].title
 
     def _findings(self) -> list[str]:
         return [*super()._findings(), *filter(None, [self.verdict_on_differences])]

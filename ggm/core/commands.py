@@ -121,7 +121,7 @@ def words_for(command: str, name: str) -> tuple[str, ...]:
     if name == "penalty" and command == "cca":
         return ("cv",)
     if name == "correlation" and command == "dynamics":
-        return ("auto", "pearson", "spearman", "npn", "latent")
+        return ("auto", "pearson", "student", "spearman", "npn", "latent")
     words = OPTIONS[name].words
     if name == "test" and command in ("cca", "pair"):
         return tuple(word for word in words if word != "neighbours")

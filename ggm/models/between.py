@@ -32,6 +32,8 @@ _SHORTEST_STRETCH = 16
 # Noise may move a pair by this many standard errors before it is taken out. Set by the calibration
 # cells "between".
 _HARMLESS_BIAS = 0.6
+# Standard errors by which the means of a covariate must vary more than their noise does.
+_CLEARLY = 3.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,9 +93,21 @@ def fit_between(table: Table, requested: Settings) -> Fit | Note:
     if settings.correlation in ("polychoric", "items", "latent"):
         settings = replace(settings, correlation="pearson")  # means have no levels
     try:
-        return BetweenModel(settings, subject=table.subject.name).fit(table)
+        return BetweenModel(settings, subject=table.subject.name).fit(_without_idle(table))
     except InputError as refusal:
         return Note("no_between/refused", cause=refusal.args[0])
+
+
+def _without_idle(table: Table) -> Table:
+    """Less the covariates in which subjects differ only by noise, as they do in the weather."""
+    if not table.given:
+        return table
+    means, errors = _means(table)
+    total, noise = np.nanvar(means.rows("A mean"), axis=0), np.mean(errors**2, axis=0)
+    differs = total > noise * (1 + _CLEARLY * np.sqrt(4 / len(errors)))
+    return table.without(
+        [name for name in np.array(means.variables)[~differs] if name in table.given]
+    )
 
 
 def _means(table: Table) -> tuple[Table, Floats]:
@@ -183,9 +197,10 @@ def _without_noise(plain: Plain, of_variables: Floats) -> Correlation:
     errors *= 1.0 if weights is None else np.sqrt(weights)[:, None]
     matrix = correlation.matrix - errors.T @ errors / len(errors)
     if np.linalg.eigvalsh(matrix)[0] < 1 / len(errors):
+        noisiest = correlation.table.variables[int(np.argmin(matrix.diagonal()))]
         raise InputError(
             "the subjects' means differ too little, beside the noise in them, to show how they are "
-            "related."
+            f"related. They differ least in '{noisiest}'."
         )
     spread = np.sqrt(matrix.diagonal())
     return replace(

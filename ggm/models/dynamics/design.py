@@ -3,8 +3,9 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
-from ggm.core.arrays import Floats, Integers
+from ggm.core.arrays import Flags, Floats, Integers
 from ggm.core.errors import InputError
 from ggm.core.wording import count, name_list, option
 from ggm.data.table import Table
@@ -14,6 +15,7 @@ from ggm.estimate.correlation.base import incomplete_rows, standardise
 from ggm.estimate.correlation.singular import invert
 from ggm.estimate.indicators import with_indicators
 from ggm.estimate.steps import NO_VARIANCE, Rows
+from ggm.estimate.tails import lumpy_columns, tame
 from ggm.inference.trend import trend_degree
 from ggm.models.dynamics.coarse import bearable, latent_gains
 from ggm.models.dynamics.pairs import Lagged, centred, later_rows, occasions, products, subjects_of
@@ -56,16 +58,33 @@ def node_values(table: Table) -> Floats:
     return (table.without(table.given) if table.given else table).rows("A lag")
 
 
+def margins(correlation: str) -> str:
+    """No row is weighted for heavy tails, as it is in two pairs. Normal scores stand in."""
+    return "npn" if correlation == "student" else correlation
+
+
 def scored(table: Table, correlation: str) -> Table:
     """`table` with its nodes' margins as this kind of correlation has them."""
-    if not KINDS[correlation].steps:
+    if correlation == "pearson":
         return table
     values, nodes = table.rows("A lag").copy(), table.positions(table.nodes)
     rows = Rows(values[:, nodes])
-    for step in KINDS[correlation].steps:
+    if correlation == "student":
+        rows.values[_wild_cells(rows.values, subjects_of(table))] = np.nan
+    for step in KINDS[margins(correlation)].steps:
         rows = step(rows)
     values[:, nodes] = rows.values
     return replace(table, values=values)
+
+
+def _wild_cells(values: Floats, subjects: Integers) -> Flags:
+    wild, smooth = np.zeros(values.shape, bool), ~lumpy_columns(values)
+    if smooth.any():
+        # A wild cell would move a mean, and so make the rest of a short series look wild.
+        frame = pd.DataFrame(values[:, smooth])
+        within = (frame - frame.groupby(subjects).transform("median")).to_numpy()
+        wild[:, smooth] = np.abs(tame(within).values - within) > 0
+    return wild
 
 
 def choose_design(table: Table, *, latent: bool, may_separate: bool = True) -> Design:

@@ -26,6 +26,7 @@ from ggm.models.dynamics.design import (
     Design,
     choose_design,
     lag,
+    margins,
     node_values,
     scored,
 )
@@ -39,6 +40,7 @@ from ggm.models.rows import SHORTEST_RUN, Plain
 TEMPORAL, CONTEMPORANEOUS = "temporal", "contemporaneous"
 # Series of more pairs than this are no panel, whatever stops their fit.
 _LONGEST_PANEL = 10
+_SHORT_SERIES = 20
 _NEARLY_ALL = 0.9
 
 
@@ -89,7 +91,9 @@ class DynamicsModel(Model):
             else:
                 slopes = effects.over_occasions(lagged, effects.correct_twice(lagged))
         temporal = _temporal(table, lagged, slopes, differences, design, settings)
-        used = table.without(table.given).take(later)
+        if n_wild := np.isnan(scores.rows("A lag")).sum() - np.isnan(table.rows("A lag")).sum():
+            temporal = replace(temporal, notes=(*temporal.notes, Note("wild", number=int(n_wild))))
+        used = scores.without(table.given).take(later)
         used = replace(used, possible_clusters=(), time=None, categories={})
         plan, departures = self.plan, _departures(used, design)
         if design.over_subjects:
@@ -99,7 +103,12 @@ class DynamicsModel(Model):
             units = Phrase("of/subjects", subjects=len(lagged.sizes))
             plan = Plan().by_sandwich(units, dependence=Dependence(cluster=self.subject))
         correlation = residual_correlation(used, lagged, slopes, variation, departures)
-        plain = Plain(used, correlation, Adjustment(), settings)
+        plain = Plain(
+            used,
+            correlation,
+            Adjustment(),
+            replace(settings, correlation=margins(settings.correlation)),
+        )
         contemporaneous, plan = gaussian_network(plain, plan)
         contemporaneous = replace(contemporaneous, steps=(Phrase("done/contemporaneous"),))
         rows = centred(node_values(scores), subjects_of(table) * design.within)
@@ -127,6 +136,7 @@ def _temporal(
         f"done/lagged/{'trend' if design.within else 'waves'}": design.trend
         and {"degree": design.trend},
         "done/lagged/cycle": design.cycle and {"degree": design.cycle},
+        "done/lagged/wild": settings.correlation == "student" and {"size": lagged.size},
         "done/lagged/given": table.given and {"names": table.given},
         "done/lagged/latent": design.latent and {"size": lagged.size},
     }
@@ -162,13 +172,21 @@ def _notes(design: Design, n_subjects: int) -> Iterator[Note]:
 
 
 def _with_margins(table: Table, settings: Settings) -> Settings:
-    """`settings` with the kind of correlation chosen. No row is weighted: it is in two pairs."""
+    """`settings` with the kind of correlation chosen."""
     kind, nodes = settings.correlation, table.select(table.nodes)
-    if kind == "auto" and not nodes.ordinal.any():
-        is_normal = with_kind([table], replace(settings, time="none")).correlation == "pearson"
-        kind = "pearson" if is_normal else kind
     if kind == "auto":
-        kind = "latent" if any_coarse(nodes.rows("A lag")) else "npn"
+        if not nodes.ordinal.any():
+            plain = replace(settings, time="none")
+            kind = with_kind([table], plain).correlation
+            # Removing the mean of a short series spreads a wild cell over it, which looks like
+            # skew.
+            if kind == "copula" and np.median(np.bincount(subjects_of(table))) < _SHORT_SERIES:
+                pooled = with_kind([replace(table, subject=None)], plain).correlation
+                kind = pooled if pooled == "student" else kind
+        if kind != "pearson" and any_coarse(nodes.rows("A lag")):
+            kind = "latent"
+        elif kind not in ("pearson", "student"):
+            kind = "npn"
     return replace(settings, correlation=kind, method="inverse", missing="pairwise")
 
 
