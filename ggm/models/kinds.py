@@ -41,8 +41,9 @@ _PLAIN_BIAS = 8.0
 # The z score at which pairs pass, and how many times as many false ones the bias may let pass.
 _PASSING, _HARMLESS, _GRAVE = 2.5, 1.03, 1.5
 # Latent correlations need this many rows, over the square of the share that the noisiest item has
-# of its residual variance in common with its latent variable.
-_ROWS_FOR_LATENT = 130
+# of its residual variance in common with its latent variable. Past the second inflation an
+# allowance costs so much power that they pay with fewer, down to half as many.
+_ROWS_FOR_LATENT, _COSTLY = 130, 8.0
 
 
 def suited_plain(table: Table, settings: Settings, adjustment: Adjustment | None = None) -> Plain:
@@ -170,7 +171,8 @@ def _kinds_for_items(plain: Plain) -> tuple[str, ...]:
     if inflation < _HARMLESS or _is_absent(sure, z):
         return ()
     shared = 1 - np.max(item_noise(numbers.table) * numbers.inverse.diagonal())
-    enough = shared * np.sqrt(numbers.n_samples) > np.sqrt(_ROWS_FOR_LATENT)
+    needed = _ROWS_FOR_LATENT / np.clip(inflation / _COSTLY, 1, 2)
+    enough = shared * np.sqrt(numbers.n_samples) > np.sqrt(needed)
     as_given = not (plain.adjustment.filters or table.categories)
     return ("latent", "items") if inflation > _GRAVE and enough and as_given else ("items",)
 
