@@ -18,7 +18,9 @@ from threadpoolctl import threadpool_limits
 
 from ggm.core.arrays import Floats
 
-SHARED = Path(__file__).resolve().parents[2] / "shared"
+CHECKOUT = Path(__file__).resolve().parents[1]
+SHARED = CHECKOUT.parent / "shared"
+RELEASE = "7dcf516"
 
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 _R_HELPERS = Path(__file__).with_name("harness.R")
@@ -46,6 +48,14 @@ def best_time(
         work()
         seconds.append(clock() - start)
     return min(seconds)
+
+
+def unpack_release(folder: Path) -> Path:
+    """Put the first release, from this checkout's history, into `folder`."""
+    archive = subprocess.check_output(["git", "archive", RELEASE, "ggm"], cwd=CHECKOUT)
+    subprocess.run(["tar", "-x"], input=archive, cwd=folder, check=True)
+    subprocess.run([sys.executable, "-m", "compileall", "-q", folder], check=True)  # as pip does
+    return folder
 
 
 def rscript(fast: bool = False) -> str:

@@ -33,6 +33,15 @@ def modules(n_rows, size, seed=0, count=5, weakest=0.5, strongest=0.95):
     return loadings * common + np.sqrt(1 - loadings**2) * generator.standard_normal((n_rows, size))
 
 
+def survey(n_rows, size, seed=0, levels=0, blanks=0.0):
+    """Five scales with moderate loadings, cut into `levels` if there are any, with some
+    `blanks`."""
+    rows = modules(n_rows, size, seed, weakest=0.4, strongest=0.8)
+    if levels:
+        rows = np.digitize(rows, np.linspace(-2, 2, levels + 1)[1:-1]) + 1.0
+    return np.where(np.random.default_rng([seed, 1]).random(rows.shape) < blanks, np.nan, rows)
+
+
 def factors(n_rows, size, seed=0, count=10, noise=0.5):
     """Every column loads on all of `count` factors. `noise` is its variance relative to theirs."""
     generator = np.random.default_rng(seed)

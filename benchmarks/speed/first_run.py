@@ -13,10 +13,15 @@ from pathlib import Path
 import pandas as pd
 
 from benchmarks import problems
-from benchmarks.harness import SHARED, compared, one_thread, print_table
-
-RELEASE = "7dcf516"
-CHECKOUT = Path(__file__).resolve().parents[2]
+from benchmarks.harness import (
+    CHECKOUT,
+    RELEASE,
+    SHARED,
+    compared,
+    one_thread,
+    print_table,
+    unpack_release,
+)
 
 
 def cases(folder):
@@ -57,13 +62,6 @@ def measure(name, arguments, release):
     with tempfile.TemporaryDirectory() as ours, tempfile.TemporaryDirectory() as its:
         first, second = (seconds(CHECKOUT, arguments, ours) for _ in range(2))
         return name, *compared(first, release and seconds(release, arguments, its)), second
-
-
-def unpack_release(folder):
-    archive = subprocess.check_output(["git", "archive", RELEASE, "ggm"], cwd=CHECKOUT)
-    subprocess.run(["tar", "-x"], input=archive, cwd=folder, check=True)
-    subprocess.run([sys.executable, "-m", "compileall", "-q", folder], check=True)  # as pip does
-    return folder
 
 
 def main():
