@@ -65,11 +65,9 @@ def numbers_among(cells: Iterable[str]) -> set[str]:
 
 def decimal_mark(cells: Iterable[str]) -> str | None:
     """The mark that most of `cells` call for; None if all can be read either way, as 1,234 can."""
-    votes = sum(
-        bool(_PATTERNS["."].fullmatch(cell)) - bool(_PATTERNS[","].fullmatch(cell))
-        for cell in cells
-        if "." in cell or "," in cell
-    )
+    marked = [cell for cell in cells if "." in cell or "," in cell]
+    point, comma = (len(list(filter(_PATTERNS[mark].fullmatch, marked))) for mark in ".,")
+    votes = point - comma
     return None if votes == 0 else "." if votes > 0 else ","
 
 
@@ -94,8 +92,10 @@ def are_ticks(cells: Iterable[str], among_decimals: bool = False) -> bool:
 
 def cells_of_numbers(rows: Iterable[Iterable[str]]) -> Iterator[str]:
     """The cells that may vote on the decimal mark."""
-    columns = zip_longest(*rows, fillvalue="")
-    return (cell for column in columns if not are_ticks(column) for cell in column)
+    for column in zip_longest(*rows, fillvalue=""):
+        written = "".join(column)
+        if "." in written or ("," in written and not are_ticks(column)):
+            yield from column
 
 
 def labelled_number(cell: str) -> tuple[float, str] | None:

@@ -84,8 +84,8 @@ def unusable_numbers(
     # A count of the rows, perhaps with gaps where some were removed, or in steps, as of a clock.
     could_count = (low % 1 == 0) & (high - low >= n_rows / 2)
     could_count &= (high - low < 2 * n_rows) | ((high - low) % (n_rows - 1) == 0)
-    for j, name in enumerate(names):
-        if name in reasons or name in named:
+    for j in np.flatnonzero((low % 1 == 0) | (low > _DATE_RANGES[0][0])).tolist():
+        if (name := names[j]) in reasons or name in named:
             continue
         if _DATED.fullmatch(name) and _spans_dates(low[j], high[j]):
             reasons[name] = "date"

@@ -279,7 +279,10 @@ def _ordinal(
         return np.array([name in wanted for name in columns.names])
     ordinal = np.array([name in ordered for name in columns.names])
     if needs.ordinal or settings.correlation in ORDINAL_KINDS:
+        spans = columns.high - columns.low
         for j in np.flatnonzero((columns.low % 1 == 0) & (columns.high % 1 == 0)).tolist():
-            levels = np.unique(columns.present(j))
-            ordinal[j] |= len(levels) <= MOST_ORDINAL_LEVELS and not (levels % 1).any()
+            column, is_short = columns.values[j], spans[j] < MOST_ORDINAL_LEVELS
+            if is_short or len(np.unique(column[:100])) <= MOST_ORDINAL_LEVELS + 1:
+                is_few = is_short or len(np.unique(columns.present(j))) <= MOST_ORDINAL_LEVELS
+                ordinal[j] |= is_few and not (column > np.floor(column)).any()
     return ordinal

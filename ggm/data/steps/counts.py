@@ -14,7 +14,7 @@ from ggm.core.notes import Note
 from ggm.core.wording import Phrase, name_list, option, row_list
 from ggm.data.checks.columns import spread_rows
 from ggm.data.choose import Needs, choose_columns
-from ggm.data.convert import convert
+from ggm.data.convert import Converted, convert
 from ggm.data.keys import make_key
 from ggm.data.kinds import unusable_numbers
 from ggm.data.read.sheet import Sheet
@@ -23,6 +23,7 @@ from ggm.data.rows import summary_rows
 from ggm.data.steps.base import Choice
 from ggm.data.steps.log_ratios import (
     FEWEST_PARTS,
+    MOST_OF_A_SCALE,
     are_centred,
     centred,
     have_unequal_totals,
@@ -87,10 +88,8 @@ def _blocks(sheet: Sheet, choice: Choice) -> list[list[str]]:
     if choice.needs.single_ends:
         pool = choose_columns(finder, replace(settings, x=None, y=None), Needs(), roles.beside)
     others = {*pool.given, *roles.nominal, *sheet.unused}
-    names = [
-        name for name in dict.fromkeys([*pool.variables, *roles.x, *roles.y]) if name not in others
-    ]
-    return [[name for name in names if name in roles.named or not _may_arrange_rows(name)]]
+    names = dict.fromkeys([*pool.variables, *roles.x, *roles.y])
+    return [[name for name in names if name not in others]]
 
 
 def _may_arrange_rows(name: str) -> bool:
@@ -98,9 +97,14 @@ def _may_arrange_rows(name: str) -> bool:
     return any(pattern.fullmatch(name) for pattern in (WEIGHT, GROUP, SUBJECT, COUNTER))
 
 
-def _numbers(sheet: Sheet, names: Sequence[str], choice: Choice) -> _Numbers:
+def _converted(sheet: Sheet, names: Sequence[str], choice: Choice) -> Converted:
     positions = {name: choice.finder.position[name] for name in names}
-    converted = convert(sheet, positions, choice.missing, choice.settings.decimal)
+    return convert(sheet, positions, choice.missing, choice.settings.decimal, choice.roles.nominal)
+
+
+def _numbers(sheet: Sheet, names: Sequence[str], choice: Choice) -> _Numbers:
+    names = [name for name in names if name in choice.roles.named or not _may_arrange_rows(name)]
+    converted = _converted(sheet, names, choice)
     values, notes = converted.values, converted.notes
     if totals := summary_rows(sheet, values):
         values = np.require(values, requirements="W")
@@ -118,16 +122,24 @@ def _is_suspect(sheet: Sheet, names: Sequence[str], choice: Choice) -> bool:
     if choice.settings.transform or min(len(names), len(sheet.frame)) < FEWEST_PARTS:
         return False
     rows = spread_rows(len(sheet.frame), max(12, min(_ROWS_SEEN, 50_000 // len(names))))
+    sample = replace(sheet, frame=sheet.frame.take(rows))
     try:
-        values = _numbers(replace(sheet, frame=sheet.frame.iloc[rows]), names, choice).values
+        values = _converted(sample, names, choice).values
     except InputError:
         return False  # The whole table will be refused, with the right row numbers.
-    return are_centred(values) or have_unequal_totals(values[:, _are_counts(values)])
+    # Identifiers and dates are whole numbers, and would hide a constant sum.
+    is_whole = ~(values > np.floor(values)).any(axis=1)
+    if are_centred(values[~is_whole].T):
+        return True
+    if 2 * is_whole.sum() < len(names) or not (values > MOST_OF_A_SCALE).any():
+        return False
+    values = _numbers(sample, names, choice).values
+    return have_unequal_totals(values[:, _are_counts(values)])
 
 
 def _are_counts(values: Floats) -> Flags:
     """The columns of counts, if nearly all are."""
-    counts = ~((values < 0) | (values % 1 > 0) | np.isinf(values)).any(axis=0)
+    counts = ~((values < 0) | (values > np.floor(values)) | np.isinf(values)).any(axis=0)
     return counts & (counts.sum() >= 0.8 * values.shape[1])
 
 
@@ -205,8 +217,7 @@ def _covariates(sheet: Sheet, choice: Choice) -> Floats:
     """What is declared to move the parts together, as columns of numbers."""
     roles, finder = choice.roles, choice.finder
     given = roles.given if choice.settings.given is not None else ()
-    positions = {name: finder.position[name] for name in given}
-    converted = convert(sheet, positions, choice.missing, choice.settings.decimal, roles.nominal)
+    converted = _converted(sheet, given, choice)
     amounts = pd.DataFrame(converted.values.T, columns=given).drop(columns=[*converted.left_out])
     amounts = ((amounts - amounts.mean()) / amounts.std()).fillna(0)
     names = filter(None, [*converted.left_out, roles.by, roles.subject])

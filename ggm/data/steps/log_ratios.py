@@ -16,6 +16,7 @@ from ggm.core.arrays import Flags, Floats
 # A zero stands for half of the least amount that could have been seen.
 _ZERO = 0.5
 FEWEST_PARTS = 5
+MOST_OF_A_SCALE = 20
 _ROWS_FOR_A_CURVE = 100
 _STEPS = 40
 # Links matter to u only if a bias of 1 / p is at least this many standard errors.
@@ -38,7 +39,9 @@ def have_unequal_totals(counts: Floats) -> bool:
     """Whether counts without an upper end all rise and fall by one large factor in each row."""
     rows = counts[~np.isnan(counts).any(axis=1)]
     rows = rows[rows.any(axis=1)]
-    if min(rows.shape) < 8 or rows.max() <= 20 or np.mean(rows.max(axis=0) == rows.max()) > 0.2:
+    if min(rows.shape) < 8 or rows.max() <= MOST_OF_A_SCALE:
+        return False
+    if np.mean(rows.max(axis=0) == rows.max()) > 0.2:
         return False
     low, high = np.quantile(rows.sum(axis=1), [0.1, 0.9])
     if high < 1.5 * low or np.mean(rows.mean(axis=0) > np.median(rows, axis=0)) < 0.8:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import compress, groupby
 
 import numpy as np
 import pandas as pd
@@ -52,12 +52,13 @@ def fill_checkboxes(sheet: Sheet, choice: Choice) -> Sheet:
 
 def _boxes(sheet: Sheet, positions: Sequence[int]) -> Iterator[list[int]]:
     """Runs of columns whose only value is a word, 1, or the number of the choice."""
-    top = sheet.frame.iloc[:_ROWS_SEEN]
-    has_blank = top.isna().to_numpy().any(axis=0)
-    marks = {}
+    top, marks = sheet.frame.iloc[:_ROWS_SEEN], {}
+    numeric = [j for j in positions if sheet.dtypes[j].kind in "fiu"]
+    values = (top if len(numeric) == top.shape[1] else top.iloc[:, numeric]).to_numpy(float)
+    varies = np.fmin.reduce(values, initial=np.inf) < np.fmax.reduce(values, initial=-np.inf)
+    plain = set(compress(numeric, varies | ~np.isnan(values).any(axis=0)))
     for j in positions:
-        could_be = has_blank[j] or sheet.dtypes[j].kind in "OU"
-        if could_be and len(pd.unique(top.iloc[:, j].astype(str))) <= 2:
+        if j not in plain and len(pd.unique(top.iloc[:, j].astype(str))) <= 2:
             found = as_text(sheet.column(j)).drop_null().unique().to_pylist()
             if len(found) <= 1:
                 marks[j] = "".join(found)
