@@ -15,7 +15,7 @@ from ggm.core.arrays import Flags, Floats, product_blocks
 DEGREES = np.array([2, 2.5, 3, 4, 5, 6.5, 9, 13, 20, 35, 70, 1e4])
 _ROUNDS = 6
 # A larger table is fitted on this many rows, and then refined once on all.
-_MOST_ROWS = 30_000
+_MOST_ROWS = 10_000
 # A row's weight is halved again at this many times the median squared distance.
 _FAR = 12.0
 # The share of ordinary cells that are taken for wild.
@@ -23,6 +23,8 @@ _FALSE_ALARMS = 5e-5
 _MOST_PASSES = 8
 # With this share of a column at one value, its rare values are no outliers.
 _TIED = 0.2
+# An octile skewness, which is 0.52 for a log-normal column, and its z score.
+_SKEWED, _SURELY = 0.25, 5.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,11 +55,16 @@ class Metric:
             root = rows / np.sqrt(n_rows)
         gram = root @ root.T + self._ridge * np.eye(len(root))
         self._shared = np.linalg.inv(np.linalg.cholesky(gram)) @ root
+        self._whole = None
+        if n_rows > size:
+            self._whole = (np.eye(size) - self._shared.T @ self._shared) / self._ridge
         self.diagonal = (1 - np.sum(self._shared**2, axis=0)) / self._ridge
         self.typical_pull = np.sqrt(np.mean(self.pull(root) ** 2, axis=0) * len(root)) + 1e-12
 
     def pull(self, rows: Floats) -> Floats:
         """Each cell's residual given its row's other cells, times its precision."""
+        if self._whole is not None:
+            return rows @ self._whole
         return (rows - rows @ self._shared.T @ self._shared) / self._ridge
 
     def distances(self, rows: Floats) -> Floats:
@@ -105,6 +112,15 @@ def lumpy_columns(values: Floats) -> Flags:
     sample = values[:: len(values) // _MOST_ROWS + 1]
     cuts = _quantiles(sample, tuple(np.linspace(0, 1, round(4 / _TIED) + 1)))
     return np.asarray((cuts[4:] == cuts[:-4]).any(axis=0))
+
+
+def plainly_skewed(values: Floats) -> bool:
+    """Whether the bulk of some column is lopsided, which no weights for the rows would mend."""
+    sample = values[:: len(values) // _MOST_ROWS + 1]
+    low, middle, high = _quantiles(sample, (0.125, 0.5, 0.875))
+    errors = 1 / np.sqrt(np.count_nonzero(~np.isnan(sample), axis=0))
+    least = np.maximum(_SKEWED, _SURELY * errors) * (high - low)
+    return bool((np.abs(high + low - 2 * middle) > least).any())
 
 
 def tame(values: Floats, rounds: int = _ROUNDS) -> Tamed:

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from scipy import special
 
-from ggm.core.arrays import Floats, blocks
+from ggm.core.arrays import Flags, Floats, blocks
 
 _VALUES_PER_STEP = 100
 # A rearrangement that ties with the data counts against them, whatever the rounding.
@@ -76,6 +76,13 @@ def adjust(p_values: Floats, correction: str, total: int | None = None) -> Float
     for block in blocks(len(p_values), 1):
         adjusted[block] = levels[np.searchsorted(limits, p_values[block])]
     return adjusted
+
+
+def passing(p_values: Floats, correction: str, total: int, level: float) -> Flags:
+    """`adjust(...) <= level`, without sorting the p-values that are too large at any rank."""
+    passes = p_values * CORRECTIONS[correction].factor(max(len(p_values), 1), total) <= level
+    passes[passes] = adjust(p_values[passes], correction, total) <= level
+    return passes
 
 
 def upper_tail(observed: Floats | float, rearranged: Floats) -> Floats:

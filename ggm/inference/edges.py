@@ -11,7 +11,7 @@ from ggm.core.settings import Settings
 from ggm.core.wording import Phrase
 from ggm.estimate.correlation.base import Correlation
 from ggm.inference.controls.base import AllOthers
-from ggm.inference.corrections import CORRECTIONS, adjust
+from ggm.inference.corrections import CORRECTIONS, adjust, passing
 from ggm.inference.plan import Plan
 
 _POWER = 0.8
@@ -64,7 +64,7 @@ def verdicts(
     `p_equivalent` tests whether each `hopeful` pair is negligible.
     """
     n_pairs, status = len(p_value), np.zeros(len(p_value), dtype=np.int8)
-    absent = adjust(p_equivalent, settings.correction, n_pairs) <= settings.level
+    absent = passing(p_equivalent, settings.correction, n_pairs, settings.level)
     status[hopeful] = absent * np.int8(STATUSES.index("absent"))
     p_adjusted = adjust(p_value, settings.correction)
     present = p_adjusted <= settings.level

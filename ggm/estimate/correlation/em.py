@@ -8,11 +8,13 @@ from ggm.core.wording import Phrase
 from ggm.data.table import Table
 from ggm.estimate.correlation.base import Correlation, standardise
 from ggm.estimate.correlation.em_influence import likelihood_influence
-from ggm.estimate.correlation.em_iteration import EM
+from ggm.estimate.correlation.em_iteration import EM, MOST_CYCLES
 from ggm.estimate.correlation.few_rows import neighbour_correlation
 from ggm.estimate.correlation.pairwise import shared_rows
 
 _FEW_ROWS = 4
+# With few rows, an EM that is slow is creeping towards a singular matrix. Cycles times variables.
+_PATIENCE, _FEWEST_CYCLES = 4000, 25
 
 
 def em_correlation(table: Table, values: Floats) -> Correlation:
@@ -26,11 +28,15 @@ def em_correlation(table: Table, values: Floats) -> Correlation:
         return neighbour_correlation(table, values)
     weights = table.relative_weights
     em = EM(scores, blank, weights)
+    # With rows to spare, EM fails by how the blanks lie, which fewer controls do not mend.
+    is_short = n_rows * shares.min() <= _FEW_ROWS * size and shares.min() >= 0.5
+    cycles = (
+        int(np.clip(_PATIENCE / size, _FEWEST_CYCLES, MOST_CYCLES)) if is_short else MOST_CYCLES
+    )
     try:
-        mean, covariance = em.maximise(table)
+        mean, covariance = em.maximise(table, cycles=cycles)
     except BlanksError:
-        # With rows to spare, the cause is how the blanks lie, which fewer controls do not mend.
-        if n_rows * shares.min() > _FEW_ROWS * size or shares.min() < 0.5:
+        if not is_short:
             raise
         return neighbour_correlation(table, values)
     deviation = np.sqrt(covariance.diagonal())

@@ -18,7 +18,7 @@ from ggm.data.table import Table
 from ggm.estimate.correlation.singular import cholesky_inverse
 
 _TOLERANCE = 1e-7
-_MOST_CYCLES = 400
+MOST_CYCLES = 400
 # The likelihood is unbounded where the matrix turns singular, and EM then heads there.
 _SMALLEST_RESIDUAL_VARIANCE = 1e-6
 
@@ -54,14 +54,16 @@ class EM:
         self.uncertainty = np.zeros_like(self._start)
         self._least_variance = 1.0
 
-    def maximise(self, table: Table, start: Floats | None = None) -> tuple[Floats, Floats]:
+    def maximise(
+        self, table: Table, start: Floats | None = None, cycles: int = MOST_CYCLES
+    ) -> tuple[Floats, Floats]:
         """The means and covariances of highest likelihood. `start` is a correlation matrix."""
         current = self._start
         if start is not None:
             current[:-1, :-1] = start
         np.fill_diagonal(current, 1.0)
         with stage("Filling in blanks by EM"), suppress(_Degenerate):
-            for _ in range(_MOST_CYCLES):
+            for _ in range(cycles):
                 first = self._step(current)
                 # Steps also shrink on the way to a singular matrix, but only as its variance does.
                 if np.abs(first - current).max() < _TOLERANCE * self._least_variance:

@@ -5,11 +5,12 @@ to its column's. The neighbours must stand out among all pairs, so chance links 
 """
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy import sparse, special
 
-from ggm.core.arrays import Floats, Integers
+from ggm.core.arrays import Flags, Floats, Integers, blocks
 from ggm.core.notes import Note
 from ggm.core.wording import Phrase
 from ggm.data.table import Table
@@ -49,13 +50,12 @@ def neighbour_correlation(table: Table, values: Floats) -> Correlation:
     columns = np.flatnonzero(blank.any(axis=0))
     unseen = blank.mean(axis=0)
     for _ in range(_SELECTIONS):
-        slopes = sparse.lil_array((len(columns), values.shape[1]))
-        for place, column in enumerate(columns.tolist()):
-            seen = ~blank[:, column]
-            chosen, slopes_found, left = _regress(scores[seen], column, unseen)
-            slopes[place, chosen], unseen[column] = slopes_found, left * (1 - seen.mean())
+        parts = [columns[block] for block in blocks(len(columns), max(values.shape), 2**17)]
+        found = [_regress(scores, ~blank[:, part].T, part, unseen) for part in parts]
+        slopes = sparse.vstack([slopes for slopes, _ in found], format="csr")
+        unseen[columns] = np.concatenate([left for _, left in found]) * blank[:, columns].mean(0)
         for _ in range(_STEPS):
-            predicted = (slopes.tocsr() @ scores.T).T
+            predicted = (slopes @ scores.T).T
             scores[:, columns] = np.where(blank[:, columns], predicted, scores[:, columns])
             scores -= scores.mean(axis=0)
     filled = complete_correlation(table, scores)
@@ -77,25 +77,42 @@ def neighbour_correlation(table: Table, values: Floats) -> Correlation:
     )
 
 
-def _regress(rows: Floats, column: int, unseen: Floats) -> tuple[list[int], Floats, float]:
-    """Forward selection: the neighbours of `column`, their slopes and the variance left."""
-    n_rows, size = rows.shape
-    rows = rows - rows.mean(axis=0)
-    variances = np.einsum("ij,ij->j", rows, rows) / n_rows + unseen
-    variances[column] -= unseen[column]
-    covariances, left = rows[:, column] @ rows / n_rows, variances[column]
-    target, variances[column] = covariances.copy(), 0.0
-    chosen: list[int] = []
-    factor = np.empty((0, size))
-    for df in range(n_rows - 2, max(n_rows - 2 - _MOST_NEIGHBOURS, n_rows // 2), -1):
-        gains = covariances**2 / np.where(variances > 1e-8, variances, np.inf)
-        best, critical = int(gains.argmax()), special.stdtrit(df, _CHANCE_NEIGHBOURS / size / 2)
-        if gains[best] * df <= critical**2 * max(left - gains[best], 1e-8):
+def _regress(rows: Floats, seen: Flags, columns: Integers, unseen: Floats) -> tuple[Any, Floats]:
+    """Forward selection for each of `columns`, on the rows where it is `seen`: the sparse slopes
+    of its neighbours, and the variance left."""
+    counts, size = seen.sum(axis=1), rows.shape[1]
+    shares, going = seen / counts[:, None], np.arange(len(columns))
+    means = shares @ rows
+
+    def covariances_of(others: Integers) -> Floats:
+        return ((rows.T[others] - means[going, others, None]) * shares[going]) @ rows
+
+    covariances, variances = covariances_of(columns), shares @ rows**2 - means**2 + unseen
+    left, variances[going, columns] = covariances[going, columns], 0.0
+    # The Cholesky factor of each column's neighbours, and its loadings on their new parts.
+    factor = np.zeros((len(columns), _MOST_NEIGHBOURS, size))
+    chosen, loadings = np.full(factor.shape[:2], -1), np.zeros(factor.shape[:2])
+    for step in range(_MOST_NEIGHBOURS):
+        gains = covariances[going] ** 2 / np.where(
+            variances[going] > 1e-8, variances[going], np.inf
+        )
+        best, gain, df = gains.argmax(axis=1), gains.max(axis=1), counts[going] - 2 - step
+        critical = special.stdtrit(np.maximum(df, 1), _CHANCE_NEIGHBOURS / size / 2)
+        passes = gain * df > critical**2 * np.maximum(left[going] - gain, 1e-8)
+        passes &= df > counts[going] // 2
+        going, best = going[passes], best[passes]
+        if not len(going):
             break
-        own = rows[:, best] @ rows / n_rows - factor[:, best] @ factor
-        own[best] += unseen[best]
-        own /= np.sqrt(variances[best])
-        covariances -= own * covariances[best] / own[best]
-        variances, left = variances - own**2, left - gains[best]
-        chosen, factor = [*chosen, best], np.vstack([factor, own])
-    return chosen, np.linalg.solve(factor[:, chosen].T @ factor[:, chosen], target[chosen]), left
+        own, root = covariances_of(best), np.sqrt(variances[going, best])
+        own -= np.einsum("ck,ckv->cv", factor[going, :step, best], factor[going, :step])
+        own[np.arange(len(going)), best] += unseen[best]
+        own /= root[:, None]
+        factor[going, step], chosen[going, step] = own, best
+        loadings[going, step] = covariances[going, best] / root
+        covariances[going] -= own * loadings[going, step, None]
+        variances[going] -= own**2
+        left[going] -= gain[passes]
+    triangles = np.triu(np.take_along_axis(factor, chosen[:, None], 2) * (chosen[:, None] >= 0))
+    triangles += np.eye(_MOST_NEIGHBOURS) * (chosen[:, None] < 0)
+    slopes, at = np.linalg.solve(triangles, loadings[:, :, None])[:, :, 0], np.nonzero(chosen >= 0)
+    return sparse.coo_array((slopes[at], (at[0], chosen[at])), shape=means.shape), left

@@ -81,17 +81,21 @@ class Ridge:
     ) -> Floats:
         """Each pair's partial correlation, with its row of `controls` free."""
         corners = np.empty((len(first), 2, 2))
-        for rows, _, inverses in inverses_of(damped, np.c_[first, second], controls):
-            corners[rows] = inverses[:, :2, :2]
-        own = np.maximum(np.einsum("kii->ik", corners) - 1 / self.penalty, 1e-150)
-        return np.clip(-corners[:, 0, 1] / np.sqrt(own[0] * own[1]), -LARGEST, LARGEST)
+        for rows, _, parts in parts_of(damped, np.c_[first, second], controls):
+            # With the pair last, the factor ends in that of its covariance given the controls.
+            corners[rows] = np.linalg.cholesky(parts[:, ::-1, ::-1])[:, -2:, -2:]
+        top, across, bottom = corners[:, 0, 0], corners[:, 1, 0], corners[:, 1, 1]
+        slope = across / top
+        own = np.array([1 / top**2 + (slope / bottom) ** 2, 1 / bottom**2]) - 1 / self.penalty
+        scale = np.sqrt(np.maximum(own, 1e-150).prod(axis=0))
+        return np.clip(slope / bottom**2 / scale, -LARGEST, LARGEST)
 
 
-def inverses_of(
+def parts_of(
     matrix: Floats, leading: Integers, controls: Integers
 ) -> Iterator[tuple[Integers, Integers, Floats]]:
-    """The inverse of `matrix` on each row's `leading` variables and its distinct `controls`, of
-    which -1 is none. Gives batches of equal size: their rows, variables and inverses."""
+    """The part of `matrix` on each row's `leading` variables and its distinct `controls`, of
+    which -1 is none. Gives batches of equal size: their rows, variables and parts."""
     controls = np.sort(controls, axis=1)[:, ::-1]
     controls[:, 1:][controls[:, 1:] == controls[:, :-1]] = -1
     members = np.c_[leading, controls]
@@ -99,8 +103,8 @@ def inverses_of(
     sizes = present.sum(axis=1)
     for size in np.flatnonzero(np.bincount(sizes)).tolist():
         alike = np.flatnonzero(sizes == size)
-        for block in blocks(len(alike), size**2):
+        for block in blocks(len(alike), size**2, 2**16):
             rows = alike[block]
             involved = members[rows][present[rows]].reshape(len(rows), size)
-            parts = matrix[involved[:, :, None], involved[:, None, :]] + _JITTER * np.eye(size)
-            yield rows, involved, np.linalg.inv(parts)
+            parts = matrix.take(involved[:, :, None] * len(matrix) + involved[:, None, :])
+            yield rows, involved, parts + _JITTER * np.eye(size)

@@ -25,7 +25,7 @@ from ggm.estimate.methods import shortage_of_rows
 from ggm.estimate.precision import partial_correlations
 from ggm.inference.controls.base import Controls
 from ggm.inference.controls.forward import Selection, select
-from ggm.inference.controls.ridge import LARGEST, Ridge, inverses_of
+from ggm.inference.controls.ridge import LARGEST, Ridge, parts_of
 from ggm.inference.dependence import Dependence, serial_columns
 
 # These were set by the calibration cells "tuned" of the study "sparsity".
@@ -152,7 +152,8 @@ def _plainly_linked(matrix: Floats, df: float) -> Flags:
 
 def _free_weights(matrix: Floats, neighbours: Integers) -> Any:
     parts = []
-    for nodes, involved, inverses in inverses_of(matrix, np.arange(len(matrix)), neighbours):
+    for nodes, involved, squares in parts_of(matrix, np.arange(len(matrix)), neighbours):
+        inverses = np.linalg.inv(squares)
         weights = inverses[:, 0] / np.sqrt(np.abs(inverses[:, 0, :1]))
         parts.append((weights.ravel(), involved.ravel(), np.repeat(nodes, involved.shape[1])))
     values, rows, columns = map(np.concatenate, zip(*parts, strict=True))
