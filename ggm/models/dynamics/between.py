@@ -38,9 +38,11 @@ def between_subjects(fit: Fit) -> Fit | Note:
     gap = _gap(table, apart, min(memory(temporal.pairs.to_matrix(temporal.estimate)), 0.99))
     if gap is None:
         return Note("no_between/short")
+    subjects = subjects_of(table)
+    kept = apart > gap if gap else np.bincount(subjects)[subjects] > 1
     table = replace(table, time=None)
     settings = replace(model.settings, correlation="pearson", missing="auto", method="auto")
-    return fit_between(table.take(apart > gap) if gap else table, settings)
+    return fit_between(table if kept.all() else table.take(kept), settings)
 
 
 def _steps_to_mirror(table: Table) -> Integers:

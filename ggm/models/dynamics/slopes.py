@@ -104,9 +104,10 @@ def over_subjects(lagged: Lagged, slopes: Floats, variation: Variation | None) -
             break
         if np.linalg.norm(influence) > _MOST_ECHO * np.linalg.norm(direct):
             raise ConvergenceError(_TOO_SLOW)
-    # A subject that holds much of a predictor's variation pulls the estimate towards itself.
+    # A subject that holds much of a predictor's variation pulls the estimate towards itself, so
+    # this is the jackknife's variance.
     shares = np.clip(np.einsum("ij,nji->ni", inverse, information), 0.0, 0.99)[:, :, None]
-    variance = np.sum(influence**2 / (1 - shares), axis=0)
+    variance = np.sum((influence / (1 - shares)) ** 2, axis=0) * (1 - 1 / len(shares))
     df = np.maximum(shares.sum(axis=0) ** 2 / np.sum(shares**2, axis=0) - 1, 1.0)
     shocks = residual_sums(lagged.sums.sum(axis=0), slopes)[1].diagonal()
     usual, df = np.outer(inverse.diagonal(), shocks), np.repeat(df, lagged.size, axis=1)
