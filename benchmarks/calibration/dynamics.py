@@ -155,7 +155,7 @@ STUDIES = [
     Study(150, 8, missed=0.3),
     Study(1000, 4),
 ]
-POWER_STUDIES = [Study(30, 100, effect=0.08)]
+POWER_STUDIES = [Study(30, 100, effect=0.08), Study(100, 60, effect=0.055)]
 
 
 def judged(name, kept, truth):

@@ -89,9 +89,11 @@ FURTHER = [
     *designs("AR(1) 0.8 + log-normal", [TALL, MANY_ROWS], G, AR(0.8), sim.log_normal),
 ]
 ITEMS = [(graph, n, 10) for graph in (sim.chain, sim.hub) for n in (200, 1000, 5000)]
+TIGHT = [(sim.tight_chain, n, 10) for n in (300, 3000)]
 LEVELS = [
     *(d for k in (2, 3, 5, 7) for d in designs(f"{k} levels", ITEMS, G, sim.cut_into(k))),
     *designs("4 skewed levels", ITEMS[2:5], G, sim.skewed_ordinal),
+    *(d for k in (2, 3) for d in designs(f"{k} levels", TIGHT, G, sim.cut_into(k))),
     *designs("items and skew", ITEMS[2:5], G, sim.items_and_skew),
 ]
 FIVE = designs("5 levels", ITEMS[3:], G, sim.cut_into(5))

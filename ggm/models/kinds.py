@@ -23,8 +23,8 @@ from ggm.estimate.correlation.singular import cholesky_inverse
 from ggm.estimate.methods import rows_are_ample
 from ggm.estimate.normality import FEWEST_ROWS_TO_INSPECT, margins_depart
 from ggm.estimate.precision import partial_correlations
-from ggm.estimate.tails import Metric
-from ggm.inference.variance.item_bias import coarse_bias
+from ggm.estimate.tails import Metric, plainly_skewed
+from ggm.inference.variance.item_bias import coarse_bias, without_thresholds
 from ggm.models.rows import Plain, make_plain
 
 # Each covers most of what those before it do, which settles the choice for several groups.
@@ -44,6 +44,8 @@ _PASSING, _HARMLESS, _GRAVE = 2.5, 1.03, 1.5
 # of its residual variance in common with its latent variable. Past the second inflation an
 # allowance costs so much power that they pay with fewer, down to half as many.
 _ROWS_FOR_LATENT, _COSTLY = 130, 8.0
+# Past this share of noise, its estimate says little.
+_MOST_NOISE = 0.72
 
 
 def suited_plain(table: Table, settings: Settings, adjustment: Adjustment | None = None) -> Plain:
@@ -104,7 +106,9 @@ def _suited(table: Table, pearson: Plain, settings: Settings) -> Plain:
     if pearson.correlation.n_samples < FEWEST_ROWS_TO_INSPECT:
         return found
     if _departs(pearson.of_numbers):
-        weighted = _trial(table, settings, "student")
+        scores, blank = _unweighted(pearson.of_numbers)
+        amounts = np.where(blank, np.nan, scores)[:, ~_discrete(pearson.of_numbers.table)]
+        weighted = None if plainly_skewed(amounts) else _trial(table, settings, "student")
         if weighted and not _departs(weighted.correlation, but_for_scale=True):
             found = weighted
         else:
@@ -119,8 +123,7 @@ def _suited(table: Table, pearson: Plain, settings: Settings) -> Plain:
 
 def _departs(correlation: Correlation, but_for_scale: bool = False) -> bool:
     """Whether the continuous columns are far from normal, given the others if those are few."""
-    table = correlation.table
-    discrete = table.ordinal | np.isin(table.variables, table.columns_of(list(table.categories)))
+    table, discrete = correlation.table, _discrete(correlation.table)
     if discrete.all():
         return False
     if discrete.sum() < table.n_rows / 10:
@@ -131,6 +134,10 @@ def _departs(correlation: Correlation, but_for_scale: bool = False) -> bool:
     scores, blank = scores[:, ~discrete], blank[:, ~discrete]
     scores = _at_normal_distances(scores) if but_for_scale else scores
     return margins_depart(scores, blank, correlation.matrix[np.ix_(~discrete, ~discrete)])
+
+
+def _discrete(table: Table) -> Flags:
+    return table.ordinal | np.isin(table.variables, table.columns_of(list(table.categories)))
 
 
 def _unweighted(correlation: Correlation) -> tuple[Floats, Flags]:
@@ -166,11 +173,13 @@ def _kinds_for_items(plain: Plain) -> tuple[str, ...]:
     shifts = coarse_bias(numbers, noise) * np.sqrt(numbers.n_samples)
     passing = special.ndtr(shifts - _PASSING) + special.ndtr(-shifts - _PASSING)
     inflation, z = passing.mean() / (2 * special.ndtr(-_PASSING)), _z_scores(numbers)
-    # Answers that act on each other as they are given, as in an Ising model, show no such bias.
-    sure = coarse_bias(numbers, noise, _SURE) * np.sqrt(numbers.n_samples)
-    if inflation < _HARMLESS or _is_absent(sure, z):
+    if inflation < _HARMLESS:
         return ()
-    shared = 1 - np.max(item_noise(numbers.table) * numbers.inverse.diagonal())
+    # Answers that act on each other as they are given, as in an Ising model, show no such bias.
+    sure = coarse_bias(without_thresholds(numbers), noise, _SURE)
+    if _is_absent(sure * np.sqrt(numbers.n_samples), z):
+        return ()
+    shared = 1 - min(np.max(item_noise(numbers.table) * numbers.inverse.diagonal()), _MOST_NOISE)
     needed = _ROWS_FOR_LATENT / np.clip(inflation / _COSTLY, 1, 2)
     enough = shared * np.sqrt(numbers.n_samples) > np.sqrt(needed)
     as_given = not (plain.adjustment.filters or table.categories)
@@ -203,9 +212,8 @@ def _z_scores(correlation: Correlation) -> Floats:
 def _is_absent(bias: Floats, z: Floats) -> bool:
     """Whether the scores `z` show none of a predicted `bias` that would be plain to see. A part of
     it is enough to count, as the prediction is rough."""
-    no_edge = np.abs(z) < np.abs(bias) + _SURE
-    expected = float(np.linalg.norm(bias[no_edge]))
-    shown = z[no_edge] @ bias[no_edge] / max(expected, 1e-12)
+    expected, most = float(np.linalg.norm(bias)), np.abs(bias) + _SURE
+    shown = z.clip(-most, most) @ bias / max(expected, 1e-12)
     return bool(expected > _PLAIN_BIAS and shown < max(2, expected / 5))
 
 

@@ -8,7 +8,8 @@ from numpy.testing import assert_allclose
 import ggm
 from benchmarks.calibration import simulate as sim
 from ggm.core.arrays import to_pairs
-from ggm.estimate.tails import tame
+from ggm.estimate.correlation.few_rows import _regress
+from ggm.estimate.tails import plainly_skewed, tame
 from ggm.present.report.command import reproduce
 
 
@@ -86,6 +87,30 @@ def test_items_that_are_all_skewed_alike_are_still_read_as_latent():
     network = ggm.fit_network(draw(sim.hub, 5000, 10, sim.skewed_ordinal), correction="holm")
     assert network.settings.correlation == "latent"
     assert true_and_false(network, sim.hub) == (9, 0)
+
+
+@pytest.mark.parametrize("n_rows", [300, 3000])
+def test_yes_no_items_with_like_thresholds_are_not_linked_along_a_tight_chain(n_rows):
+    frames = (draw(sim.tight_chain, n_rows, 10, sim.cut_into(2), seed=seed) for seed in range(8))
+    true, false = np.sum([true_and_false(ggm.fit_network(f), sim.tight_chain) for f in frames], 0)
+    assert true >= 10 and false <= 0.1 * true
+
+
+def test_only_a_lopsided_bulk_counts_as_plain_skew():
+    assert plainly_skewed(draw(sim.chain, 400, 30, sim.log_normal, BLANKS).to_numpy())
+    for change in (TAILS, sim.wild_rows, sim.scaled_cells(0.02)):
+        assert not plainly_skewed(draw(sim.chain, 400, 30, change, BLANKS).to_numpy())
+
+
+def test_neighbours_of_a_blank_column_have_the_slopes_of_least_squares():
+    rows, columns = draw(sim.chain, 400, 30).to_numpy(), np.array([0, 7, 20])
+    seen = np.random.default_rng(0).random((3, 400)) < 0.8
+    slopes, left = _regress(rows, seen, columns, np.zeros(30))
+    for column, own, found, variance in zip(columns, seen, slopes.toarray(), left, strict=True):
+        near, centred = np.flatnonzero(found), rows[own] - rows[own].mean(axis=0)
+        assert set(near) == {abs(column - 1), column + 1}
+        expected, squares, *_ = np.linalg.lstsq(centred[:, near], centred[:, column])
+        assert_allclose([*found[near], variance], [*expected, squares[0] / own.sum()])
 
 
 def test_what_ranks_cannot_take_is_left_to_pearsons():

@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
 
-from ggm.inference.corrections import CORRECTIONS, adjust
+from ggm.inference.corrections import CORRECTIONS, adjust, passing
 
 
 def test_by_hand():
@@ -26,6 +26,14 @@ def test_the_smallest_p_values_alone_give_the_same_decisions(name):
     small = p_values <= 0.05
     alone = adjust(p_values[small], name, total=len(p_values)) <= 0.05
     assert 0 < alone.sum() == (adjust(p_values, name) <= 0.05).sum()
+
+
+@pytest.mark.parametrize("name", CORRECTIONS)
+@pytest.mark.parametrize("seed", range(5))
+def test_passing_gives_the_decisions_of_the_adjusted_values(name, seed):
+    p_values = np.random.default_rng(seed).random(300) ** 8
+    expected = adjust(p_values, name, 400) <= 0.05
+    assert expected.any() and (passing(p_values, name, 400, 0.05) == expected).all()
 
 
 def test_holm_with_ties_follows_its_definition():

@@ -71,13 +71,27 @@ def cut_items(columns: Floats, levels: list[Floats]) -> Items:
 
 def item_noise(table: Table) -> Floats:
     """The share of each latent normal variable's variance that its column's levels lose."""
-    noise, values = np.zeros(len(table.variables)), table.rows("Items")
-    for item in np.flatnonzero(table.ordinal):
-        column = values[:, item]
-        counts = np.unique(column[~np.isnan(column)], return_counts=True)[1]
-        below = np.append(0, counts.cumsum()) / counts.sum()
-        noise[item] = 1 - np.sum(np.diff(density(special.ndtri(below))) ** 2 / np.diff(below))
-    return noise
+    return 1 - hermite_terms(table, 1)[0] ** 2
+
+
+def hermite_terms(table: Table, number: int) -> Floats:
+    """Each column's correlation with the first Hermite polynomials of its latent variable,
+    where a level is scored by its latent mean."""
+    ordered = np.sort(table.rows("Items").T[table.ordinal])
+    item, place = np.nonzero(ordered[:, 1:] > ordered[:, :-1])
+    below = (place + 1) / np.count_nonzero(~np.isnan(ordered), axis=1)[item]
+    cuts, orders = special.ndtri(below), np.arange(number)[:, None]
+    height, is_first = density(cuts), np.diff(item, prepend=-1) > 0
+    is_last = np.roll(is_first, -1)
+    # The latent means of the levels on either side of each cut.
+    lower = (np.roll(height, 1) * ~is_first - height) / (below - np.roll(below, 1) * ~is_first)
+    upper = np.where(is_last, height / (1 - below), np.roll(lower, -1))
+    steps = (upper - lower) * height
+    shapes = special.eval_hermitenorm(orders, cuts) / np.sqrt(special.gamma(orders + 2))
+    sums = np.add.reduceat(shapes * steps, np.flatnonzero(is_first), axis=1)
+    terms = np.eye(number, 1).repeat(len(table.variables), axis=1)
+    terms[:, np.flatnonzero(table.ordinal)[item[is_first]]] = sums / np.sqrt(sums[0])
+    return terms
 
 
 def maximise(
