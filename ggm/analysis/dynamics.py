@@ -11,7 +11,8 @@ from ggm.analysis.combined import GaussianAnalysis, NetworkAnalysis
 from ggm.analysis.result import Result
 from ggm.core.notes import Note
 from ggm.core.settings import Settings
-from ggm.core.wording import count, option, some
+from ggm.core.wording import Phrase, count, option, some
+from ggm.data.request import leaving_out
 from ggm.data.table import Table
 from ggm.estimate.correlation import KINDS
 from ggm.inference.corrections import adjust
@@ -180,8 +181,10 @@ def fit_over_time(table: Table, settings: Settings) -> DynamicsResult:
     varying = varying_within(table)[0].nodes
     notes = table.notes
     if stable := [name for name in table.nodes if name not in varying]:
-        notes += (Note("stable", stable, remedy=option("given", [*table.given, *stable])),)
-        table = table.without(stable)
+        remedy = option("given", [*table.given, *stable])
+        notes += (Note("stable", stable, remedy=remedy),)
+        source = leaving_out(table.source, stable, Phrase("why/stable"), remedy)
+        table = replace(table.without(stable), source=source)
     table = replace(table, notes=notes)
     # A missed beep may still have a covariate, or something that never varies.
     if (missed := np.isnan(node_values(table)).all(axis=1)).any():

@@ -17,6 +17,7 @@ from ggm.data.table import Table
 from ggm.inference.corrections import CORRECTIONS
 from ggm.models.base import Fit
 from ggm.models.gaussian import MAIN
+from ggm.models.rows import varying_within
 from ggm.network.candidates import advice, find_candidates
 from ggm.network.nodes import node_basis, node_notes, node_table
 from ggm.shortcuts import Resamplable
@@ -240,7 +241,9 @@ class NetworkResult(Result, Resamplable):
 
 def notes_on(table: Table, network: Network) -> tuple[Note, ...]:
     """The notes of every step from `table`, which may have more rows than were used."""
-    return (*table.notes, *blanks_notes(table, network.settings.missing), *network.notes)
+    # A missed occasion is no row with blanks, though it may hold what never varies.
+    seen = varying_within(table)[0] if network.settings.subject not in (None, "none") else table
+    return (*table.notes, *blanks_notes(seen, network.settings.missing), *network.notes)
 
 
 if TYPE_CHECKING:

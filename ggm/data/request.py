@@ -1,11 +1,12 @@
 """What was asked of a table, spelt as a command line can ask it again."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ggm.core.commands import COMMAND_OPTIONS
 from ggm.core.settings import OPTIONS, Settings
-from ggm.core.wording import option
+from ggm.core.wording import Phrase, option
 from ggm.data.choose import cluster_columns
 from ggm.data.declared import spelt_codes
 from ggm.data.finder import ColumnFinder
@@ -19,6 +20,17 @@ class Request(Source):
     command: str
     settings: Settings = field(repr=False, compare=False)
     columns: tuple[Column, ...] = field(default=(), repr=False, compare=False)
+
+
+def leaving_out(source: Source, names: Collection[str], reason: Phrase, undo: str) -> Source:
+    """`source` with these columns shown as unused, for a model that cannot take them."""
+    if not isinstance(source, Request):
+        return source
+    columns = (
+        Column(c.name, "unused", c.type, reason, undo) if c.name in names else c
+        for c in source.columns
+    )
+    return replace(source, columns=tuple(columns))
 
 
 def spelt_as_text(settings: Settings, finder: ColumnFinder, command: str) -> Settings:

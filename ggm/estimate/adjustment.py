@@ -86,14 +86,19 @@ def depths(table: Table) -> Integers:
     return np.minimum(place - np.maximum.accumulate(place * starts), MOST_LAGS)
 
 
-def fit_filters(scores: Floats, depth: Integers) -> tuple[tuple[float, ...], ...]:
+def fit_filters(scores: Floats, table: Table) -> tuple[tuple[float, ...], ...]:
     """One autoregression for all columns, which leaves their partial correlations as they are."""
+    depth, of_means = depths(table), 0.0
     filters: list[tuple[float, ...]] = [(1.0,)]
     for order in range(1, MOST_LAGS + 1):
         rows = np.flatnonzero(depth >= order)
         lagged = [scores[rows - lag].ravel() for lag in range(order + 1)]
         complete = ~np.isnan(sum(lagged))
         products = np.array([[a[complete] @ b[complete] for a in lagged] for b in lagged])
+        if order == 1 and table.subject:
+            length = table.n_rows / (table.subject.clusters().max() + 1)
+            of_means = _taken_by_means(products[0, 1] / max(products[1, 1], 1e-300), length)
+        products += products[-1, -1] * of_means / (1 - of_means)
         slopes = np.linalg.lstsq(products[1:, 1:], products[0, 1:])[0]
         # A further lag costs the cells that follow a blank, so it has to be worth having.
         if order > 1 and abs(slopes[-1]) < max(0.1, 3 / np.sqrt(max(complete.sum(), 1))):
@@ -101,6 +106,16 @@ def fit_filters(scores: Floats, depth: Integers) -> tuple[tuple[float, ...], ...
         left = 1 - slopes @ products[0, 1:] / products[0, 0]
         filters.append((*slopes.tolist(), float(np.sqrt(max(left, 1e-6)))))
     return tuple(filters)
+
+
+def _taken_by_means(seen: float, length: float) -> float:
+    """The share of an autoregression's variance that goes with the mean of a series of this
+    `length`, which lowers its autocorrelation to the one `seen` (Nickell 1981)."""
+    share, lags = 0.0, np.arange(1, min(int(length), 500))
+    for _ in range(8):
+        true = np.clip(seen + share * (1 - seen), -1.0, 0.98)
+        share = float(1 + 2 * (1 - lags / length) @ true**lags) / length
+    return share
 
 
 def _filtered(filters: tuple[tuple[float, ...], ...], depth: Integers, rows: Rows) -> Rows:

@@ -11,7 +11,7 @@ from ggm.core.progress import stage
 from ggm.core.settings import Settings
 from ggm.core.wording import Phrase, name_list
 from ggm.data.table import Measure, Table
-from ggm.estimate.adjustment import Adjustment, depths, fit_filters, subject_means, times_of
+from ggm.estimate.adjustment import Adjustment, fit_filters, subject_means, times_of
 from ggm.estimate.correlation import KINDS, estimate_correlation, resolve_missing, usable_rows
 from ggm.estimate.correlation.base import Correlation, scores_of
 from ggm.estimate.correlation.controlled import partial_out
@@ -198,7 +198,7 @@ def _filters(plain: Plain) -> tuple[tuple[tuple[float, ...], ...], Note] | None:
         scores, blank = scores[:, ~given] - scores[:, given] @ slopes, blank[:, ~given]
         scores /= scores.std(axis=0)
     observed = np.where(blank, np.nan, scores)
-    filters = fit_filters(observed, depths(table))
+    filters = fit_filters(observed, table)
     unlike = np.std(lagged_sum(scores, 1) / len(scores)) > _UNLIKE_DYNAMICS
     if filters[-1][-1] > _WORTH_FILTERING or (unlike and len(scores) < _FEWEST_UNLIKE_ROWS):
         return None

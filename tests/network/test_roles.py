@@ -197,6 +197,22 @@ def test_rowland_within_and_between(shared):
     assert levels == pytest.approx([0.21, 0.79], abs=0.03)
 
 
+def test_subjects_means_do_not_weaken_the_filter():
+    fits = (drawn(roles.series, roles.subjects, seed=seed) for seed in range(6))
+    filters = [ggm.fit_network(f, **options).fit.plain.adjustment.filters for f, options in fits]
+    assert np.mean([own[1][0] for own in filters]) == pytest.approx(0.8, abs=0.03)
+
+
+def test_a_missed_occasion_that_holds_a_trait_is_no_row_with_blanks():
+    frame, options = drawn(roles.subjects)
+    frame["trait"] = np.cos(frame["person"])
+    frame.loc[::3, "v0":"v9"] = np.nan
+    assert "blanks" not in [note.kind for note in ggm.fit_network(frame, **options).notes]
+    frame.loc[1::30, "v0"] = np.nan
+    assert "304 of 320 rows are complete" in repr(ggm.fit_network(frame, **options))
+    assert ggm.fit_dynamics(frame, **options).roles.loc["trait", "role"] == "unused"
+
+
 @pytest.mark.parametrize("n_rows", [58, 70])
 def test_categories_need_few_rows(n_rows):
     """Two categories follow one number of 40, and have no link to each other."""
