@@ -27,7 +27,7 @@ def judged(network, truth):
     absent = tests.status == STATUSES.index("absent")
     return discoveries(network.kept, is_edge) | {
         "FWER": (adjust(tests.p_value, "holm") <= LEVEL)[~is_edge].any(),
-        "false absence": absent[np.abs(truth) >= Settings.negligible].any(),
+        "false absence": absent[np.abs(truth) >= Settings.negligible].sum() / max(absent.sum(), 1),
         "coverage": covered.mean(),
         "coverage of edges": share(covered[is_edge]),
     }

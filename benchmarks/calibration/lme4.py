@@ -17,4 +17,7 @@ def one_set(study, generator):
     return arrows(study, adjust(2 * special.ndtr(-np.abs(peer["t"].ravel())), "holm") <= LEVEL)
 
 
-CELLS = [Cell(str(study), partial(one_set, study), 40) for study in POWER_STUDIES]
+CELLS = [
+    Cell(str(study), partial(one_set, study), max(40, 3600 // study.subjects))
+    for study in POWER_STUDIES
+]

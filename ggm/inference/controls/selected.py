@@ -34,7 +34,8 @@ _MOST_NEIGHBOURS = 40
 _CHANCE_NEIGHBOURS, _CHANCE_HIDDEN, _CHANCE_GIVEN_ALL = 0.005, 0.02, 0.2
 # More finds more edges, and lets false ones into dense graphs of positive edges.
 _PENALTY_PER_SHORTAGE, _LEAST_PENALTY = 15.0, 1e-3
-# A factor common to all variables has an eigenvalue in proportion to their number.
+# A factor common to all variables has an eigenvalue in proportion to their number. What the
+# ridge leaves of it shows more as the rows grow.
 _MOST_PER_VARIABLE = 1 / 7
 # Pairs whose residuals correlate by more standard errors than this are fitted one by one.
 _WORTH_REFITTING = 2.3
@@ -73,7 +74,8 @@ class Neighbours(Controls):
         selection = select(guide, thresholds, linked, float(least_gain))
         del guide
         penalty = _PENALTY_PER_SHORTAGE * shortage_of_rows(correlation)
-        ridge = Ridge.of(matrix, np.clip(penalty, _LEAST_PENALTY, _MOST_PER_VARIABLE * size))
+        highest = _MOST_PER_VARIABLE * size * np.sqrt(min(size / n_samples, 1))
+        ridge = Ridge.of(matrix, max(min(penalty, highest), _LEAST_PENALTY))
         damped = ridge.damped()
         weights = _free_weights(damped, selection.neighbours)
         # A test has one variable's neighbours at a time.
