@@ -18,15 +18,19 @@ def without_runs(scores: Floats) -> tuple[Floats, int]:
     clusters are no groups, and are left to count as a series.
     """
     n_rows, size = scores.shape
-    best, best_runs, best_cost = scores, 1, series_cost(scores)
+    best, best_runs, best_cost, explained = scores, 1, None, 0.0
     levelled, runs = scores.copy(), [(*_best_split(scores), 0, n_rows)]
     while len(runs) < FEWEST_CLUSTERS_FOUND - 1 and max(runs)[0] > 0:
         runs.sort()
-        _, split, start, stop = runs.pop()
+        gain, split, start, stop = runs.pop()
         for first, last in ((start, start + split), (start + split, stop)):
             levelled[first:last] -= levelled[first:last].mean(axis=0)
             runs.append((*_best_split(levelled[first:last]), first, last))
-        cost = series_cost(levelled) + (len(runs) - 1) * (size + 2) * np.log(n_rows)
+        explained, penalty = explained + gain, (len(runs) - 1) * (size + 2) * np.log(n_rows)
+        if explained < penalty / 2:
+            continue  # it cannot pay, and the autoregressions are slow to fit
+        best_cost = series_cost(scores) if best_cost is None else best_cost
+        cost = series_cost(levelled) + penalty
         if cost < best_cost:
             best, best_runs, best_cost = levelled.copy(), len(runs), cost
     return (best, best_runs) if best_runs < FEWEST_CLUSTERS else (scores, 1)

@@ -85,6 +85,7 @@ FORMS = {
     "rows.parquet": (lambda g, to: g.T.to_parquet(to), True),
     "rows.rds": (lambda g, to: rds(g.T, to), True),
     "frame.rds": (rds, None),
+    "geo-cr.txt": (lambda g, to: to.write_bytes(geo(g).replace("\n", "\r").encode()), None),
     "geo.txt.gz": (lambda g, to: to.write_bytes(gzip.compress(geo(g).encode())), None),
     "dense.h5ad": (h5ad, None),
     "csr.h5ad": (lambda g, to: h5ad(g, to, "csr"), None),

@@ -151,9 +151,10 @@ def test_common_names_alone_are_no_tool(prepare, chain):
     ],
 )
 @pytest.mark.parametrize("words", [AGREE, list("12345")])
-def test_two_header_rows_give_one_name(prepare, items, upper, lower, names, words):
+@pytest.mark.parametrize("line_end", ["\n", "\r\r\n", "\n\n"])
+def test_two_header_rows_give_one_name(prepare, items, upper, lower, names, words, line_end):
     body = worded(items.iloc[:, :5], words).to_csv(index=False, header=False)
-    table = prepare(f"{upper}\n{lower}\n{body}")
+    table = prepare(f"{upper}\n{lower}\n{body}".replace("\n", line_end))
     assert list(table.variables) == names
     np.testing.assert_array_equal(table.values, items.iloc[:, :5])
 

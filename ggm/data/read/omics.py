@@ -3,11 +3,10 @@
 import csv
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
 from dataclasses import replace
 from importlib import import_module
 from io import BytesIO
-from itertools import product, takewhile
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +19,7 @@ from ggm.core.settings import Settings
 from ggm.data.cells import TEXT
 from ggm.data.limits import check_shape
 from ggm.data.read.sheet import Sheet
-from ggm.data.read.stream import Stream, copied, open_stream, refusing_damage
+from ggm.data.read.stream import Stream, open_stream, refusing_damage
 from ggm.data.read.text import read_text
 from ggm.data.read.typed import read_object
 
@@ -65,19 +64,17 @@ def _listed_beside(stream: Stream, names: str) -> tuple[Path, list[list[str]]] |
 
 def read_geo(stream: Stream, settings: Settings) -> Sheet:
     """A series matrix: lines about the series and its samples, then probes by samples."""
-    above = takewhile(lambda line: _TABLE_BEGINS not in line, iter(stream.file.readline, b""))
-    lines = [line.decode(errors="replace") for line in above if b"!Sample_" in line[:9]]
-    with ExitStack() as stack:
-        table = copied(stream.file, stream.source, stack)
-        start = table.file.seek(max(0, table.size - 2**16))
-        tail = table.file.read().partition(_TABLE_ENDS)[0].rstrip(b'"')
-        table.file.truncate(start + len(tail))
-        if not start and tail.strip().count(b"\n") < 2:
-            raise InputError(
-                "This GEO series matrix has no table of values. Series from sequencing keep theirs "
-                "in a supplementary file: give that one, with `--transpose`."
-            )
-        sheet = read_text(replace(table, size=start + len(tail)), settings)
+    above, _, table = stream.head(stream.size).partition(_TABLE_BEGINS)
+    lines = [
+        line.decode(errors="replace") for line in above.splitlines() if b"!Sample_" in line[:9]
+    ]
+    table = table.partition(_TABLE_ENDS)[0].removeprefix(b'"').rstrip(b'"')
+    if len(table[: 2**22].strip().splitlines()) < 3:
+        raise InputError(
+            "This GEO series matrix has no table of values. Series from sequencing keep theirs "
+            "in a supplementary file: give that one, with `--transpose`."
+        )
+    sheet = read_text(Stream(BytesIO(table), len(table), stream.source), settings)
     facts: dict[str, dict[str, str]] = {}
     with refusing_damage("GEO"):
         for name, sample, value in _sample_facts(lines, sheet.header[1:]):

@@ -66,6 +66,9 @@ def _read_utf8(stream: Stream, settings: Settings) -> Sheet:
         separator = declared[1] if declared else _find_separator(sample)
         reader = _reader(["\n", *sample[1:]] if declared else sample, separator)
         numbered = [(row, reader.line_num) for row in reader]
+    # Lines that end in CR CR LF, or are double-spaced, would part the rows of a header.
+    if not any(row for row, _ in numbered[1::2]):
+        numbered = numbered[::2]
     rows = [row for row, _ in numbered]
     layout = find_layout(rows)
     check_shape(stream.size * len(written) / _bytes(written), len(layout.header))
