@@ -46,6 +46,7 @@ KINDS = {
     "Skew": _changed(simulate.log_normal),
     "Skew, 5% blank": _changed(simulate.log_normal, _BLANKS),
     "Heavy tails": _changed(simulate.heavy_tails(4)),
+    "A series": _changed(simulate.persistent(0.6)),
     "Subjects": _subjects,
     "Covariates": _covariates,
     "A category": _category,

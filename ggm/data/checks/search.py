@@ -17,6 +17,7 @@ _MOST_PROPOSALS = 40
 _POOL = 150
 _SCREENED_PAIRS, _SCREENED_ROWS, _SCREENED_STEPS = 2**18, 200, 10
 _MOST_FOLLOWED = 6
+_SKETCH = 64
 
 Members = list[int]
 # For each target, the columns that were chosen, and the share of it that they leave.
@@ -90,6 +91,11 @@ def close_pairs(scores: Floats, present: Flags) -> Iterator[Members]:
     """Pairs that correlate almost perfectly in the rows that they share."""
     has_blanks = not present.all()
     size, weights = len(scores), present.astype(np.float32)
+    if not has_blanks and min(scores.shape) > 2 * _SKETCH:
+        # A random projection keeps near copies near, wherever their variation lies.
+        generator = np.random.default_rng(0)
+        scores = scores @ generator.standard_normal((scores.shape[1], _SKETCH), np.float32)
+        scores /= np.maximum(np.linalg.norm(scores, axis=1, keepdims=True), 1e-20)
     strength, partner = np.empty(size), np.empty(size, dtype=np.intp)
     for part in blocks(size, size, 2**21):
         earlier = slice(0, part.stop)
@@ -101,7 +107,7 @@ def close_pairs(scores: Floats, present: Flags) -> Iterator[Members]:
         products[:, part] = np.tril(products[:, part], -1)
         strength[part], partner[part] = strongest(products)
     for j in np.argsort(-strength, kind="stable")[: 5 * _MOST_PROPOSALS]:
-        if strength[j] > (0.95 if has_blanks else 0.99):
+        if strength[j] > (0.95 if has_blanks else 0.98):
             yield [int(j), int(partner[j])]
 
 

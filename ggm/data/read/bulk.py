@@ -21,6 +21,8 @@ _FEWEST_ROWS_AT_ONCE = 2048
 _EXAMPLES = 5
 # While the decimal mark is in doubt, only whole numbers are plain.
 _NO_MARK = "\x01"
+# pandas 2 drops the extra cells of a chunk's first row, unless they have a column to go to.
+_NEEDS_SPARE_COLUMN = pd.__version__.startswith("2.")
 
 
 @dataclass(frozen=True)
@@ -85,9 +87,8 @@ def _parse(body: Body, numeric: Flags) -> pd.DataFrame:
             sep=r"\s+" if body.separator == " " else body.separator,
             engine="c",
             decimal=body.decimal or _NO_MARK,
-            # pandas 2 drops the extra cells of a chunk's first row, so they get a column.
-            names=range(len(numeric) + 1),
-            converters={len(numeric): bool},
+            names=range(len(numeric) + _NEEDS_SPARE_COLUMN),
+            converters={len(numeric): bool} if _NEEDS_SPARE_COLUMN else None,
             index_col=False,
             dtype=dict.fromkeys(others, TEXT) or None,
             keep_default_na=False,
@@ -97,7 +98,7 @@ def _parse(body: Body, numeric: Flags) -> pd.DataFrame:
         ) as chunks,
     ):
         for chunk in chunks:
-            if chunk.pop(len(numeric)).any():
+            if _NEEDS_SPARE_COLUMN and chunk.pop(len(numeric)).any():
                 raise ValueError("A row is too long.")
             found = found & [dtype.kind in "fiu" for dtype in chunk.dtypes.tolist()]
             if (found != numeric).any():
