@@ -63,6 +63,8 @@ DESIGNS = (
     Design("AR(1) 0.9", simulate.autoregressive(0.9), 250, strength=0.85),
     Design("20% blanks", n_rows=300, change=_BLANKS),
     Design("20% blanks, few rows", n_rows=80, strength=0.75, change=_BLANKS),
+    Design("20% blanks, larger blocks", n_rows=150, sizes=(12, 10, 0), strength=0.8,
+           change=_BLANKS),
     Design("blank by a control, pairwise", n_rows=2000, sizes=(5, 4, 1), strength=0.3,
            change=_blank_by_the_control, options=_PAIRWISE),
     Design("t, 5 df, ridge", _T5, 60, (50, 30, 0), 0.9, options={"method": "ridge"}),

@@ -51,7 +51,8 @@ def distorted(design):
 
 def with_rivals(design, kinds=KINDS, least=0.9):
     promises = {f"power over {kind}'s": Promise(least, rival=f"{kind} FDR") for kind in kinds}
-    one_set, sets = partial(beside_kinds, design, kinds), 50 if design.n > 1000 else 150
+    one_set = partial(beside_kinds, design, kinds)
+    sets = 20 if design.p > 50 else 50 if design.n > 1000 else 150
     return Cell(str(design), one_set, sets, {"FDR": ERROR_RATE} | (promises if least else {}))
 
 
@@ -96,6 +97,13 @@ LEVELS = [
     *(d for k in (2, 3) for d in designs(f"{k} levels", TIGHT, G, sim.cut_into(k))),
     *designs("items and skew", ITEMS[2:5], G, sim.items_and_skew),
 ]
+TIED = [(sim.hub, 300, 10), (sim.hub, 3000, 10), (sim.tight_chain, 3000, 10)]
+LEVELS += [
+    *(d for share in (0.4, 0.7) for d in designs(f"floor of {share}", TIED, G, sim.floor(share))),
+    *designs("0 to 10, skewed", TIED, G, sim.zero_to_ten),
+]
+SHORT = [(graph, 400, 100) for graph in (sim.chain, sim.tight_chain, sim.hub)]
+FEW_ROWS = [d for k in (2, 5) for d in designs(f"{k} levels", SHORT, G, sim.cut_into(k))]
 FIVE = designs("5 levels", ITEMS[3:], G, sim.cut_into(5))
 MCAR, MAR = ("5% blanks", sim.blank_completely_at_random(0.05)), ("MAR", sim.blank_at_random)
 # The power of Pearson's correlation in version 0.1.0, from 1,000 data sets.
@@ -108,6 +116,7 @@ CELLS = [
     *(distorted(with_blanks(design, *MAR)) for design in MAIN if design.n == 5000),
     *(distorted(with_blanks(design, *MAR)) for design in designs("normal", [TALL, MANY_ROWS])),
     *map(with_rivals, LEVELS),
+    *(with_rivals(design, KINDS[:1]) for design in FEW_ROWS),
     *(with_rivals(with_blanks(design, *blanks)) for design in FIVE for blanks in (MCAR, MAR)),
     *(with_rivals(design, least=None) for design in designs("Ising", ITEMS[2:], sim.ising)),
     *(with_rivals(d, KINDS[:2]) for d in designs("skewed causes", ITEMS[2:], sim.skewed_causes)),

@@ -212,6 +212,15 @@ def skewed_ordinal(generator, rows):
     return np.digitize(rows / rows.std(), special.ndtri([0.55, 0.8, 0.93])).astype(float)
 
 
+def floor(share):
+    """Skewed amounts, of which the lowest `share` are zero."""
+    return lambda generator, rows: np.expm1(np.maximum(rows - special.ndtri(share), 0))
+
+
+def zero_to_ten(generator, rows):
+    return np.clip(np.rint(2 + 2.5 * rows), 0, 10)
+
+
 def binary(generator, rows):
     """From half down to 15% ones."""
     return 1.0 * (rows / rows.std() > special.ndtri(np.linspace(0.5, 0.85, rows.shape[1])))

@@ -79,3 +79,9 @@ def test_nothing_leaks_into_held_out_rows(name):
         frame, options = draw_frame(BY_NAME[name], 0.0, generator)
         held_out.append(ggm.fit_cca(frame, **options).cross_validated[0])
     assert np.mean(held_out) < 0.09
+
+
+def test_permutations_allow_for_the_weights_of_heavy_tails():
+    figures = measure(cell(BY_NAME["t, 5 df"], ["permutations"]), 80)
+    assert failures(figures) == []
+    assert figures.value["permutations: power"] > 0.9

@@ -96,6 +96,24 @@ def test_yes_no_items_with_like_thresholds_are_not_linked_along_a_tight_chain(n_
     assert true >= 10 and false <= 0.1 * true
 
 
+@pytest.mark.parametrize(
+    ("graph", "n_rows", "size", "change"),
+    [
+        (sim.hub, 3000, 10, sim.floor(0.7)),
+        (sim.tight_chain, 3000, 10, sim.zero_to_ten),
+        (sim.tight_chain, 400, 100, sim.cut_into(5)),
+    ],
+    ids=["floor", "0 to 10", "few rows"],
+)
+def test_ties_make_no_edges(graph, n_rows, size, change):
+    frames = [draw(graph, n_rows, size, change, seed=seed) for seed in range(4)]
+    (true, false), (_, by_ranks) = (
+        np.sum([true_and_false(ggm.fit_network(f, correlation=kind), graph) for f in frames], 0)
+        for kind in ("auto", "npn")
+    )
+    assert true >= 0.8 * 4 * (size - 1) and false <= 0.09 * true < by_ranks
+
+
 def test_only_a_lopsided_bulk_counts_as_plain_skew():
     assert plainly_skewed(draw(sim.chain, 400, 30, sim.log_normal, BLANKS).to_numpy())
     for change in (TAILS, sim.wild_rows, sim.scaled_cells(0.02)):

@@ -15,7 +15,7 @@ from ggm.estimate.correlation.base import Correlation, complete_correlation, inc
 from ggm.estimate.correlation.controlled import partial_out
 from ggm.estimate.correlation.copula import student_scores, weigh_tails
 from ggm.estimate.correlation.em import em_correlation
-from ggm.estimate.correlation.latent import item_noise
+from ggm.estimate.correlation.latent import item_noise, with_coarse_columns
 from ggm.estimate.correlation.mixed import latent_correlation, polychoric_correlation
 from ggm.estimate.correlation.pairwise import pairwise_correlation
 from ggm.estimate.correlation.singular import contradictory_variables
@@ -141,6 +141,8 @@ def estimate_correlation(
     kind, table = KINDS[settings.correlation], usable_rows(table, settings)
     missing = settings.missing if incomplete_rows(table.rows("A correlation")).any() else "listwise"
     _refuse_unfit(table, kind, missing, settings)
+    if settings.correlation in ("items", "latent"):
+        table = with_coarse_columns(table, settings)
     coded = table.columns_of(list(table.categories))
     is_coded = np.isin(table.variables, coded) if coded else None
     values, weights = table.rows("A correlation"), table.relative_weights

@@ -21,7 +21,7 @@ _NEARLY_COMPLETE = 0.95
 # An average row understates variances by up to ten times the strain, so past this it is checked.
 _HARMLESS_STRAIN = 0.001
 # The check averages over a variable's pairs, and needs enough of them.
-_FEWEST_VARIABLES_TO_CHECK = 15
+FEWEST_VARIABLES_TO_CHECK = 15
 # The variance of the log of a ratio, per pair and share of the movement that was not predicted.
 # Normal theory gives 4; the calibration cells "MCAR" show more.
 _NOISE = 6
@@ -41,7 +41,7 @@ def likelihood_influence(
     n_rows, size = scores.shape
     blanks_per_row = size - shares.trace()
     strained = blanks_per_row * n_rows / (n_rows - size) ** 2 > _HARMLESS_STRAIN
-    if size >= _FEWEST_VARIABLES_TO_CHECK or (not strained and shares.min() >= _NEARLY_COMPLETE):
+    if size >= FEWEST_VARIABLES_TO_CHECK or (not strained and shares.min() >= _NEARLY_COMPLETE):
         return _AverageRow(matrix, scores, blank, shares, table, uncertainty, strained)
     return _FullInformation(matrix, scores, blank, shares, table)
 

@@ -1,17 +1,23 @@
 """What polychoric and polyserial correlations share: thresholds, and the search for a maximum."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
 
 from ggm.core.arrays import Floats, Integers
+from ggm.core.settings import Settings
+from ggm.data.rows import MOST_ORDINAL_LEVELS
 from ggm.data.table import Table
 
 # Stands for infinity: the normal tail beyond it is lost in rounding.
 FAR = 9.0
 LARGEST_CORRELATION = 0.9995
+# A column with no value in this share of its rows loses under 1% of its latent variance.
+_MANY_TIES, _ROWS_FOR_TIES = 0.05, 500
+# Set by the calibration cells "floor".
+_ACTING_AT_A_FLOOR = 0.5
 
 
 def density(z: Floats) -> Floats:
@@ -69,6 +75,21 @@ def cut_items(columns: Floats, levels: list[Floats]) -> Items:
     return Items(codes, bounds, counts / observed, np.pad(moves, ((0, 0), (0, 1), (0, 0))))
 
 
+def with_coarse_columns(table: Table, settings: Settings) -> Table:
+    """`table` with every node that has many ties, as at a floor, counted as ordinal too, unless the
+    user has listed those."""
+    if settings.ordinal is not None:
+        return table
+    values = table.rows("Items")
+    sample = np.sort(values[:: len(values) // _ROWS_FOR_TIES + 1], axis=0)
+    reach = max(int(_MANY_TIES * len(sample)), 3)
+    tied = (sample[reach:] == sample[:-reach]).any(axis=0)
+    if not (tied & ~table.ordinal).any():
+        return table
+    tied[table.positions([*table.given, *table.columns_of(list(table.categories))])] = False
+    return replace(table, ordinal=table.ordinal | tied)
+
+
 def item_noise(table: Table) -> Floats:
     """The share of each latent normal variable's variance that its column's levels lose."""
     return 1 - hermite_terms(table, 1)[0] ** 2
@@ -90,6 +111,10 @@ def hermite_terms(table: Table, number: int) -> Floats:
     shapes = special.eval_hermitenorm(orders, cuts) / np.sqrt(special.gamma(orders + 2))
     sums = np.add.reduceat(shapes * steps, np.flatnonzero(is_first), axis=1)
     terms = np.eye(number, 1).repeat(len(table.variables), axis=1)
+    # With many levels a column is coarse only at its floor. Its neighbours are then mostly at
+    # theirs, so that less of its noise acts.
+    is_fine = np.bincount(item)[item[is_first]] >= MOST_ORDINAL_LEVELS
+    sums[:, is_fine] = np.eye(number, 1) * (1 - _ACTING_AT_A_FLOOR * (1 - sums[0, is_fine]))
     terms[:, np.flatnonzero(table.ordinal)[item[is_first]]] = sums / np.sqrt(sums[0])
     return terms
 

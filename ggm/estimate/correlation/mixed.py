@@ -10,14 +10,14 @@ from ggm.core.errors import InputError
 from ggm.core.notes import Note
 from ggm.core.wording import count, name_list
 from ggm.data.table import Table
-from ggm.estimate.correlation.base import Correlation, standardise
+from ggm.estimate.correlation.base import Correlation
 from ggm.estimate.correlation.latent import LARGEST_CORRELATION, Items, cut_items
 from ggm.estimate.correlation.pairwise import PairwiseInfluence, pairwise_correlation
 from ggm.estimate.correlation.polychoric import Polychorics, fit_polychorics
 from ggm.estimate.correlation.polyserial import fit_polyserials
 from ggm.estimate.correlation.singular import contradictory_variables
 
-_MOST_LEVELS = 20
+_MOST_LEVELS, _FINE_LEVELS = 20, 12
 # Items times levels: the two-way tables of all pairs take the square of this.
 _MOST_CELLS = 8000
 # Rows times items times other columns: each has an influence to find and keep.
@@ -105,15 +105,14 @@ def latent_correlation(table: Table, values: Floats) -> Correlation:
     is_item = table.ordinal
     if not is_item.any():
         return pairwise_correlation(table, values)
-    if len(values) * is_item.sum() * (~is_item).sum() > _MOST_POLYSERIAL_CELLS:
-        # Cut finely, a column loses little, and its pairs become small tables.
-        scores = standardise(values, table.variables)[0]
-        for column in np.flatnonzero(~is_item):
-            scores[:, column] = np.floor(2 * scores[:, column].clip(-3, 2.9))
-        np.copyto(scores, values, where=is_item | np.isnan(values))
-        found = polychoric_correlation(replace(table, ordinal=np.ones_like(is_item)), scores)
-        return replace(found, table=table)
-    return polychoric_correlation(table, values)
+    is_large = len(values) * is_item.sum() * (~is_item).sum() > _MOST_POLYSERIAL_CELLS
+    is_fine = (np.diff(np.sort(values.T)) > 0).sum(axis=1) >= _FINE_LEVELS
+    if not (to_cut := np.where(is_item, is_fine, is_large)).any():
+        return polychoric_correlation(table, values)
+    # Cut finely, a column loses little, and its pairs become small tables.
+    levels = np.where(to_cut, np.floor(2 * values.clip(-3, 2.9)), values)
+    found = polychoric_correlation(replace(table, ordinal=is_item | to_cut), levels)
+    return replace(found, table=table)
 
 
 def _items(table: Table, values: Floats) -> Items:

@@ -106,7 +106,7 @@ class Sandwich(Variance):
         degrees = PairDegrees(controls, dependence, correlation.table.n_rows, lost_df)
         bias = squared_bias(correlation) if self.biased else None
         if correlation.noise is not None:
-            bias = allowance(correlation) + (0 if bias is None else bias)
+            bias = allowance(controls) + (0 if bias is None else bias)
         if COUNTING in correlation.departures:
             bias = counting_allowance(controls) + (0 if bias is None else bias)
         most_df, done = np.inf if clusters is None else clusters.max(), 0

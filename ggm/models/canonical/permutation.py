@@ -32,6 +32,8 @@ def shuffled_tests(variates: Variates, draws: int, rng: np.random.Generator) -> 
     # Each earlier component takes one dimension from the space that both blocks' later variates
     # share, which makes them more alike than shuffled rows, in the whole space, are.
     room = 1 - np.arange(size) / (len(u) - 1)
+    # Weights for the tails follow the real pairing of the rows, and so enlarge only its links.
+    room /= variates.problem.blocks.correlation.gain**2
     shuffled = np.empty((draws, size))
     with stage("Permuting", draws) as advance:
         for part in blocks(draws, v.size + u.shape[1] * v.shape[1], cells=2**16):

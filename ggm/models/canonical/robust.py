@@ -15,6 +15,7 @@ from scipy import special
 
 from ggm.core.arrays import Floats, Integers
 from ggm.data.means import cluster_totals
+from ggm.estimate.correlation.em_influence import FEWEST_VARIABLES_TO_CHECK
 from ggm.models.canonical.contributions import pooled, pooled_products
 from ggm.models.canonical.problem import Problem
 from ggm.models.canonical.variates import Variates
@@ -24,6 +25,9 @@ _MOST_UNITS = 128
 _FEWEST_POOLED_UNITS = 32
 _MOST_CELLS = 2**24
 _MOST_LEVERAGE = 0.9
+# An influence that was measured against EM itself needs only a margin for that measure's noise.
+# Set by the calibration cell "20% blanks, larger blocks".
+_MARGIN_ONCE_CHECKED = 0.35
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,9 +117,10 @@ def _inflation_by_em(problem: Problem) -> float:
     across = np.ix_(problem.blocks.x, problem.blocks.y)
     # Blanks in the controls, or within a block, show only in the sum over all pairs.
     most = max(actual[across].sum() / shown[across].sum(), actual.sum() / shown.sum(), 1.0)
-    return (
-        float(most) * correlation.influence.stretch_across(problem.blocks.x, problem.blocks.y) ** 2
-    )
+    if len(correlation.matrix) >= FEWEST_VARIABLES_TO_CHECK:
+        most **= _MARGIN_ONCE_CHECKED
+    stretch = correlation.influence.stretch_across(problem.blocks.x, problem.blocks.y)
+    return float(most) * stretch**2
 
 
 def _spillover(variates: Variates) -> Floats:
