@@ -65,6 +65,8 @@ def overstatement(n_rows, generator):
     graph = simulate.chain(20, 0.2)
     rows = simulate.gaussian(generator, simulate.correlation_of(graph), n_rows)
     network = ggm.fit_network(rows).network
+    if not network.n_edges:
+        return dict.fromkeys(("bias", "bias, shrunk"), np.nan)
     return {
         name: (np.sum((np.abs(sizes) - to_pairs(graph))[network.kept]), network.n_edges)
         for name, sizes in (("bias", network.estimate), ("bias, shrunk", shrunk_weights(network)))

@@ -133,4 +133,5 @@ def _filtered(filters: tuple[tuple[float, ...], ...], depth: Integers, rows: Row
             new[at] = (centred[at] - past) / left
         return new
 
-    return rows.map(innovations)
+    *slopes, left = filters[-1]
+    return replace(rows.map(innovations), noise_gain=(1 + np.dot(slopes, slopes)) / left**2)

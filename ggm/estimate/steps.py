@@ -18,7 +18,8 @@ class Rows:
     """`values` (NaN for a blank) after steps that have cost `lost_df` degrees of freedom.
 
     `controls` are columns that no margin is fitted to: indicators of categories, and a trend.
-    `weights` are sampling weights. `gain` and `notes` go to the `Correlation`.
+    `weights` are sampling weights. `gain` and `notes` go to the `Correlation`. The steps have
+    multiplied the variance of any error of measurement by `noise_gain`.
     """
 
     values: Floats
@@ -26,6 +27,7 @@ class Rows:
     controls: Floats | None = None
     weights: Floats | None = None
     gain: float = 1.0
+    noise_gain: float = 1.0
     notes: tuple[Note, ...] = ()
 
     @property

@@ -11,44 +11,26 @@ from dataclasses import replace
 import numpy as np
 from scipy import special
 
-from ggm.core.arrays import Flags, Floats, to_pairs
+from ggm.core.arrays import Flags, Floats
 from ggm.core.errors import InputError
 from ggm.core.settings import Settings
 from ggm.data.table import Table
 from ggm.estimate.adjustment import Adjustment
 from ggm.estimate.correlation.base import Correlation, scores_of
 from ggm.estimate.correlation.controlled import partial_out
-from ggm.estimate.correlation.latent import item_noise, with_coarse_columns
-from ggm.estimate.correlation.singular import cholesky_inverse
 from ggm.estimate.methods import rows_are_ample
 from ggm.estimate.normality import FEWEST_ROWS_TO_INSPECT, margins_depart
 from ggm.estimate.precision import partial_correlations
 from ggm.estimate.tails import Metric, plainly_skewed
-from ggm.inference.variance.item_bias import coarse_bias, rows_show_every_link, without_thresholds
+from ggm.models.coarseness import kinds_for_items, shows_bias, z_scores
 from ggm.models.rows import Plain, make_plain
 
 # Each covers most of what those before it do, which settles the choice for several groups.
 _KINDS = ("pearson", "student", "copula", "items", "latent")
 # A larger table is judged by this many runs of rows, and this many of its nodes.
 _RUNS, _RUN, _MOST_NODES = 50, 1000, 600
-# The rest were set by the calibration study "shapes".
+# Set by the calibration study "shapes".
 _STRENGTH_KEPT = 0.7
-# The z score of a link that is no chance.
-_SURE = 3.0
-# The z score, over all pairs, of a bias whose absence can be seen.
-_PLAIN_BIAS = 8.0
-# The predicted bias may be this many times the real one.
-_ROUGH_FOR_ITEMS, _ROUGH_FOR_FLOORS = 5, 20
-# The z score at which pairs pass, and how many times as many false ones the bias may let pass.
-_PASSING, _HARMLESS, _GRAVE = 2.5, 1.03, 1.5
-# Latent correlations need this many rows, over the square of the share that the noisiest item has
-# of its residual variance in common with its latent variable. Past the second inflation an
-# allowance costs so much power that they pay with fewer, down to half as many.
-_ROWS_FOR_LATENT, _COSTLY = 130, 8.0
-# In standard errors, with few rows.
-_NOTICEABLE_LEAK = 1.5
-# Past this share of noise, its estimate says little.
-_MOST_NOISE = 0.72
 
 
 def suited_plain(table: Table, settings: Settings, adjustment: Adjustment | None = None) -> Plain:
@@ -116,7 +98,7 @@ def _suited(table: Table, pearson: Plain, settings: Settings) -> Plain:
             found = weighted
         else:
             found = _trial(table, settings, "copula") or pearson
-    for kind in _kinds_for_items(found):
+    for kind in kinds_for_items(found):
         if plain := _trial(table, settings, kind):
             return plain
     return pearson if found is not pearson and _is_linear(pearson, found) else found
@@ -158,81 +140,23 @@ def _at_normal_distances(scores: Floats) -> Floats:
     return scores * np.sqrt(normal / distances)[:, None]
 
 
-def _shows_bias(correlation: Correlation) -> bool:
-    """Whether the rows are enough for a bias in the partial correlations to show."""
-    ample = rows_show_every_link(correlation)
-    return ample and cholesky_inverse(correlation.matrix, 1e-9) is not None
-
-
-def _kinds_for_items(plain: Plain) -> tuple[str, ...]:
-    """The kinds to try, the best first, if items are coarse enough to make edges."""
-    numbers, table = plain.of_numbers, plain.table
-    coarse = with_coarse_columns(table, plain.settings)
-    if not coarse.ordinal.any():
-        return ()
-    whole, names = numbers.whole or numbers, np.array(coarse.variables)[coarse.ordinal]
-    whole = replace(
-        whole, table=replace(whole.table, ordinal=np.isin(whole.table.variables, names))
-    )
-    numbers, noise = replace(numbers, whole=whole), item_noise(whole.table)
-    own_noise = noise[whole.table.positions(numbers.table.variables)]
-    if not _shows_bias(numbers):
-        return ("items",) * _could_leak(numbers, own_noise)
-    shifts = coarse_bias(numbers, noise) * np.sqrt(numbers.n_samples)
-    passing = special.ndtr(shifts - _PASSING) + special.ndtr(-shifts - _PASSING)
-    inflation, z = passing.mean() / (2 * special.ndtr(-_PASSING)), _z_scores(numbers)
-    if inflation < _HARMLESS:
-        return ()
-    # Answers that act on each other as they are given, as in an Ising model, show no such bias.
-    sure = coarse_bias(without_thresholds(numbers, noise), noise, _SURE)
-    roughness = _ROUGH_FOR_ITEMS if coarse is table else _ROUGH_FOR_FLOORS
-    if _is_absent(sure * np.sqrt(numbers.n_samples), z, roughness):
-        return ()
-    shared = 1 - min(np.max(own_noise * numbers.inverse.diagonal()), _MOST_NOISE)
-    needed = _ROWS_FOR_LATENT / np.clip(inflation / _COSTLY, 1, 2)
-    enough = shared * np.sqrt(numbers.n_samples) > np.sqrt(needed)
-    as_given = not (plain.adjustment.filters or table.categories)
-    return ("latent", "items") if inflation > _GRAVE and enough and as_given else ("items",)
-
-
-def _could_leak(correlation: Correlation, noise: Floats) -> bool:
-    """Whether some item would leave its two closest variables linked, judged without an inverse."""
-    squares = np.minimum(correlation.matrix**2, 0.99)
-    np.fill_diagonal(squares, 0.0)
-    closest = np.partition(squares, -2)[:, -2:]
-    leaks = np.sqrt(np.prod(closest / (1 - closest), axis=1)) * noise / (1 - noise)
-    return bool(leaks.max() * np.sqrt(correlation.n_samples) > _NOTICEABLE_LEAK)
-
-
 def _is_linear(pearson: Plain, rival: Plain) -> bool:
     """Whether the values as they are have clearly more pairs at zero, as when skewed causes add up.
     Ranks would bend such relations, and so make edges."""
     own, other = pearson.of_numbers, rival.of_numbers
-    if not (_shows_bias(own) and _shows_bias(other)):
+    if not (shows_bias(own) and shows_bias(other)):
         return False
     strength, rivals = (np.log(part.inverse.diagonal()).sum() for part in (own, other))
     # Around a curve neither is right, and the values stay as they are if their links are stronger.
     if any(note.kind == "curvature" for note in pearson.table.notes) and strength > 1.25 * rivals:
         return True
-    if strength < _STRENGTH_KEPT * rivals or not _is_sparser(_z_scores(own), _z_scores(other)):
+    if strength < _STRENGTH_KEPT * rivals or not _is_sparser(z_scores(own), z_scores(other)):
         return False
     # Weakened links look sparse too, so the rival's own model must fail as well.
     scores, blank = _unweighted(other)
     residuals = _at_normal_distances(scores) @ other.inverse
     partials = partial_correlations(other.inverse)
     return margins_depart(residuals, blank, partials)
-
-
-def _z_scores(correlation: Correlation) -> Floats:
-    return to_pairs(partial_correlations(correlation.inverse)) * np.sqrt(correlation.n_samples)
-
-
-def _is_absent(bias: Floats, z: Floats, roughness: float) -> bool:
-    """Whether the scores `z` show none of a predicted `bias` that would be plain to see. A part of
-    it is enough to count, as the prediction is rough."""
-    expected, most = float(np.linalg.norm(bias)), np.abs(bias) + _SURE
-    shown = z.clip(-most, most) @ bias / max(expected, 1e-12)
-    return bool(expected > _PLAIN_BIAS and shown < max(2, expected / roughness))
 
 
 def _is_sparser(z: Floats, rival: Floats) -> bool:

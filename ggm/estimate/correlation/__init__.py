@@ -166,8 +166,8 @@ def estimate_correlation(
     scale = np.ones(len(joint.variables)) if kind.steps else correlation.scale
     if kind.lends_units:
         scale = np.array([np.nanstd(column, ddof=1) for column in joint.rows("Units").T])
-    # Subjects' means take away none of the noise, so it is a larger share of what is left.
-    left = correlation.scale**2 if table.subject else 1.0
+    # Subjects' means take away none of the noise, and a filter adds to it.
+    left = correlation.scale**2 / rows.noise_gain if steps else 1.0
     correlation = replace(
         correlation,
         lost_df=rows.lost_df,

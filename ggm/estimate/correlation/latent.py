@@ -16,8 +16,6 @@ FAR = 9.0
 LARGEST_CORRELATION = 0.9995
 # A column with no value in this share of its rows loses under 1% of its latent variance.
 _MANY_TIES, _ROWS_FOR_TIES = 0.05, 500
-# Set by the calibration cells "floor".
-_ACTING_AT_A_FLOOR = 0.5
 
 
 def density(z: Floats) -> Floats:
@@ -111,12 +109,26 @@ def hermite_terms(table: Table, number: int) -> Floats:
     shapes = special.eval_hermitenorm(orders, cuts) / np.sqrt(special.gamma(orders + 2))
     sums = np.add.reduceat(shapes * steps, np.flatnonzero(is_first), axis=1)
     terms = np.eye(number, 1).repeat(len(table.variables), axis=1)
-    # With many levels a column is coarse only at its floor. Its neighbours are then mostly at
-    # theirs, so that less of its noise acts.
-    is_fine = np.bincount(item)[item[is_first]] >= MOST_ORDINAL_LEVELS
-    sums[:, is_fine] = np.eye(number, 1) * (1 - _ACTING_AT_A_FLOOR * (1 - sums[0, is_fine]))
-    terms[:, np.flatnonzero(table.ordinal)[item[is_first]]] = sums / np.sqrt(sums[0])
+    # With many levels a column is coarse only at its floor or its ceiling.
+    columns = np.flatnonzero(table.ordinal)[item[is_first]]
+    if (is_fine := np.bincount(item)[item[is_first]] >= MOST_ORDINAL_LEVELS).any():
+        alone = _alone_at_the_end(table.rows("Items"))[columns[is_fine]]
+        sums[0, is_fine] = 1 - (1 - sums[0, is_fine]) * alone
+        sums[1:, is_fine] *= alone**2
+    terms[:, columns] = sums / np.sqrt(sums[0])
     return terms
+
+
+def _alone_at_the_end(values: Floats) -> Floats:
+    """How far each column is at an end of its scale while its close variables are not. What a
+    floor hides leaves links behind only where those variables show it."""
+    sample = values[:: len(values) // _ROWS_FOR_TIES + 1]
+    at_end = (sample == np.fmin.reduce(sample)) | (sample == np.fmax.reduce(sample))
+    is_high = sample > np.nanmedian(sample, axis=0)
+    levels, ends = (part - part.mean(axis=0) for part in (is_high, at_end))
+    levels, ends = (part / (np.linalg.norm(part, axis=0) + 1e-12) for part in (levels, ends))
+    closeness = (levels.T @ levels) ** 4 * (1 - np.eye(values.shape[1])) + 1e-12
+    return 1 - np.average(ends.T @ ends, axis=1, weights=closeness).clip(0)
 
 
 def maximise(

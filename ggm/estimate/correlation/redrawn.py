@@ -17,7 +17,7 @@ from ggm.estimate.correlation.base import Correlation, Influence, Taken, row_blo
 # Contributions that are no products are kept, in single precision, up to this many numbers.
 _MOST_STORED = 2**25
 # A step is too long if it leaves a direction less than this share of the variance in the drawn
-# factors, or where there are none, in all rows. Set by the calibration study "resampling".
+# factors, or where there are none, in all rows. Set by the calibration study "bootstrap".
 _LEAST_OF_FACTORS, _LEAST_OF_ALL = 0.6, 0.15
 
 
