@@ -2,13 +2,17 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import combinations
 from typing import Any, Literal
 
 from ggm.core.errors import InputError
 from ggm.core.settings import Settings
 from ggm.core.wording import name_list, option
+from ggm.data.declared import Declared, read_declared
 from ggm.data.finder import ColumnFinder
+from ggm.data.keys import Cells
+from ggm.data.read.sheet import Sheet
 
 _KEYS = ("by", "cluster", "subject", "time", "day", "weights")
 
@@ -74,6 +78,32 @@ class Roles:
     def keys(self) -> dict[str, str]:
         """The columns that say how the rows are arranged, each with its option."""
         return {name: role for role in _KEYS for name in self.columns_of(role)}
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The columns that the user chose, and the options that came with them."""
+
+    finder: ColumnFinder
+    roles: Roles
+    settings: Settings
+    needs: Needs
+
+    @cached_property
+    def missing(self) -> Declared:
+        return read_declared(self.settings.na_values, self.finder, "`--na-values`")
+
+    @cached_property
+    def real(self) -> Declared:
+        return read_declared(self.settings.real_values, self.finder, "`--real-values`")
+
+    def cells(self, sheet: Sheet) -> Cells:
+        return Cells(sheet, self.finder, self.missing, self.settings.decimal or sheet.decimal)
+
+    def in_text(self, sheet: Sheet) -> dict[str, int]:
+        """The positions of the variables that are held as text."""
+        positions = ((name, self.finder.position[name]) for name in self.roles.variables)
+        return {name: j for name, j in positions if sheet.dtypes[j].kind in "OU"}
 
 
 def choose_columns(
@@ -196,7 +226,7 @@ def _find_role(
     excluded: Mapping[str, bool],
     keys: Mapping[str, str],
 ) -> dict[str, bool]:
-    wanted = getattr(settings, role)
+    wanted = settings[role]
     if needs.single_ends and role in ("x", "y"):
         found = {finder.one(item, "The pair"): True for item in wanted}
     else:
@@ -236,7 +266,7 @@ def _refuse_overlap(blocks: Mapping[str, Mapping[str, bool]], needs: Needs) -> N
 def require_enough(roles: Roles, settings: Settings, reasons: str = "") -> None:
     """Refuse a choice that has lost too many columns, for the `reasons` given."""
     for role in ("x", "y"):
-        if getattr(settings, role) is not None and not getattr(roles, role):
+        if settings[role] is not None and not getattr(roles, role):
             raise InputError(f"{option(role)} has no usable column. {reasons}".strip())
     covariates = set(roles.given)
     nodes = [name for name in roles.variables if name not in covariates]

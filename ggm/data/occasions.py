@@ -40,11 +40,10 @@ class Occasions(Measure):
 
 def occasions_of(cast: Cast) -> Occasions:
     """The time of `cast`, or else the order of its rows. Two rows for one occasion are refused."""
-    subjects = cast.subject.clusters() if cast.subject else np.zeros(len(cast.rows), np.intp)
+    subjects = cast.subjects()
     if cast.time is None:
         cast.notes.append(Note("occasions/rows"))
-        places = pd.Series(subjects).groupby(subjects).cumcount()
-        cast.time = Measure("rows", places.to_numpy(float))
+        cast.time = cast.time_by_rows()
     columns = [name for name in (cast.roles.day, cast.roles.time) if name and name != "rows"]
     columns += [name for name, (role, _) in cast.guesses.items() if role == "time"]
     rows = cast.ordered(np.flatnonzero(cast.rows & ~np.isnan(cast.values).all(axis=0)))

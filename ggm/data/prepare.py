@@ -5,11 +5,10 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from ggm.core.errors import InputError
 from ggm.core.notes import Note
 from ggm.core.progress import stage
 from ggm.core.settings import Settings
-from ggm.data.choose import Needs, choose_columns
+from ggm.data.choose import Choice, Needs, choose_columns
 from ggm.data.finder import ColumnFinder
 from ggm.data.groups import read_groups
 from ggm.data.matrix.checks import table_of_matrix
@@ -17,7 +16,7 @@ from ggm.data.read.sheet import distinct_names
 from ggm.data.request import Request, spelt_as_text
 from ggm.data.roles.samples import join_samples
 from ggm.data.rows import table_of_rows
-from ggm.data.steps import make_plain, read_input, with_findings, with_own_samples
+from ggm.data.steps import make_plain, read_input, with_own_samples
 from ggm.data.table import Table
 from ggm.data.wide_panel import stack_waves
 
@@ -31,12 +30,7 @@ def prepare_table(data: Any, settings: Settings, command: str, needs: Needs = _N
     """
     sheet, matrix, settings = read_input(data, settings)
     sheet, beside = with_own_samples(sheet)
-    if settings.samples is not None:
-        if matrix is not None:
-            raise InputError(
-                "`--samples` describes the rows of the data, and this is a correlation or "
-                "covariance matrix. Give the table that the matrix was computed from."
-            )
+    if settings.samples is not None and matrix is None:
         sheet, joined = join_samples(sheet, settings.samples)
         beside += joined
     asked = settings
@@ -48,13 +42,13 @@ def prepare_table(data: Any, settings: Settings, command: str, needs: Needs = _N
     grouping = read_groups(settings.groups, names)
     finder = ColumnFinder(names, grouping.groups)
     settings = spelt_as_text(settings, finder, command)
-    roles = choose_columns(finder, settings, needs, beside)
+    choice = Choice(finder, choose_columns(finder, settings, needs, beside), settings, needs)
     with stage("Checking the data"):
         if matrix is None:
-            sheet, roles = make_plain(sheet, finder, roles, settings, needs)
-            table = with_findings(table_of_rows(sheet, finder, roles, settings, needs), sheet)
+            sheet, choice = make_plain(sheet, choice)
+            table = table_of_rows(sheet, choice)
         else:
-            table = table_of_matrix(matrix, finder, roles, settings)
+            table = table_of_matrix(matrix, choice)
     used = set(table.variables)
     labels = {**sheet.labels, **grouping.labels}
     source = replace(sheet.source, paths=sheet.source.paths + grouping.paths)

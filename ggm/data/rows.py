@@ -9,20 +9,16 @@ import pandas as pd
 from ggm.core.arrays import Flags, Floats, Integers
 from ggm.core.errors import InputError
 from ggm.core.notes import Note
-from ggm.core.settings import ORDINAL_KINDS, Settings
+from ggm.core.settings import ORDINAL_KINDS
 from ggm.core.wording import Phrase, count, option, row_list, some
 from ggm.data.checks import check_columns
 from ggm.data.checks.columns import Columns
 from ggm.data.checks.repeats import copies_key
 from ggm.data.checks.restating import LOOSELY, check_categories, class_of
-from ggm.data.choose import Needs, Roles, declines, require_enough
-from ggm.data.convert import Converted, convert
-from ggm.data.declared import read_declared
-from ggm.data.finder import ColumnFinder
-from ggm.data.keys import Cells
+from ggm.data.choose import Choice, Roles, declines, require_enough
+from ggm.data.convert import Converted
 from ggm.data.kinds import left_out_notes, refuse_named, unusable_numbers
 from ggm.data.limits import check_variables
-from ggm.data.no_answers import blank_no_answers
 from ggm.data.occasions import occasions_of
 from ggm.data.read.sheet import Sheet
 from ggm.data.roles.cast import Cast, follow_options
@@ -34,48 +30,36 @@ from ggm.data.table import Key, Table
 from ggm.data.totals import computed_summaries, labelled_summaries
 
 FEWEST_ROWS = 3
-MOST_ORDINAL_LEVELS = 7
+_MOST_ORDINAL_LEVELS = 7
 # Beyond these, the powers that the tests need overflow or vanish.
 _LARGEST, _SMALLEST = 1e70, 1e-70
 
 
-def table_of_rows(
-    sheet: Sheet, finder: ColumnFinder, roles: Roles, settings: Settings, needs: Needs
-) -> Table:
+def table_of_rows(sheet: Sheet, choice: Choice) -> Table:
+    roles, settings = choice.roles, choice.settings
     _require_rows(len(sheet.frame))
     check_variables(len(sheet.frame), len(roles.variables))
-    notes = list(_short_row_notes(sheet))
-    missing = read_declared(settings.na_values, finder, "`--na-values`")
-    real = read_declared(settings.real_values, finder, "`--real-values`")
-    asked = (*roles.variables, *filter(finder.position.__contains__, roles.keys))
-    sheet, no_answers = blank_no_answers(sheet, finder, asked, real)
-    notes += no_answers
-    positions = {name: finder.position[name] for name in roles.variables}
-    converted = convert(sheet, positions, missing, settings.decimal, roles.nominal)
-    if totals := summary_rows(sheet, converted.values):
-        notes.append(Note("layout/totals", rows=[row + 1 for row in totals]))
-        converted.values = np.require(converted.values, requirements="W")
-        converted.values[:, totals] = np.nan
-
-    cells = Cells(sheet, finder, missing, settings.decimal or sheet.decimal)
-    cast = _cast(cells, roles, converted, totals)
+    notes = list(sheet.short_row_notes())
+    converted, totals = read_numbers(sheet, roles.variables, choice)
+    cast = _cast(sheet, choice, converted, totals)
     follow_options(cast)
     refuse_named(cast.left_out, roles.named)
-    guess_roles(cast, settings, real)
+    guess_roles(cast, choice)
     unused = {name: kind for name, kind in cast.left_out.items() if name not in cast.guesses}
     left_out = list(left_out_notes(unused))
     usable = roles.keeping(name for name in roles.variables if name not in cast.left_out)
     require_enough(usable, settings, " ".join(str(note) for note in left_out))
-    if needs.occasions:
+    if choice.needs.occasions:
         cast.time = occasions_of(cast)
     columns, categories = _usable_columns(cast)
     rows = columns.row_numbers - 1
     notes += [
         *left_out,
-        *converted.notes,
+        # A transform has read the numbers before.
+        *(note for note in converted.notes if note not in sheet.notes),
         *cast.notes,
         *_category_notes(categories, usable),
-        *_coded_notes(cast, usable, settings),
+        *_coded_notes(cast, choice),
         *_blank_row_notes(sheet, np.append(rows, np.flatnonzero(~cast.rows))),
     ]
 
@@ -85,21 +69,24 @@ def table_of_rows(
     columns = replace(columns, clusters=tuple(key.codes for key in sets if key))
     amounts = columns.without(categories)
     if amounts.names:
-        notes += check_columns(amounts, real, roles.free_blocks)
+        notes += check_columns(amounts, choice.real, roles.free_blocks)
     notes += check_categories(amounts, categories, usable.given, roles.nominal)
     if by:
         notes += _berkson_notes(by, amounts, usable)
     spare = tuple(key for key in spare if not _is_class(key, amounts))
     if any(note.kind == "repeated_rows" for note in notes):
         spare += (copies_key(amounts),)
-    if declines(finder, settings, "cluster"):
+    if declines(choice.finder, settings, "cluster"):
         spare = ()
-    ordinal = _ordinal(columns, converted.ordered, finder, settings, needs)
+    ordinal = _ordinal(columns, converted.ordered, choice)
     ordinal &= [name not in categories for name in columns.names]
     types = dict(
         zip(columns.names, np.where(ordinal, "ordinal", "continuous").tolist(), strict=True)
     )
     types |= cast.left_out | dict.fromkeys(categories, "nominal")
+    described = describe_columns(
+        replace(choice, roles=usable), types, cast.guesses, sheet.unused, converted.left_out
+    )
     return Table(
         variables=usable.variables,
         values=columns.values.T,
@@ -117,13 +104,24 @@ def table_of_rows(
         sorted_by=sorting_column(cast),
         possible_clusters=spare,
         row_numbers=columns.row_numbers,
-        missing=missing,
-        columns=describe_columns(finder, usable, settings, types, cast.guesses, converted.left_out),
+        missing=choice.missing,
+        log_ratios=sheet.log_ratios,
+        columns=described,
         notes=tuple(notes),
     )
 
 
-def summary_rows(sheet: Sheet, values: Floats) -> list[int]:
+def read_numbers(sheet: Sheet, names: Sequence[str], choice: Choice) -> tuple[Converted, list[int]]:
+    """The columns `names` as numbers, and the rows of totals, which are made blank."""
+    converted = choice.cells(sheet).numbers(names, choice.roles.nominal)
+    if totals := _summary_rows(sheet, converted.values):
+        converted.notes.append(Note("layout/totals", rows=[row + 1 for row in totals]))
+        converted.values = np.require(converted.values, requirements="W")
+        converted.values[:, totals] = np.nan
+    return converted, totals
+
+
+def _summary_rows(sheet: Sheet, values: Floats) -> list[int]:
     """The rows of totals and other statistics at the top and the bottom, with or without labels."""
     labels, n_rows = _row_labels(sheet), values.shape[1]
     top, bottom = computed_summaries(values[:, ::-1]), computed_summaries(values)
@@ -140,15 +138,15 @@ def _row_labels(sheet: Sheet) -> pd.Index | None:
     return pd.Index(sheet.column(0)) if sheet.header and sheet.dtypes[0].kind in "OU" else None
 
 
-def _cast(cells: Cells, roles: Roles, converted: Converted, totals: list[int]) -> Cast:
+def _cast(sheet: Sheet, choice: Choice, converted: Converted, totals: list[int]) -> Cast:
     """The candidates for variables, with those left out that are plainly no measurements."""
-    names, values = roles.variables, converted.values
+    roles, names, values = choice.roles, choice.roles.variables, converted.values
     low, high = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
     _refuse_extremes(names, values, np.maximum(-low, high))
     left_out = unusable_numbers(names, values, low, high, roles.named) | converted.left_out
     rows = np.ones(values.shape[1], dtype=bool)
     rows[totals] = False
-    return Cast(cells, roles, values, low, high, left_out, rows)
+    return Cast(choice.cells(sheet), roles, values, low, high, left_out, rows)
 
 
 def _usable_columns(cast: Cast) -> tuple[Columns, dict[str, Key]]:
@@ -197,10 +195,10 @@ def _berkson_notes(by: Key, amounts: Columns, roles: Roles) -> Iterator[Note]:
         yield Note("berkson", [by.name], serious=True, parts=parts)
 
 
-def _coded_notes(cast: Cast, roles: Roles, settings: Settings) -> Iterator[Note]:
+def _coded_notes(cast: Cast, choice: Choice) -> Iterator[Note]:
     for name, (role, reason) in cast.guesses.items():
         if reason.code == "why/coded":
-            yield Note("coded", [name], remedy=keeping_a_number(name, role, roles, settings))
+            yield Note("coded", [name], remedy=keeping_a_number(name, role, choice))
 
 
 def _category_notes(categories: Mapping[str, Key], roles: Roles) -> Iterator[Note]:
@@ -228,18 +226,6 @@ def _require_rows(n_rows: int) -> None:
             f"{FEWEST_ROWS}. Give a table with a row for each observation and a column for each "
             "variable."
         )
-
-
-def _short_row_notes(sheet: Sheet) -> Iterator[Note]:
-    if not sheet.short_rows:
-        return
-    finding = Phrase("at/short_rows", rows=sheet.short_rows)
-    if sheet.separator == " ":
-        raise InputError(
-            f"{finding}. With spaces between the cells, it is unclear which are blank. Write NA "
-            "for a blank, put names that hold spaces in quotes, or save the table as CSV."
-        )
-    yield Note("short_rows", finding=finding)
 
 
 def _blank_row_notes(sheet: Sheet, kept: Integers) -> Iterator[Note]:
@@ -271,18 +257,17 @@ def _refuse_extremes(names: Sequence[str], values: Floats, sizes: Floats) -> Non
         raise InputError(f"The values of '{names[j]}' are too small to compute with. Rescale them.")
 
 
-def _ordinal(
-    columns: Columns, ordered: set[str], finder: ColumnFinder, settings: Settings, needs: Needs
-) -> Flags:
+def _ordinal(columns: Columns, ordered: set[str], choice: Choice) -> Flags:
+    settings = choice.settings
     if settings.ordinal is not None:
-        wanted = finder.find(settings.ordinal, "`--ordinal`")
+        wanted = choice.finder.find(settings.ordinal, "`--ordinal`")
         return np.array([name in wanted for name in columns.names])
     ordinal = np.array([name in ordered for name in columns.names])
-    if needs.ordinal or settings.correlation in ORDINAL_KINDS:
+    if choice.needs.ordinal or settings.correlation in ORDINAL_KINDS:
         spans = columns.high - columns.low
         for j in np.flatnonzero((columns.low % 1 == 0) & (columns.high % 1 == 0)).tolist():
-            column, is_short = columns.values[j], spans[j] < MOST_ORDINAL_LEVELS
-            if is_short or len(np.unique(column[:100])) <= MOST_ORDINAL_LEVELS + 1:
-                is_few = is_short or len(np.unique(columns.present(j))) <= MOST_ORDINAL_LEVELS
+            column, is_short = columns.values[j], spans[j] < _MOST_ORDINAL_LEVELS
+            if is_short or len(np.unique(column[:100])) <= _MOST_ORDINAL_LEVELS + 1:
+                is_few = is_short or len(np.unique(columns.present(j))) <= _MOST_ORDINAL_LEVELS
                 ordinal[j] |= is_few and not (column > np.floor(column)).any()
     return ordinal

@@ -79,3 +79,10 @@ def test_a_survey_with_dont_know_gives_its_chain(shared):
     network = ggm.fit_network(shared / "field-inputs" / "spss-dont-know.sav")
     chain = {frozenset((f"Q1_{j}", f"Q1_{j + 1}")) for j in range(1, 8)}
     assert set(map(frozenset, network.graph.edges)) == chain
+
+
+def test_no_answer_is_a_blank_before_any_transform(prepare, chain, labelled):
+    amounts = np.exp(chain)
+    amounts.loc[:4, "a"] = 99
+    table = prepare(labelled(amounts, a={99: "Refused"}), transform="log")
+    np.testing.assert_allclose(table.values, chain.mask(amounts == 99), atol=1e-12)

@@ -229,3 +229,11 @@ def test_tables_from_the_field(shared, prepare, refusal):
     np.testing.assert_array_equal(series.values[:, :120], turned.values)
     assert prepare(folder / "counts-numeric-names.csv").values.shape == (200, 40)
     assert not np.isnan(prepare(folder / "single-cell-zeros.csv").values).any()
+
+
+def test_short_rows_are_not_lost_in_turning(prepare, refusal, genes):
+    lines = genes.T.round(3).to_csv(index_label="gene").splitlines()
+    lines[3] = lines[3].rpartition(",")[0]
+    table = prepare("\n".join(lines), transpose=True)
+    assert "fewer cells than column names in row 3." in " ".join(n.message for n in table.notes)
+    assert "which are blank" in refusal("\n".join(lines).replace(",", " "), transpose=True)

@@ -7,11 +7,9 @@ import numpy as np
 from ggm.core.arrays import Floats, to_pairs
 from ggm.core.errors import InputError
 from ggm.core.notes import Note
-from ggm.core.settings import Settings
 from ggm.core.wording import count, name_list, option
 from ggm.data.checks.rounding import rounding_step
-from ggm.data.choose import Roles, require_enough
-from ggm.data.finder import ColumnFinder
+from ggm.data.choose import Choice, require_enough
 from ggm.data.limits import check_variables
 from ggm.data.matrix.recognise import Matrix
 from ggm.data.roles.describe import describe_columns
@@ -19,13 +17,13 @@ from ggm.data.table import Table
 
 _NEED_ROWS = (
     *("by", "cluster", "missing", "na_values", "real_values"),
-    *("nominal", "subject", "time", "day", "weights"),
+    *("nominal", "subject", "time", "day", "weights", "samples"),
+    *("answers", "transpose", "transform", "most_variable"),
 )
 
 
-def table_of_matrix(
-    matrix: Matrix, finder: ColumnFinder, roles: Roles, settings: Settings
-) -> Table:
+def table_of_matrix(matrix: Matrix, choice: Choice) -> Table:
+    finder, roles, settings = choice.finder, choice.roles, choice.settings
     names = roles.variables
     require_enough(roles, settings)
     check_variables(0, len(names))
@@ -50,12 +48,13 @@ def table_of_matrix(
         x=roles.x,
         y=roles.y,
         given=roles.given,
-        columns=describe_columns(finder, roles, settings, dict.fromkeys(names, "continuous"), {}),
+        columns=describe_columns(choice, dict.fromkeys(names, "continuous"), {}, {}),
         notes=(Note("matrix", holding=kind, rows=settings.n),),
     )
     for name in _NEED_ROWS:
-        is_idle = isinstance(settings[name], str) and settings[name] in ("auto", "listwise", "none")
-        if settings[name] is not None and not is_idle:
+        value = settings[name]
+        is_idle = isinstance(value, str | bool) and value in ("auto", "listwise", "none", False)
+        if value is not None and not is_idle:
             table.rows(option(name))
     return table
 

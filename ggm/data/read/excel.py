@@ -45,10 +45,9 @@ def read_workbook(stream: Stream, settings: Settings) -> Sheet:
     layout = find_layout(rows[:_ROWS_SEEN])
     body, short = collect_rows(rows[layout.first_row :], layout)
     sheet = make_sheet(body, layout, rows, short)
-    notes = sheet.notes
     if settings.sheet is None and len(names) > 1:
-        notes += (Note("sheet", name=name, others=[other for other in names if other != name]),)
-    return replace(sheet, decimal=decimal, source=stream.source, notes=notes)
+        sheet = sheet.noting(Note("sheet", name=name, others=[n for n in names if n != name]))
+    return replace(sheet, decimal=decimal, source=stream.source)
 
 
 def _check_extents(stream: Stream) -> None:

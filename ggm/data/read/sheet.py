@@ -1,13 +1,14 @@
 """A table as it was read, before any column is chosen or checked."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
+from ggm.core.errors import InputError
 from ggm.core.notes import Note
 from ggm.core.wording import Phrase
 from ggm.data.table import Source
@@ -50,10 +51,29 @@ class Sheet:
     def column(self, position: int) -> pd.Series:
         return self.frame.iloc[:, position]
 
+    def short_row_notes(self) -> Iterator[Note]:
+        """For a table of observations; a matrix may well be a triangle."""
+        if not self.short_rows:
+            return
+        finding = Phrase("at/short_rows", rows=self.short_rows)
+        if self.separator == " ":
+            raise InputError(
+                f"{finding}. With spaces between the cells, it is unclear which are blank. Write "
+                "NA for a blank, put names that hold spaces in quotes, or save the table as CSV."
+            )
+        yield Note("short_rows", finding=finding)
+
+    def noting(self, *notes: Note) -> "Sheet":
+        return replace(self, notes=self.notes + notes) if notes else self
+
+    def without(self, reasons: Mapping[str, Phrase]) -> "Sheet":
+        """The sheet with more columns `unused`."""
+        return replace(self, unused={**self.unused, **reasons}) if reasons else self
+
     def with_columns(self, columns: Mapping[int, Any], *notes: Note) -> "Sheet":
         """The sheet with other values at some positions, and with `notes` that say so."""
         if not columns:
-            return replace(self, notes=self.notes + notes) if notes else self
+            return self.noting(*notes)
         # All at once, since pandas copies a wide frame's other columns each time one is set.
         frame = self.frame.set_axis(range(len(self.header)), axis=1).drop(columns=list(columns))
         new = {j: getattr(values, "array", values) for j, values in columns.items()}

@@ -51,11 +51,9 @@ def read_text(stream: Stream, settings: Settings) -> Sheet:
             with _text(stream, encoding) as text:
                 stream = copied(text, stream.source, stack)
         sheet = _read_utf8(stream, settings)
-    return replace(
-        sheet,
-        source=replace(stream.source, encoding=encoding),
-        notes=sheet.notes + _encoding_notes(encoding, settings),
-    )
+    if not settings.encoding and not encoding.startswith("utf-8"):
+        sheet = sheet.noting(Note("encoding", encoding=encoding))
+    return replace(sheet, source=replace(stream.source, encoding=encoding))
 
 
 def _read_utf8(stream: Stream, settings: Settings) -> Sheet:
@@ -120,12 +118,6 @@ def _head(stream: Stream) -> bytes:
     return head[
         : next((end for end in range(len(head), 0, -2) if head[end - 1] in b"\0\t\n ,;|"), None)
     ]
-
-
-def _encoding_notes(encoding: str, settings: Settings) -> tuple[Note, ...]:
-    if settings.encoding or encoding.startswith("utf-8"):
-        return ()
-    return (Note("encoding", encoding=encoding),)
 
 
 @contextmanager

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
+import pandas as pd
 
 from ggm.core.arrays import Flags, Floats, Integers
 from ggm.core.errors import InputError
@@ -88,6 +89,15 @@ class Cast:
     def make_category(self, key: Key) -> None:
         self.left_out.pop(key.name, None)
         self.categories[key.name] = tidied(key)
+
+    def subjects(self) -> Integers:
+        """Each row's subject; without any, all rows are one's."""
+        return self.subject.clusters() if self.subject else np.zeros(len(self.rows), np.intp)
+
+    def time_by_rows(self) -> Measure:
+        """Each row's place among those of its subject."""
+        subjects = self.subjects()
+        return Measure("rows", pd.Series(subjects).groupby(subjects).cumcount().to_numpy(float))
 
     def ordered(self, rows: Integers) -> Integers:
         """`rows` by subject and then by time. Ties stay as they are in the file."""

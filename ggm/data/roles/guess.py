@@ -9,7 +9,7 @@ from ggm.core.wording import Phrase, option
 from ggm.data.checks.codes import refuse_missing_codes
 from ggm.data.checks.columns import Columns, spread_rows
 from ggm.data.checks.restating import class_of
-from ggm.data.choose import declines
+from ggm.data.choose import Choice, declines
 from ggm.data.declared import Declared
 from ggm.data.keys import possible_clusters
 from ggm.data.kinds import numbers_rows
@@ -26,15 +26,15 @@ from ggm.data.table import Key
 _LEAST_REPEATED = 0.3
 
 
-def guess_roles(cast: Cast, settings: Settings, real: Declared) -> None:
+def guess_roles(cast: Cast, choice: Choice) -> None:
     design = _set_design_aside(cast)
     _find_categories(cast)
-    cells, timing = cast.cells, Timing(cast)
-    in_use = {*cast.numbers(), *cast.categories, *cast.roles.keys} & cells.finder.position.keys()
+    settings, timing = choice.settings, Timing(cast)
+    in_use = {*cast.numbers(), *cast.categories, *cast.roles.keys}
     in_use |= {name for name, kind in cast.left_out.items() if kind == "design"}
-    cast.labels = list(possible_clusters(cells.sheet, cells.finder, in_use, cells.missing))
+    cast.labels = list(possible_clusters(cast.cells, in_use))
     _find_subject(cast, timing, settings)
-    if _find_coded_groups(cast, timing, real):
+    if _find_coded_groups(cast, timing, choice.real):
         _find_subject(cast, timing, settings)
     _find_time(cast, timing, settings)
     cast.labels += design
@@ -81,7 +81,7 @@ def _is_an_item(cast: Cast, slot: int) -> bool:
 
 
 def _is_whole(cast: Cast, name: str) -> bool:
-    return not (cast.values[cast.roles.variables.index(name)] % 1 > 0).any()
+    return not (cast.column(name) % 1 > 0).any()
 
 
 def _find_categories(cast: Cast) -> None:
@@ -96,12 +96,9 @@ def _find_categories(cast: Cast) -> None:
         if name in cast.categories or not (is_text or is_typed):
             continue
         key = cells.key(name)
-        if has_few_levels(tidied(key).take(cast.rows)):
+        if has_few_levels(tidied(key).take(cast.rows)) or (is_typed and name in roles.given):
             cast.make_category(key)
             cast.guess(name, "nominal", Phrase("why/text" if is_text else "why/typed"))
-        elif is_typed and name in roles.given:
-            cast.make_category(key)
-            cast.guess(name, "nominal", Phrase("why/typed"))
         elif is_typed:
             cast.set_aside(name, "text")
 

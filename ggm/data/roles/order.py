@@ -37,24 +37,22 @@ class Timing:
     @cached_property
     def dates(self) -> dict[str, Floats]:
         """Dates and clocks, chosen or not. First come those that the file is in the order of."""
-        found = self._read([name for name in self._free if self._is_dated(name)])
         cells = self.cast.cells
+        found = {name: read_times(cells, name) for name in filter(self._is_dated, self._free)}
         if isinstance(index := cells.sheet.frame.index, pd.DatetimeIndex):
-            name, days = str(index.name or "index"), days_of(index.to_series())
-            if (
-                name not in cells.finder.position
-                and not BIRTH.search(name)
-                and self._is_filled(days)
-            ):
-                found = {name: days} | found
-        return dict(sorted(found.items(), key=lambda item: not is_in_order(item[1])))
+            name = str(index.name or "index")
+            if name not in cells.finder.position:
+                found = {name: days_of(index.to_series())} | found
+        usable = [n for n, days in found.items() if self._is_filled(days) and not BIRTH.search(n)]
+        return {n: found[n] for n in sorted(usable, key=lambda n: not is_in_order(found[n]))}
 
     @cached_property
     def counters(self) -> dict[str, Floats]:
         """Columns named as a day, a wave or a beep is, from the coarsest to the finest."""
         ranks = {name: m.lastindex or 0 for name in self._free if (m := COUNTER.fullmatch(name))}
         names = sorted((name for name in ranks if name not in self.dates), key=ranks.__getitem__)
-        return self._read(names[:_MOST_COUNTERS])
+        read = {name: read_times(self.cast.cells, name) for name in names[:_MOST_COUNTERS]}
+        return {name: times for name, times in read.items() if self._is_filled(times)}
 
     def is_panel(self, key: Key) -> bool:
         """Whether each set of `key` has one row for each of the same times."""
@@ -76,9 +74,7 @@ class Timing:
             if len(declared) == 1 and declared[0] in found and has_ties:
                 parts = found
         if roles.time == "rows" and not declared:
-            subjects = cast.subject.clusters() if cast.subject else 0 * codes
-            places = pd.Series(subjects).groupby(subjects).cumcount()
-            cast.time = Measure("rows", places.to_numpy(float))
+            cast.time = cast.time_by_rows()
         elif parts:
             cast.time = Measure([*declared, *parts][0], self._joined(parts, codes))
         for name in [name for name in (*found, *self._following(found)) if name not in declared]:
@@ -167,23 +163,18 @@ class Timing:
             self.cast.keep_rows(~np.isnan(times), "time", name)
         return times
 
-    def _read(self, names: Sequence[str]) -> dict[str, Floats]:
-        read = {name: read_times(self.cast.cells, name) for name in names}
-        return {name: times for name, times in read.items() if self._is_filled(times)}
-
     def _is_filled(self, times: Floats) -> bool:
         return bool(np.isnan(times[self._filled]).sum() <= _MOST_BLANK * self._filled.sum())
 
     def _is_dated(self, name: str) -> bool:
         cast, cells = self.cast, self.cast.cells
         if name in self._variables:
-            return cast.left_out.get(name) == "date" and not BIRTH.search(name)
+            return cast.left_out.get(name) == "date"
         kind = cells.sheet.dtypes[cells.finder.position[name]].kind
         if kind in "OU":
             first = as_text(cells.column(name).dropna()[:50]).drop_null().to_pylist()
-            return kind_of_text(name, first) == "date" and not BIRTH.search(name)
-        is_date = kind == "M" or (kind in "fiu" and is_dated_number(name, cells.column))
-        return is_date and not BIRTH.search(name)
+            return kind_of_text(name, first) == "date"
+        return kind == "M" or (kind in "fiu" and is_dated_number(name, cells.column))
 
     @cached_property
     def _variables(self) -> frozenset[str]:
@@ -193,10 +184,8 @@ class Timing:
     def _free(self) -> list[str]:
         """The columns that no option gives another role."""
         roles = self.cast.roles
-        taken = {*roles.named, *roles.amounts, *roles.nominal, *roles.keys} - {
-            roles.day,
-            roles.time,
-        }
+        taken = {*roles.named, *roles.amounts, *roles.nominal, *roles.keys}
+        taken -= {roles.day, roles.time}
         return [name for name in self.cast.cells.finder.names if name not in taken]
 
     @cached_property

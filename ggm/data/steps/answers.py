@@ -16,9 +16,9 @@ from ggm.core.errors import InputError
 from ggm.core.notes import Note
 from ggm.core.wording import Phrase, name_list, option
 from ggm.data.cells import NO_VALUE, TEXT, as_text, is_number, labelled_number, word_lists
-from ggm.data.no_answers import says
+from ggm.data.choose import Choice
 from ggm.data.read.sheet import Sheet
-from ggm.data.steps.base import Choice
+from ggm.data.steps.no_answers import says
 
 _MOST_WORDS = 40
 _PLAIN_NUMBER = r"^[-+]?[0-9]*[.,]?[0-9]+(?:[eE][-+]?[0-9]+)?$"
@@ -49,7 +49,6 @@ class _Answers:
 
 def score_answers(sheet: Sheet, choice: Choice) -> Sheet:
     given = _given_scales(choice.settings.answers)
-    nominal = choice.finder.find(choice.settings.nominal, "`--nominal`")
     columns = list(_columns_with_words(sheet, choice))
     have_codes = [c for c in columns if any(map(_CODE.fullmatch, c.cells))]
     new: dict[int, Any] = {}
@@ -61,7 +60,7 @@ def score_answers(sheet: Sheet, choice: Choice) -> Sheet:
         answers = [cell for cell in column.cells if cell in real or not says("no_answer", cell)]
         unsure = [cell for cell in answers if cell not in real and says("undecided", cell)]
         sure = [cell for cell in answers if cell not in unsure]
-        is_ordered = column.whole and name not in nominal
+        is_ordered = column.whole and name not in choice.roles.nominal
         if is_ordered and (found := _on_a_scale(column.cells, answers, sure, given)):
             places[column], answers = found, list(found[1])
         elif is_ordered and (numbers := _numbers(answers, has_fellows=len(have_codes) > 1)):

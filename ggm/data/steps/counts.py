@@ -13,14 +13,11 @@ from ggm.core.errors import InputError
 from ggm.core.notes import Note
 from ggm.core.wording import Phrase, name_list, option, row_list
 from ggm.data.checks.columns import spread_rows
-from ggm.data.choose import Needs, choose_columns
-from ggm.data.convert import Converted, convert
-from ggm.data.keys import make_key
+from ggm.data.choose import Choice, Needs, choose_columns
 from ggm.data.kinds import unusable_numbers
 from ggm.data.read.sheet import Sheet
 from ggm.data.roles.names import COUNTER, GROUP, SUBJECT, WEIGHT
-from ggm.data.rows import summary_rows
-from ggm.data.steps.base import Choice
+from ggm.data.rows import read_numbers
 from ggm.data.steps.log_ratios import (
     FEWEST_PARTS,
     MOST_OF_A_SCALE,
@@ -65,17 +62,17 @@ def transform_nodes(sheet: Sheet, choice: Choice) -> Sheet:
             notes = [*numbers.notes, note]
             if len(names) < _ENOUGH_PARTS.get(kind, 0):
                 notes.append(Note(f"few_parts/{kind}", serious=True, parts=len(names)))
-        unused = dict(sheet.unused)
+        unused = {}
         if most and names:
             least = np.argsort(-np.nanvar(values, axis=0), kind="stable")[most:]
             reason = Phrase("unused/less_variable", most=most)
-            unused |= dict.fromkeys([*(names[j] for j in np.sort(least)), *numbers.flat], reason)
+            unused = dict.fromkeys([*(names[j] for j in np.sort(least)), *numbers.flat], reason)
         columns = {
             choice.finder.position[name]: _off_the_codes(column, name, choice)
             for name, column in zip(names, values.T, strict=True)
             if notes and name not in unused
         }
-        sheet = replace(sheet.with_columns(columns, *notes), unused=unused, log_ratios=ratios)
+        sheet = replace(sheet.with_columns(columns, *notes).without(unused), log_ratios=ratios)
     return sheet
 
 
@@ -97,24 +94,15 @@ def _may_arrange_rows(name: str) -> bool:
     return any(pattern.fullmatch(name) for pattern in (WEIGHT, GROUP, SUBJECT, COUNTER))
 
 
-def _converted(sheet: Sheet, names: Sequence[str], choice: Choice) -> Converted:
-    positions = {name: choice.finder.position[name] for name in names}
-    return convert(sheet, positions, choice.missing, choice.settings.decimal, choice.roles.nominal)
-
-
 def _numbers(sheet: Sheet, names: Sequence[str], choice: Choice) -> _Numbers:
     names = [name for name in names if name in choice.roles.named or not _may_arrange_rows(name)]
-    converted = _converted(sheet, names, choice)
-    values, notes = converted.values, converted.notes
-    if totals := summary_rows(sheet, values):
-        values = np.require(values, requirements="W")
-        values[:, totals] = np.nan
-        notes.append(Note("layout/totals", rows=[row + 1 for row in totals]))
+    converted, _ = read_numbers(sheet, names, choice)
+    values = converted.values
     low, high = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
     kinds = unusable_numbers(names, values, low, high, choice.roles.named) | converted.left_out
     usable = [name not in kinds and name not in converted.ordered for name in names]
     flat = [name for name, kind in kinds.items() if kind in ("constant", "empty")]
-    return _Numbers(list(compress(names, usable)), values[usable].T, flat, notes)
+    return _Numbers(list(compress(names, usable)), values[usable].T, flat, converted.notes)
 
 
 def _is_suspect(sheet: Sheet, names: Sequence[str], choice: Choice) -> bool:
@@ -124,7 +112,7 @@ def _is_suspect(sheet: Sheet, names: Sequence[str], choice: Choice) -> bool:
     rows = spread_rows(len(sheet.frame), max(12, min(_ROWS_SEEN, 50_000 // len(names))))
     sample = replace(sheet, frame=sheet.frame.take(rows))
     try:
-        values = _converted(sample, names, choice).values
+        values = choice.cells(sample).numbers(names, choice.roles.nominal).values
     except InputError:
         return False  # The whole table will be refused, with the right row numbers.
     # Identifiers and dates are whole numbers, and would hide a constant sum.
@@ -215,13 +203,13 @@ def _require_amounts(kind: str, names: Sequence[str], values: Floats) -> None:
 
 def _covariates(sheet: Sheet, choice: Choice) -> Floats:
     """What is declared to move the parts together, as columns of numbers."""
-    roles, finder = choice.roles, choice.finder
+    roles, cells = choice.roles, choice.cells(sheet)
     given = roles.given if choice.settings.given is not None else ()
-    converted = _converted(sheet, given, choice)
+    converted = cells.numbers(given, roles.nominal)
     amounts = pd.DataFrame(converted.values.T, columns=given).drop(columns=[*converted.left_out])
     amounts = ((amounts - amounts.mean()) / amounts.std()).fillna(0)
     names = filter(None, [*converted.left_out, roles.by, roles.subject])
-    keys = (make_key(sheet, finder, name, choice.missing) for name in names)
+    keys = map(cells.key, names)
     sets = [pd.get_dummies(key.codes) for key in keys if len(key.levels) <= _MOST_LEVELS]
     return np.column_stack([amounts, *sets]).astype(float)
 

@@ -52,16 +52,15 @@ def _transposed(sheet: Sheet, settings: Settings) -> Sheet:
     if others := [n for j, n in enumerate(names) if j != position and n not in index]:
         notes.append(Note("transposed/annotations", names=others))
     symbols = [as_text(sheet.column(names.index(n))) for n in others if _is("symbol", n)]
+    facts = sheet.samples
     return Sheet(
         frame=pd.DataFrame(values, None if sheet.headless else index, copy=False),
         header=header,
         headless=not labels,
         labels=dict(zip(finder.names, symbols[0].to_pylist(), strict=True)) if symbols else {},
-        samples=None
-        if sheet.samples is None or not sheet.sideways
-        else sheet.samples.reindex(index),
+        samples=facts.reindex(index) if sheet.sideways and facts is not None else None,
         source=sheet.source,
-        notes=(*sheet.notes, *notes),
+        notes=(*sheet.notes, *sheet.short_row_notes(), *notes),
     )
 
 

@@ -1,7 +1,6 @@
 """Questions with several answers: all ticks in one cell, or one column for each choice."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import compress, groupby
 
 import numpy as np
@@ -12,8 +11,8 @@ from ggm.core.errors import InputError
 from ggm.core.notes import Note
 from ggm.core.wording import Phrase
 from ggm.data.cells import are_ticks, as_text
+from ggm.data.choose import Choice
 from ggm.data.read.sheet import Sheet
-from ggm.data.steps.base import Choice
 
 _ROWS_SEEN = 200
 # Constant columns with the odd blank are no checkboxes.
@@ -30,7 +29,7 @@ def set_ticks_aside(sheet: Sheet, choice: Choice) -> Sheet:
             unused[name] = Phrase("unused/ticks")
             if name in choice.roles.named:
                 raise InputError(f"'{name}' cannot be a variable: {unused[name]}.")
-    return replace(sheet, unused={**sheet.unused, **unused}) if unused else sheet
+    return sheet.without(unused)
 
 
 def fill_checkboxes(sheet: Sheet, choice: Choice) -> Sheet:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,8 +9,8 @@ import numpy as np
 from ggm.core.notes import Note
 from ggm.core.wording import Phrase
 from ggm.data.cells import as_text, word_lists
+from ggm.data.choose import Choice
 from ggm.data.read.sheet import Sheet
-from ggm.data.steps.base import Choice
 
 _PUNCTUATION = re.compile(r"[^\w\0]+|_")
 
@@ -24,7 +23,7 @@ def set_tool_columns_aside(sheet: Sheet, choice: Choice) -> Sheet:
         for name in (choice.finder.names[j] for j in positions.values())
         if name in chosen
     }
-    return replace(sheet, unused={**sheet.unused, **unused}) if unused else sheet
+    return sheet.without(unused)
 
 
 def set_row_names_aside(sheet: Sheet, choice: Choice) -> Sheet:
@@ -34,11 +33,8 @@ def set_row_names_aside(sheet: Sheet, choice: Choice) -> Sheet:
     if not is_guessed or sheet.header[0] or not all(sheet.header[1:]):
         return sheet
     top = as_text(sheet.frame.iloc[:200, 0]).to_pylist()
-    if len(set(top)) < len(top) or not all(
-        re.fullmatch(r"\d+\.\d+", str(cell)) for cell in top[:1]
-    ):
-        return sheet
-    return replace(sheet, unused={**sheet.unused, name: Phrase("unused/row_names")})
+    are_names = top and len(set(top)) == len(top) and re.fullmatch(r"\d+\.\d+", str(top[0]))
+    return sheet.without({name: Phrase("unused/row_names")}) if are_names else sheet
 
 
 def blank_previews(sheet: Sheet, choice: Choice) -> Sheet:

@@ -2,15 +2,16 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from collections.abc import Mapping
 from functools import cache
+
+import pandas as pd
 
 from ggm.core.notes import Note
 from ggm.core.wording import Phrase, option
 from ggm.data.cells import as_text, word_lists
+from ggm.data.choose import Choice
 from ggm.data.declared import Declared
-from ggm.data.finder import ColumnFinder
 from ggm.data.read.sheet import Sheet
 
 _WHOLE = re.compile(r"-?[0-9]+")
@@ -19,23 +20,20 @@ _ASIDE = re.compile(r"\(.*?\)|\[.*?\]")
 _BETWEEN_PHRASES = re.compile(r"(?<!\bn)/|[,;:、或]| - | – | or ")
 
 
-def blank_no_answers(
-    sheet: Sheet, finder: ColumnFinder, names: Iterable[str | None], real: Declared
-) -> tuple[Sheet, list[Note]]:
-    """The sheet with such values blank in the columns `names`, unless they are declared `real`."""
-    if not sheet.value_labels:
-        return sheet, []
-    frame = sheet.frame.copy(deep=False)
+def blank_no_answers(sheet: Sheet, choice: Choice) -> Sheet:
+    """The sheet with such values blank in the columns in use, unless they are declared real."""
+    blanked: dict[int, pd.Series] = {}
     found: dict[tuple[str, str], dict[str, int]] = {}
-    for name in filter(None, names):
-        labels, position = sheet.value_labels.get(name, {}), finder.position[name]
+    in_use = dict.fromkeys([*choice.roles.variables, *choice.roles.keys])
+    for name in filter(sheet.value_labels.__contains__, in_use):
+        labels, position = sheet.value_labels[name], choice.finder.position[name]
         for code in _no_answer_codes(labels):
-            column = frame.iloc[:, position]
+            column = blanked.get(position, sheet.column(position))
             cells = as_text(column, blanks=()).to_numpy(zero_copy_only=False) == code
-            if cells.any() and not _is_real(code, name, real):
-                frame.isetitem(position, column.mask(cells))
+            if cells.any() and not _is_real(code, name, choice.real):
+                blanked[position] = column.mask(cells)
                 found.setdefault((code, labels[code]), {})[name] = int(cells.sum())
-    return replace(sheet, frame=frame), [_note(found)] if found else []
+    return sheet.with_columns(blanked, _note(found)) if found else sheet
 
 
 def _is_real(code: str, name: str, real: Declared) -> bool:
