@@ -36,7 +36,7 @@ def command_line(command: str, *arguments: str) -> Callable[[Callable[..., None]
     def decorate(function: Callable[..., None]) -> click.Command:
         def call(**given: Any) -> None:
             values = [given.pop(name) for name in arguments]
-            options = {name: _value(given.pop(name)) for name in names}
+            options = {name: _value(name, given.pop(name)) for name in names}
             files = (options.get("groups"), options.get("samples"), given["layout"])
             inputs = tuple(filter(None, [*chain(*values[:1]), *files]))
             function(*values, Output(**given, inputs=inputs), options)
@@ -66,8 +66,11 @@ def _setting_flag(command: str, name: str) -> click.Option:
     return click.Option([flag(name)], help=meaning, metavar=shown, multiple=option.is_repeatable)
 
 
-def _value(given: str | tuple[str, ...] | None) -> Any:
+def _value(name: str, given: str | tuple[str, ...] | None) -> Any:
     """A repeatable flag that is given once is one comma-separated string, as in Python."""
     if not isinstance(given, tuple):
         return given
-    return list(given) if len(given) > 1 else next(iter(given), None)
+    # In a list, a comma would be part of a code.
+    if len(given) < 2 or OPTIONS[name].kind == "codes":
+        return ",".join(given) if given else None
+    return list(given)

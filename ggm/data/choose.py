@@ -100,6 +100,12 @@ class Choice:
     def cells(self, sheet: Sheet) -> Cells:
         return Cells(sheet, self.finder, self.missing, self.settings.decimal or sheet.decimal)
 
+    def typed_categories(self, sheet: Sheet) -> set[str]:
+        """The columns whose type says that they have no order, unless asked for as amounts."""
+        dtypes = zip(self.finder.names, sheet.dtypes, strict=True)
+        typed = {name for name, dtype in dtypes if getattr(dtype, "ordered", None) is False}
+        return typed - self.roles.amounts
+
     def in_text(self, sheet: Sheet) -> dict[str, int]:
         """The positions of the variables that are held as text."""
         positions = ((name, self.finder.position[name]) for name in self.roles.variables)

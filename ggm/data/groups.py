@@ -73,7 +73,8 @@ def _from_table(given: Any, known: set[str]) -> tuple[list[Any], Any]:
     rows: list[Sequence[str]] = list(
         zip(*(column.fill_null("").to_pylist() for column in columns), strict=True)
     )
-    if sheet.header[0] in known and sheet.header[1].lower() not in _HEADINGS[1]:
+    is_entry = sheet.header[0] in known and sheet.header[1].lower() not in _HEADINGS[1]
+    if is_entry and not sheet.headless:
         rows.insert(0, sheet.header)
     positions = _positions([name.lower() for name in sheet.header])
     entries = [tuple("" if j is None else row[j] for j in positions) for row in rows]

@@ -211,3 +211,10 @@ def test_heavy_libraries_load_only_when_needed(line, unwanted):
     loaded = set(in_a_process("-c", code, *line.split()).stdout.splitlines()[-1].split())
     assert "click" in loaded
     assert not loaded & unwanted
+
+
+def test_each_repeat_of_a_flag_may_list_several_codes(frame):
+    frame.loc[:2, "a"] = [0.5, 0.25, 0.75]
+    frame.to_csv("study.csv", index=False)
+    result = invoke("check study.csv --na-values a:0.5,a:0.25 --na-values a:0.75")
+    assert "'a' (3 cells)" in result.stderr

@@ -115,3 +115,9 @@ def test_ordinal_columns(prepare, items):
     items.loc[0, "q1"] = np.nan
     assert prepare(items, correlation="polychoric").ordinal.tolist() == [True] * 7 + [False]
     assert prepare(items, ordinal="q8").ordinal.tolist() == [False] * 7 + [True]
+
+
+def test_numbered_groups_of_an_array_without_a_header(prepare, chain, tmp_path):
+    (tmp_path / "groups.csv").write_text("V1,1\nV2,1\nV3,2\n")
+    table = prepare(chain.to_numpy(), groups=tmp_path / "groups.csv")
+    assert table.groups == {"V1": "1", "V2": "1", "V3": "2"}

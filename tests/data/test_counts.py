@@ -196,3 +196,13 @@ def test_gut_counts_have_edges_and_none_once_shuffled(shared):
 def test_independent_taxa_from_the_field_have_no_edge(shared, name):
     network = ggm.fit_network(shared / "field-inputs" / f"{name}.csv")
     assert (network.n_samples, len(network.variables), len(network.edges)) == (200, 40, 0)
+
+
+def test_categories_in_numbers_are_no_amounts(prepare):
+    counts, arm = counted(amounts(120, 12)), np.tile([1, 2, 3], 40)
+    counts.loc[arm == 2, "t0":"t3"] *= 9
+    words = prepare(counts.assign(arm=[f"a{k}" for k in arm]), transform="clr", given="arm")
+    named = prepare(counts.assign(arm=arm), transform="clr", given="arm", nominal="arm")
+    np.testing.assert_allclose(named.values, words.values, atol=1e-8)
+    typed = prepare(counts.assign(arm=pd.Categorical(arm)), transform="log")
+    assert typed.categories == {"arm": ("1", "2", "3")}

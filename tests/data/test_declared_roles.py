@@ -145,3 +145,12 @@ def test_a_sample_sheet_is_an_input_and_stays_out_of_outputs(labelled, tmp_path)
     with pytest.raises(ggm.InputError):
         result.export(path)
     assert public_settings(ggm.check(data, samples=sheet))["samples"] == "samples.csv"
+
+
+def test_labels_with_leading_zeros_join_a_sample_sheet(prepare, chain, tmp_path):
+    labels = [f"{k:03}" for k in range(1, 121)]
+    sheet = pd.DataFrame({"id": labels, "arm": ["a", "b", "b"] * 40})
+    sheet[::-1].to_csv(tmp_path / "samples.csv", index=False)
+    data = chain.assign(id=labels).to_csv(index=False)
+    table = prepare(data, samples=tmp_path / "samples.csv", given="arm")
+    np.testing.assert_array_equal(table.values[:, -1], [0, 1, 1] * 40)

@@ -462,3 +462,25 @@ def test_limits(refusal, chain, monkeypatch, tmp_path):
     assert "decompressed" in refusal(gzip.compress(b"1,2\n" * 10**6))
     assert "cells" in refusal(b"a,b\n" + b"1,2\n" * 10**5)
     assert "200 variables" in refusal(np.ones((5, 200)))
+
+
+def test_names_stand_above_units_though_some_columns_are_empty(prepare, chain):
+    table = prepare(
+        "a,b,c,d,e,f,g\nkg,m,s,V,K,,mol\n"
+        + chain.assign(f="", g="").to_csv(index=False, header=False)
+    )
+    assert table.variables == tuple("abcde")
+
+
+def test_row_names_do_not_settle_the_decimal_mark(refusal):
+    counts = np.random.default_rng(0).integers(500, 1500, (40, 3))
+    rows = [f"1333.{k};" + ";".join(f"{n:,}" for n in row) for k, row in enumerate(counts)]
+    assert "--decimal" in refusal("\n".join([";a;b;c", *rows]).replace(",", "."))
+
+
+def test_subjects_1_1_and_1_10_are_two(prepare, chain):
+    who = np.repeat(np.arange(1, 13), 10)
+    data = chain.add(who % 5, axis=0).assign(who=[f"1.{k}" for k in who])
+    text = data.to_csv(index=False)
+    assert len(prepare(text, subject="who").subject.levels) == 12
+    assert len(prepare(text, nominal="who").categories["who"]) == 12

@@ -218,3 +218,16 @@ def test_exports_from_the_field_give_the_chain_of_their_items(shared, name):
     assert set(map(frozenset, network.graph.edges)) == {
         frozenset(items[j : j + 2]) for j in range(7)
     }
+
+
+@pytest.mark.parametrize("gap", ["", "\n", "  \n"])
+@pytest.mark.parametrize(
+    "cells", [str, {1: "Never", 2: "Rarely", 3: "Often", 4: "Often", 5: "Always"}]
+)
+def test_the_three_header_rows_of_qualtrics(prepare, items, gap, cells):
+    answers = items.astype(int).apply(lambda item: item.map(cells))
+    rows = [items.columns, "Ask " + items.columns, ['"{""ImportId"":""QID""}"'] * 8]
+    heading = "".join(",".join(row) + "\n" + gap * at for at, row in enumerate(rows))
+    table = prepare(heading + answers.to_csv(index=False, header=False))
+    assert table.labels == {name: f"Ask {name}" for name in items}
+    assert table.n_rows == len(items)

@@ -21,7 +21,7 @@ _OTHERS = {code - less for code in _NINES for less in (1, 2)} | {
 }
 _CODES = _USUAL | _OTHERS | {-code for code in _OTHERS} | {-2.0, -3.0, -4.0, -5.0, -6.0}
 # Single precision stores 99.9 a little off.
-_STORED_CODES = [*_CODES, *(float(np.float32(code)) for code in _CODES if code % 1)]
+_STORED_CODES = _CODES | {float(np.float32(code)) for code in _CODES if code % 1}
 _TAIL = 10
 _FEWEST_REPEATS = 3
 _BEYOND_DOUBT = math.log(1e-6)
@@ -64,7 +64,7 @@ def _is_plausible(suspect: _Suspect) -> bool:
 
 
 def _is_code(values: Floats) -> np.ndarray:
-    return np.isin(values, _STORED_CODES)
+    return np.array([value in _STORED_CODES for value in values.tolist()], dtype=bool)
 
 
 def _piles_up_far_out(columns: Columns, ends: Floats) -> np.ndarray:

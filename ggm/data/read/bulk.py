@@ -141,8 +141,9 @@ def _is_regular(frame: pd.DataFrame, body: Body, header: Row) -> bool:
     if frame.shape[1] > width and frame.iloc[:, width:].notna().any(axis=None):
         return False
     # pandas pads a short row with blanks; the number of separators shows whether it did.
-    last = frame.iloc[:, -1]
-    if (last != "").all() and (body.separator == " " or last.notna().all()):
+    last = frame[frame.shape[1] - 1].array
+    is_padded = last.dtype.kind != "f" and (last == "").any()
+    if not is_padded and (body.separator == " " or not last.isna().any()):
         return True
     quoted = sum(text.str.count(re.escape(body.separator)).sum() for text in texts.values())
     counted = sum(np.count_nonzero(np.frombuffer(b, np.uint8) == ord(body.separator)) for b in body)

@@ -110,15 +110,19 @@ def find_footer(rows: Sequence[Row], layout: Layout) -> Sequence[Row]:
     return rows[len(rows) - length :]
 
 
+def _filled(rows: Sequence[Row]) -> int:
+    return sum(filled_length(row) > 0 for row in rows)
+
+
 def _skipped(layout: Layout, above: Sequence[Row], footer: int) -> Iterable[Note]:
     top = layout.first_row if layout.header_row is None else layout.header_row
     if layout.stacked:
         yield Note("layout/stacked")
-    if title := sum(bool(filled_length(row)) for row in above[: top - layout.stacked]):
+    if title := _filled(above[: top - layout.stacked]):
         yield Note("layout/title", lines=title)
     if layout.header_row is None:
         yield Note("layout/headless")
-    elif extra := layout.first_row - layout.header_row - 1:
+    elif extra := _filled(above[layout.header_row + 1 : layout.first_row]):
         yield Note("layout/descriptions", rows=extra)
     if footer:
         yield Note("layout/footer", rows=footer)

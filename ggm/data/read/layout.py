@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, compress, pairwise, zip_longest
 from statistics import median
 
@@ -49,8 +49,13 @@ def find_layout(rows: Sequence[Row]) -> Layout:
     cells = first_cells(rows)
     if not any(map(any, cells)):
         raise InputError("The file is empty. Give a table with one column for each variable.")
-    numbers = numbers_among(chain(*cells))
     sizes = [len(row) - row.count("") for row in cells]
+    filled = [index for index, size in enumerate(sizes) if size]
+    # Qualtrics writes a row each of names, questions and codes of its own.
+    for names, questions, codes in zip(filled, filled[1:], filled[2:], strict=False):
+        if "ImportId" in cells[codes][0] and 2 * sizes[names] > sizes[codes]:
+            return replace(_with_header(rows, names, codes + 1), labels=rows[questions])
+    numbers = numbers_among(chain(*cells))
     # At the very top, or under a title and details of the export.
     for top in sorted({next((i for i, n in enumerate(sizes) if n > few), 0) for few in (0, 2)}):
         if stacked := _two_header_rows(rows[top:], cells[top:], numbers):
@@ -65,7 +70,7 @@ def find_layout(rows: Sequence[Row]) -> Layout:
 
     typical = median(sizes[index] for index in data)
     start = next(index for index in data if sizes[index] >= typical)
-    header = _header_above(cells[:start], kinds, max(sizes[index] for index in data))
+    header = _header_above(cells[:start], kinds, [cells[index] for index in data])
     if header is not None:
         first = header + 1
         # Units or questions may stand under the names.
@@ -136,8 +141,9 @@ def _kind(found: set[str], numbers: set[str]) -> str:
     return "numbers" if found <= numbers else "words" if found.isdisjoint(numbers) else "both"
 
 
-def _header_above(cells: Sequence[Row], kinds: Sequence[str], width: int) -> int | None:
+def _header_above(cells: Sequence[Row], kinds: Sequence[str], data: Sequence[Row]) -> int | None:
     """The best header among the rows above the data, or None if they are only a title."""
+    width, span = max(len(row) - row.count("") for row in data), max(map(len, data))
     ranks = {}
     gaps = 0
     for index in reversed(range(len(cells))):
@@ -148,10 +154,9 @@ def _header_above(cells: Sequence[Row], kinds: Sequence[str], width: int) -> int
             words = sum(not is_number(name) for name in names)
             # Of rows equally full, the upper has the names and the lower units or questions.
             fit = kinds[index] == "words" or 2 * words > len(names), min(len(names), width)
-            ranks[index] = (*fit, -gaps, not row[0].startswith("#"), -len(names), -index)
-    if not ranks:
-        return None
-    return max(ranks, key=ranks.__getitem__)
+            spare = max(0, len(names) - span)
+            ranks[index] = (*fit, -gaps, not row[0].startswith("#"), -spare, -index)
+    return max(ranks, key=ranks.__getitem__, default=None)
 
 
 def _numbers_are_names(row: Row, below: Sequence[Row], numeric: set[int]) -> bool:
@@ -227,9 +232,7 @@ def _with_header(rows: Sequence[Row], header_row: int, first_row: int) -> Layout
     header = written[: max(filled_length(written), longest)]
     if longest == len(header) + 1 and _start_with_row_names(body, header):
         header.insert(0, "")
-    is_qualtrics = any("ImportId" in row[0] for row in rows[header_row + 2 : first_row])
-    labels = rows[header_row + 1] if is_qualtrics else ()
-    return Layout(tuple(header), header_row, first_row, labels)
+    return Layout(tuple(header), header_row, first_row)
 
 
 def _start_with_row_names(body: Sequence[Row], header: Row) -> bool:

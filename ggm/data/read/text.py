@@ -72,14 +72,19 @@ def _read_utf8(stream: Stream, settings: Settings) -> Sheet:
     check_shape(stream.size * len(written) / _bytes(written), len(layout.header))
     skipped = numbered[layout.first_row - 1][1] if layout.first_row else 0
     examples = rows[layout.first_row :]
-    decimal = settings.decimal or decimal_mark(cells_of_numbers(first_cells(examples[:50])))
+    # Row names such as 1333.1130896 say nothing about the numbers.
+    has_names = not layout.header[0] and all(layout.header[1:])
+    voters = (row[has_names:] for row in first_cells(examples[:50]))
+    decimal = settings.decimal or decimal_mark(cells_of_numbers(voters))
 
     start = _bytes(written[:skipped])
     footer, end = _footer(stream, start, separator, layout)
-    # As numbers, the groups 1.1 and 1.10 would be one.
+    # As numbers, the labels 1.1 and 1.10 would be one.
     keys = {key for key in (settings.by, settings.cluster) if isinstance(key, str)}
-    if examples and "." in "".join(examples[0][:1]) and all(layout.header[1:]):
-        keys.add("")  # So would two such row names.
+    labels = _label_names(settings)
+    for name, cell in zip(layout.header, examples[0] if examples else (), strict=False):
+        if "." in cell and (name in labels or (has_names and not name)):
+            keys.add(name)
     body = read_in_bulk(Body(stream, start, end, separator, decimal), layout.header, examples, keys)
     if body is None:
         with _text(stream) as text:
@@ -88,6 +93,13 @@ def _read_utf8(stream: Stream, settings: Settings) -> Sheet:
     else:
         sheet = make_sheet(body, layout, rows, footer=footer)
     return replace(sheet, separator=separator, decimal=decimal)
+
+
+def _label_names(settings: Settings) -> set[str]:
+    """The columns that options name as subjects, clusters or categories."""
+    given = (settings.subject, settings.cluster, settings.nominal)
+    items = chain(*(value if isinstance(value, list | tuple) else [value] for value in given))
+    return {name for item in items if isinstance(item, str) for name in (item, *item.split(","))}
 
 
 def _encoding(stream: Stream, settings: Settings) -> str:
@@ -186,8 +198,12 @@ def _find_separator(sample: Sequence[str]) -> str:
     """The separator that gives the most numbers, in rows of the most even length."""
     lines = [line[:600] for line in sample if line.strip()]
     lines = lines[:: len(lines) // 40 + 1]
+    text = "".join(lines).replace("\t", "\t ")  # A tab is also a space.
+    present = [separator for separator in _SEPARATORS if separator in text]
+    if len(present) == 1 and present != [" "]:
+        return present[0]
 
-    rows = {separator: _split(lines, separator) for separator in _SEPARATORS}
+    rows = {s: _split(lines, s) if s in present else [] for s in _SEPARATORS}
     evenness = {
         separator: max(Counter(map(len, split)).values()) / len(lines) if split else 0
         for separator, split in rows.items()

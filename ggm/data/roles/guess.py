@@ -1,7 +1,6 @@
 """The roles that the table itself shows, where the user has declared none."""
 
 import numpy as np
-import pandas as pd
 
 from ggm.core.notes import Note
 from ggm.core.settings import Settings
@@ -28,7 +27,7 @@ _LEAST_REPEATED = 0.3
 
 def guess_roles(cast: Cast, choice: Choice) -> None:
     design = _set_design_aside(cast)
-    _find_categories(cast)
+    _find_categories(cast, choice.typed_categories(cast.cells.sheet))
     settings, timing = choice.settings, Timing(cast)
     in_use = {*cast.numbers(), *cast.categories, *cast.roles.keys}
     in_use |= {name for name, kind in cast.left_out.items() if kind == "design"}
@@ -84,14 +83,12 @@ def _is_whole(cast: Cast, name: str) -> bool:
     return not (cast.column(name) % 1 > 0).any()
 
 
-def _find_categories(cast: Cast) -> None:
+def _find_categories(cast: Cast, typed: set[str]) -> None:
     """Text with few levels, and numbers whose type says that they have no order."""
     cells, roles = cast.cells, cast.roles
     for name in roles.variables:
-        dtype = cells.sheet.dtypes[cells.finder.position[name]]
         is_text = cast.left_out.get(name) == "text" and not names.SUBJECT.fullmatch(name)
-        is_typed = isinstance(dtype, pd.CategoricalDtype) and not dtype.ordered
-        is_typed = is_typed or (name in cells.sheet.nominal and _is_truly_nominal(cast, name))
+        is_typed = name in typed or (name in cells.sheet.nominal and _is_truly_nominal(cast, name))
         is_typed = is_typed and name not in cast.left_out and name not in roles.amounts
         if name in cast.categories or not (is_text or is_typed):
             continue

@@ -76,7 +76,11 @@ def _labels(sheet: Sheet, shared: set[str]) -> Iterator[_Labels]:
     for heading, column in columns.items():
         text = as_text(column, blanks=("",))
         words = len(parse_numbers(text, ".").stray) > 0
-        yield _Labels(heading, pd.Series(text.to_pylist(), dtype=object), words)
+        cells = pd.Series(text.to_pylist(), dtype=object)
+        # The other file may have read 007 as a number.
+        yield _Labels(
+            heading, cells if words else cells.replace(r"^0+(?=\d)", "", regex=True), words
+        )
 
 
 def _label_pair(sheet: Sheet, samples: Sheet) -> tuple[_Labels, _Labels] | None:

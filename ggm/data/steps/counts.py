@@ -79,12 +79,13 @@ def transform_nodes(sheet: Sheet, choice: Choice) -> Sheet:
 def _blocks(sheet: Sheet, choice: Choice) -> list[list[str]]:
     """The sets of columns that are transformed together. A pair is part of a whole table."""
     roles, settings, finder = choice.roles, choice.settings, choice.finder
+    categories = roles.nominal | choice.typed_categories(sheet)
     if choice.needs.others == "unused":
-        return [list(roles.x), list(roles.y)]
+        return [[name for name in block if name not in categories] for block in (roles.x, roles.y)]
     pool = roles
     if choice.needs.single_ends:
         pool = choose_columns(finder, replace(settings, x=None, y=None), Needs(), roles.beside)
-    others = {*pool.given, *roles.nominal, *sheet.unused}
+    others = {*pool.given, *categories, *sheet.unused}
     names = dict.fromkeys([*pool.variables, *roles.x, *roles.y])
     return [[name for name in names if name not in others]]
 
@@ -206,10 +207,11 @@ def _covariates(sheet: Sheet, choice: Choice) -> Floats:
     roles, cells = choice.roles, choice.cells(sheet)
     given = roles.given if choice.settings.given is not None else ()
     converted = cells.numbers(given, roles.nominal)
-    amounts = pd.DataFrame(converted.values.T, columns=given).drop(columns=[*converted.left_out])
+    unordered = {*converted.left_out, *roles.nominal, *choice.typed_categories(sheet)}
+    categories = [name for name in given if name in unordered]
+    amounts = pd.DataFrame(converted.values.T, columns=given).drop(columns=categories)
     amounts = ((amounts - amounts.mean()) / amounts.std()).fillna(0)
-    names = filter(None, [*converted.left_out, roles.by, roles.subject])
-    keys = map(cells.key, names)
+    keys = map(cells.key, filter(None, [*categories, roles.by, roles.subject]))
     sets = [pd.get_dummies(key.codes) for key in keys if len(key.levels) <= _MOST_LEVELS]
     return np.column_stack([amounts, *sets]).astype(float)
 
