@@ -4,61 +4,57 @@ import math
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+import click
+
 import ggm
 from ggm.cli.options import command_line
-from ggm.cli.output import Output, report_name, run
 
 if TYPE_CHECKING:
     from ggm.analysis.result import Result
 
 Files = tuple[str, ...]
-Keywords = dict[str, Any]
 
 
-@command_line("network", "data")
-def network(data: Files, output: Output, options: Keywords) -> None:
+@command_line("data")
+def network(data: Files, **options: Any) -> "Result":
     """Estimate a network, test its edges and write a report."""
-    run("network", lambda: ggm.fit_network(data, **options), output, report_name(data))
+    return ggm.fit_network(data, **options)
 
 
-@command_line("dynamics", "data")
-def dynamics(data: Files, output: Output, options: Keywords) -> None:
+@command_line("data")
+def dynamics(data: Files, **options: Any) -> "Result":
     """Networks over time, from diaries, panels or one series."""
-    report = report_name(data, "dynamics")
-    run("dynamics", lambda: ggm.fit_dynamics(data, **options), output, report)
+    return ggm.fit_dynamics(data, **options)
 
 
-@command_line("cca", "data")
-def cca(data: Files, output: Output, options: Keywords) -> None:
+@command_line("data")
+def cca(data: Files, **options: Any) -> "Result":
     """Canonical correlations between two blocks of columns."""
-    run("cca", lambda: ggm.fit_cca(data, **options), output, report_name(data, "cca"))
+    return ggm.fit_cca(data, **options)
 
 
-@command_line("pair", "data", "x", "y")
-def pair(data: Files, x: str, y: str, output: Output, options: Keywords) -> None:
+@command_line("data", "x", "y")
+def pair(data: Files, x: str, y: str, **options: Any) -> "Result":
     """Columns X and Y under chosen controls (default: all others)."""
-    report = report_name(data, "pair")
-    run("pair", lambda: ggm.partial_correlation(data, x, y, **options), output, report)
+    return ggm.partial_correlation(data, x, y, **options)
 
 
-@command_line("compare", "data")
-def compare(data: Files, output: Output, options: Keywords) -> None:
+@command_line("data")
+def compare(data: Files, **options: Any) -> "Result":
     """Test whether groups of rows have the same network."""
-    report = report_name(data, "compare")
-    run("compare", lambda: ggm.compare_networks(data, **options), output, report)
+    return ggm.compare_networks(data, **options)
 
 
-@command_line("plan", "data")
-def plan(data: Files, output: Output, options: Keywords) -> None:
+@command_line("data")
+def plan(data: Files, **options: Any) -> "Result":
     """Find how many rows a study needs, from a pilot as DATA or from a description."""
-    report = report_name(data or ["study"], "plan")
-    run("plan", lambda: ggm.plan_study(data or None, **options), output, report)
+    return ggm.plan_study(data or None, **options)
 
 
-@command_line("check", "data")
-def check(data: Files, output: Output, options: Keywords) -> None:
+@command_line("data")
+def check(data: Files, **options: Any) -> "Result":
     """Say what was read, and refuse whatever a network would."""
-    run("check", lambda: ggm.check(data, **options), output, None)
+    return ggm.check(data, **options)
 
 
 # Total cholesterol (s1) and its ratio to HDL (s4) are left out: the other lipids determine them.
@@ -75,21 +71,18 @@ _VARIABLES = {
 }
 
 
-@command_line("demo")
-def demo(output: Output, options: Keywords) -> None:
+@command_line()
+def demo() -> "Result":
     """A full report on real data from scikit-learn.
 
     The data are 442 diabetes patients (Efron, Hastie, Johnstone and Tibshirani 2004).
     """
-    from ggm.core.loops import interpreting_at_most
-
-    with interpreting_at_most(math.inf):  # nine variables are not worth the wait for compiling
-        run("network", _diabetes_network, output, report_name(["demo"]))
-
-
-def _diabetes_network() -> "Result":
     from sklearn.datasets import load_diabetes
 
+    from ggm.core.loops import interpreting_at_most
+
+    # Nine variables are not worth the wait for compiling, in the fit or in the report.
+    click.get_current_context().with_resource(interpreting_at_most(math.inf))
     frame = load_diabetes(as_frame=True, scaled=False).frame[list(_VARIABLES)]
     frame.columns = [name for name, _ in _VARIABLES.values()]
     groups = dict(_VARIABLES.values())

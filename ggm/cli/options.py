@@ -1,14 +1,17 @@
 """Flags, generated from the one table of options."""
 
 from collections.abc import Callable
-from itertools import chain
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from ggm.cli.output import OUTPUT_FLAGS, Output
+from ggm.cli.output import OUTPUT_FLAGS, Output, run
 from ggm.core.commands import COMMAND_OPTIONS, TOPICS, default_for, meaning_for, words_for
 from ggm.core.settings import OPTIONS, flag
+
+if TYPE_CHECKING:
+    from ggm.analysis.result import Result
 
 _DATA = (
     "DATA is a CSV, TSV, Excel, SPSS, Stata, SAS, Parquet, NumPy, Matrix Market, GEO, h5ad or rds "
@@ -29,17 +32,20 @@ class _Command(click.Command):
                     formatter.write_dl(listed, col_max=22)
 
 
-def command_line(command: str, *arguments: str) -> Callable[[Callable[..., None]], click.Command]:
-    """Make `command` of a function that takes the `arguments`, `output` and `options`."""
-    names = COMMAND_OPTIONS.get(command, ())
+def command_line(*arguments: str) -> Callable[[Callable[..., "Result"]], click.Command]:
+    """Make a command of an analysis that takes the `arguments` and then its options by name."""
 
-    def decorate(function: Callable[..., None]) -> click.Command:
+    def decorate(analyse: Callable[..., "Result"]) -> click.Command:
+        command = analyse.__name__
+        names = COMMAND_OPTIONS.get(command, ())
+
         def call(**given: Any) -> None:
             values = [given.pop(name) for name in arguments]
             options = {name: _value(name, given.pop(name)) for name in names}
-            files = (options.get("groups"), options.get("samples"), given["layout"])
-            inputs = tuple(filter(None, [*chain(*values[:1]), *files]))
-            function(*values, Output(**given, inputs=inputs), options)
+            data = values[0] if values else ()
+            files = (*data, options.get("groups"), options.get("samples"), given["layout"])
+            output = Output(**given, inputs=tuple(filter(None, files)))
+            run(command, partial(analyse, *values, **options), output, data)
 
         flags = [_setting_flag(command, name) for name in names]
         leading = (
@@ -47,7 +53,7 @@ def command_line(command: str, *arguments: str) -> Callable[[Callable[..., None]
             for n in arguments
         )
         params = [*leading, *flags, *OUTPUT_FLAGS]
-        meaning = f"{function.__doc__}\n\n    {_DATA}" if arguments else function.__doc__
+        meaning = f"{analyse.__doc__}\n\n    {_DATA}" if arguments else analyse.__doc__
         return _Command(command, callback=call, params=params, help=meaning)
 
     return decorate

@@ -63,20 +63,12 @@ class Output:
     inputs: tuple[str, ...]
 
 
-def report_name(files: Sequence[str], suffix: str = "") -> Path:
-    """reports/<name>.html for a network, and reports/<name>-<suffix>.html for the rest."""
-    stem = "stdin" if files[0] == "-" else stem_of(files[0])
-    stem += f"-and-{len(files) - 1}-more" * (len(files) > 1)
-    return Path("reports") / ("-".join(filter(None, [stem, suffix])) + ".html")
-
-
-def run(command: str, analyse: Callable[[], "Result"], output: Output, report: Path | None) -> None:
-    """`report` is where the report goes unless the flags say otherwise."""
+def run(command: str, analyse: Callable[[], "Result"], output: Output, data: Sequence[str]) -> None:
     terminal = Terminal()
     try:
         with showing_progress(), stage("Analysing"):
-            report = _report_path(output, report)
-            _check_destinations(command, output, report)
+            report = _report_path(output, _default_report(command, data))
+            _check_destinations("network" if command == "demo" else command, output, report)
             result = analyse()
             summary = None if output.json else result.summary()
         # The findings come before the files, which can be slow or fail.
@@ -100,6 +92,15 @@ def run(command: str, analyse: Callable[[], "Result"], output: Output, report: P
         webbrowser.open(report.resolve().as_uri())
     if terminal.failure:
         _stop(f"Error: Standard output is incomplete: {terminal.failure}.", _FAILED)
+
+
+def _default_report(command: str, files: Sequence[str]) -> Path | None:
+    """reports/<name>.html for a network, and reports/<name>-<command>.html for the rest."""
+    if command in ("check", "demo"):
+        return None if command == "check" else Path("reports/demo.html")
+    stem = "study" if not files else "stdin" if files[0] == "-" else stem_of(files[0])
+    stem += f"-and-{len(files) - 1}-more" * (len(files) > 1)
+    return Path("reports", f"{stem}.html" if command == "network" else f"{stem}-{command}.html")
 
 
 def _report_path(output: Output, default: Path | None) -> Path | None:

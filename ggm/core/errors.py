@@ -1,5 +1,8 @@
 """Refusals."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from ggm.core.wording import spelt
 
 
@@ -20,3 +23,12 @@ class BlanksError(InputError):
     def __init__(self, finding: str, columns: tuple[str, ...] = ()) -> None:
         super().__init__(finding)
         self.columns = columns
+
+
+@contextmanager
+def refusals_about(subject: str) -> Iterator[None]:
+    """Begin any refusal inside this block with the file or the option that it concerns."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{subject}: {error.args[0]}") from error

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ggm.core.commands import make_settings
-from ggm.core.errors import InputError
+from ggm.core.errors import InputError, refusals_about
 from ggm.core.notes import Note
 from ggm.core.settings import Settings
 from ggm.core.wording import count, name_list
@@ -85,11 +85,9 @@ def _of_matrices(
         )
     tables: dict[str, Table] = {}
     for (name, data), size in zip(inputs.items(), sizes, strict=True):
-        try:
+        with refusals_about(f"'{name}'"):
             own = replace(settings, n=make_settings("network", {"n": size}).n)
             table = prepare_table(data, own, "compare")
-        except InputError as error:
-            raise InputError(f"'{name}': {error.args[0]}") from error
         first = next(iter(tables.values()), table)
         if odd := set(table.variables) ^ set(first.variables):
             raise InputError(

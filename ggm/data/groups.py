@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ggm.core.errors import InputError
+from ggm.core.errors import InputError, refusals_about
 from ggm.core.notes import Note
 from ggm.core.settings import Settings
 from ggm.core.wording import name_list, suggestion
@@ -63,10 +63,8 @@ def _from_mapping(given: Any) -> Iterator[tuple[str, str, str]]:
 
 
 def _from_table(given: Any, known: set[str]) -> tuple[list[Any], Any]:
-    try:
+    with refusals_about("`--groups`"):
         sheet = read_sheet(given, Settings())
-    except InputError as error:
-        raise InputError(f"`--groups`: {error.args[0]}") from error
     if len(sheet.header) < 2:
         raise InputError("`--groups` needs a table with the columns variable and group.")
     columns = [as_text(sheet.column(j), blanks=("",)) for j in range(len(sheet.header))]

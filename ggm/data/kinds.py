@@ -9,6 +9,7 @@ import pandas as pd
 from ggm.core.arrays import Floats
 from ggm.core.errors import InputError
 from ggm.core.notes import Note
+from ggm.core.wording import Phrase
 from ggm.data.read.sheet import UNNAMED
 
 _UNITS = (
@@ -35,14 +36,7 @@ _DATE = re.compile(
 _DATE_RANGES = ((1e4, 6e4), (19e6, 21e6), (1e8, 4e9), (1e11, 4e12))
 _SHORTEST_COUNT = 12
 
-_WHY_NOT = {
-    "empty": "has no values",
-    "constant": "is constant",
-    "identifier": "holds text",
-    "date": "holds dates or times",
-    "text": "holds text",
-    "codes": "holds the codes of groups",
-}
+_NOTED = ("empty", "constant", "identifier", "date", "text", "codes")
 
 
 def is_identifier_name(name: str) -> bool:
@@ -137,13 +131,13 @@ def refuse_named(reasons: Mapping[str, str], named: Collection[str]) -> None:
     """A column that was asked for by name is never left out."""
     for name, kind in reasons.items():
         if name in named:
+            why = Phrase(f"why/left_out/{kind}")
             raise InputError(
-                f"'{name}' {_WHY_NOT[kind]}, so it cannot be a variable. Choose the columns "
-                "without it."
+                f"'{name}' cannot be a variable: {why}. Choose the columns without it."
             )
 
 
 def left_out_notes(reasons: Mapping[str, str]) -> Iterator[Note]:
-    for kind in _WHY_NOT:
+    for kind in _NOTED:
         if names := [name for name in reasons if reasons[name] == kind]:
             yield Note(kind, names)

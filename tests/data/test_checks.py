@@ -284,7 +284,7 @@ def test_columns_that_are_left_out(prepare, refusal, chain):
             "text": ("remark",),
         }
     assert "trial" in prepare(frame, columns="*,trial").variables
-    assert "'dose' is constant" in refusal(frame, columns="a,b,dose")
+    assert "'dose' cannot be a variable: it is constant" in refusal(frame, columns="a,b,dose")
     assert "'seen' holds dates" in refusal(frame, "cca", x="a", y="seen")
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ggm.core.arrays import Integers
-from ggm.core.errors import InputError
+from ggm.core.errors import InputError, refusals_about
 from ggm.core.notes import Note
 from ggm.core.settings import Settings
 from ggm.core.wording import count, name_list, row_list
@@ -29,12 +29,10 @@ class _Labels(NamedTuple):
 
 def join_samples(sheet: Sheet, given: Any) -> tuple[Sheet, tuple[str, ...]]:
     """`sheet` with the columns of the sample sheet `given`, and those that cannot be nodes."""
-    try:
+    with refusals_about("`--samples`"):
         samples = read_sheet(
             given.to_frame() if isinstance(given, pd.Series) else given, Settings()
         )
-    except InputError as error:
-        raise InputError(f"`--samples`: {error.args[0]}") from error
     ours, theirs = _label_pair(sheet, samples) or (None, None)
     rows = _by_label(ours, theirs, sheet) if ours and theirs else _by_order(sheet, samples)
     names, added = distinct_names(sheet.header), {}

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ggm.core.errors import InputError
+from ggm.core.errors import InputError, refusals_about
 from ggm.core.notes import Note
 from ggm.core.settings import Settings
 from ggm.core.wording import name_list
@@ -49,10 +49,8 @@ def stack_inputs(
     """Named inputs one under the other. The last column says which one a row is from."""
     sheets: list[Sheet] = []
     for (_, path), file in zip(inputs, files, strict=True):
-        try:
+        with refusals_about(f"'{file}'"):
             sheets.append(_one_of_several(path, settings, sheets))
-        except InputError as error:
-            raise InputError(f"'{file}': {error.args[0]}") from error
     first, names = sheets[0], distinct_names(sheets[0].header)
     decimal = next((sheet.decimal for sheet in sheets if sheet.decimal), None)
     frames = [s.frame.set_axis(distinct_names(s.header), axis=1)[list(names)] for s in sheets]
