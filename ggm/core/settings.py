@@ -10,7 +10,7 @@ from ggm.core.errors import InputError
 from ggm.core.wording import option
 
 # Names, ranges, globs or groups: one comma-separated string, or a sequence of them.
-Columns = str | Iterable[Any] | None
+ColumnList = str | Iterable[Any] | None
 
 NETWORK_METHODS = ("auto", "inverse", "glasso", "shrinkage", "stepwise")
 CCA_METHODS = ("classical", "ridge", "sparse")
@@ -56,7 +56,7 @@ def _option(default: Any, meaning: str, **details: Any) -> Any:
     return field(default=default, metadata={"option": Option(default, meaning, **details)})
 
 
-def _choice(meaning: str, *words: str, number: Number | None = None) -> Any:
+def _one_of(meaning: str, *words: str, number: Number | None = None) -> Any:
     return _option(words[0], meaning, words=words, number=number)
 
 
@@ -76,8 +76,8 @@ def _codes(meaning: str) -> Any:
 class Settings:
     """The choices behind an analysis. On a result, each `auto` is replaced by what was used."""
 
-    columns: Columns = _columns("Columns to use: names, A1..O5 ranges, globs or group names.")
-    exclude: Columns = _columns("Columns to leave out.")
+    columns: ColumnList = _columns("Columns to use: names, A1..O5 ranges, globs or group names.")
+    exclude: ColumnList = _columns("Columns to leave out.")
     groups: Any = _option(
         None, "A table of variable, group and optional label.", placeholder="FILE"
     )
@@ -114,16 +114,16 @@ class Settings:
         placeholder="A<B<C",
     )
 
-    nodes: str = _choice("With groups, each of `--groups` is one node.", "variables", "groups")
-    x: Columns = _columns("First block of variables for CCA.")
-    y: Columns = _columns("Second block of variables for CCA.")
-    given: Columns = _columns("Covariates to control for, numeric or categorical.")
+    nodes: str = _one_of("With groups, each of `--groups` is one node.", "variables", "groups")
+    x: ColumnList = _columns("First block of variables for CCA.")
+    y: ColumnList = _columns("Second block of variables for CCA.")
+    given: ColumnList = _columns("Covariates to control for, numeric or categorical.")
     samples: Any = _option(
         None,
         "A sample sheet, whose columns can have any role but that of a node.",
         placeholder="FILE",
     )
-    nominal: Columns = _columns("Unordered categories. Each is one node.")
+    nominal: ColumnList = _columns("Unordered categories. Each is one node.")
     subject: str | None = _column("Repeated measures: the column that marks each subject, or none.")
     time: str | None = _column(
         "The column that orders the rows; rows for their own order; or none."
@@ -138,7 +138,7 @@ class Settings:
         placeholder="A,B",
     )
 
-    correlation: str = _choice(
+    correlation: str = _one_of(
         "Kind of correlation: auto is Pearson's unless tails, skew or coarse items call for more.",
         *(
             "auto",
@@ -152,34 +152,36 @@ class Settings:
             "latent",
         ),
     )
-    ordinal: Columns = _columns("Ordinal columns (default: whole numbers with at most 7 values).")
-    missing: str = _choice(
+    ordinal: ColumnList = _columns(
+        "Ordinal columns (default: whole numbers with at most 7 values)."
+    )
+    missing: str = _one_of(
         "Blanks: auto is listwise while that loses at most 5% of rows, else EM.",
         *("auto", "listwise", "pairwise", "em"),
     )
-    method: str = _choice(
+    method: str = _one_of(
         "Estimator: auto inverts when rows are ample, and uses the lasso otherwise.",
         *NETWORK_METHODS,
         *CCA_METHODS,
     )
-    penalty: str | float = _choice(
+    penalty: str | float = _one_of(
         "Penalty on the correlation scale, or the rule that picks it.",
         *("ebic", "cv"),
         number=_NOT_NEGATIVE,
     )
     gamma: float = _option(0.5, "How strongly EBIC prefers few edges.", number=_NOT_NEGATIVE)
-    solver: str = _choice("Graphical lasso solver.", "native", "sklearn")
+    solver: str = _one_of("Graphical lasso solver.", "native", "sklearn")
 
-    test: str | None = _choice(
+    test: str | None = _one_of(
         "t is the textbook test; auto picks one that is valid for these data.",
         *("auto", "t", "robust", "neighbours"),
     )
     cluster: str | None = _column("The column that marks rows which belong together, or none.")
-    correction: str = _choice(
+    correction: str = _one_of(
         "Correction over all pairs.", "bh", "by", "holm", "bonferroni", "none"
     )
     level: float = _option(0.05, "Error rate; intervals cover 1 - level.", number=_SHARE)
-    keep: str = _choice(
+    keep: str = _one_of(
         "selected keeps the estimator's non-zero edges, untested, as qgraph does.",
         *("tested", "selected"),
     )

@@ -6,7 +6,7 @@ from numbers import Integral
 from typing import Any
 
 from ggm.core.errors import InputError
-from ggm.core.settings import Columns
+from ggm.core.settings import ColumnList
 from ggm.core.wording import count, name_list, suggestion
 
 
@@ -18,7 +18,7 @@ class ColumnFinder:
         self.groups = groups
         self.position = {name: index for index, name in enumerate(names)}
 
-    def find(self, wanted: Columns, option: str) -> dict[str, bool]:
+    def find(self, wanted: ColumnList, option: str) -> dict[str, bool]:
         """The columns in the order asked for, each with whether it was named by itself."""
         found: dict[str, bool] = {}
         for item in self._items(wanted):
@@ -47,13 +47,13 @@ class ColumnFinder:
             )
         return self.names[int(item)]
 
-    def spelt(self, wanted: Columns, option: str) -> str | list[str]:
+    def spelt(self, wanted: ColumnList, option: str) -> str | list[str]:
         """`wanted` with names for positions: as one text, unless commas make that ambiguous."""
         items = [i if isinstance(i, str) else self.one(i, option) for i in self._items(wanted)]
         joined = ",".join(items)
         return joined if list(self._split(joined)) == items else items
 
-    def _items(self, wanted: Columns) -> Iterator[Any]:
+    def _items(self, wanted: ColumnList) -> Iterator[Any]:
         if wanted is None:
             return
         is_list = isinstance(wanted, Iterable) and not isinstance(wanted, str)

@@ -29,7 +29,7 @@ from ggm.data.roles.names import GROUP
 from ggm.data.table import Key, Table
 from ggm.data.totals import computed_summaries, labelled_summaries
 
-FEWEST_ROWS = 3
+_FEWEST_ROWS = 3
 _MOST_ORDINAL_LEVELS = 7
 # Beyond these, the powers that the tests need overflow or vanish.
 _LARGEST, _SMALLEST = 1e70, 1e-70
@@ -220,10 +220,10 @@ def _only(values: Floats, usable: Integers) -> Floats:
 
 
 def _require_rows(n_rows: int) -> None:
-    if n_rows < FEWEST_ROWS:
+    if n_rows < _FEWEST_ROWS:
         raise InputError(
             f"The data have {count(n_rows, 'row')} of values, and a correlation needs at least "
-            f"{FEWEST_ROWS}. Give a table with a row for each observation and a column for each "
+            f"{_FEWEST_ROWS}. Give a table with a row for each observation and a column for each "
             "variable."
         )
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ggm.core.arrays import Flags, Floats
 
-LONGEST_SUMMARY = 16
+_LONGEST_SUMMARY = 16
 _SUMMARY = re.compile(
     r"(grand )?totals?|sum|summe|means?|average|median|std\.?( ?dev\.?)?|合计|总计|平均值?", re.I
 )
@@ -49,7 +49,7 @@ def name_summaries(labels: Sequence[str]) -> list[bool]:
 
 def labelled_summaries(labels: pd.Index) -> int:
     """How many of the last rows are statistics by their `labels`."""
-    last = [str(label) for label in labels[::-1][:LONGEST_SUMMARY].tolist()]
+    last = [str(label) for label in labels[::-1][:_LONGEST_SUMMARY].tolist()]
     size = [*name_summaries(last), False].index(False)
     if not any(name_summaries(last[:size])):
         return 0
@@ -63,7 +63,7 @@ def computed_summaries(values: Floats) -> int:
     if n_rows <= _FEWEST_ROWS:
         return 0
     with np.errstate(all="ignore"):  # Infinities are refused later.
-        starts = _likely_starts(values, max(_FEWEST_ROWS, n_rows - LONGEST_SUMMARY))
+        starts = _likely_starts(values, max(_FEWEST_ROWS, n_rows - _LONGEST_SUMMARY))
         return next((n_rows - start for start in starts if _summarise(values, start)), 0)
 
 

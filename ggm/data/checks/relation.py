@@ -58,11 +58,11 @@ class _LeastSquares:
 
 def confirm(values: Floats, members: Sequence[int]) -> Relation | None:
     """The relation among `members`, or some of them. `values` is (variables, rows)."""
-    for block, is_filled in _completed(values[list(members)]):
-        fit = _regress(block, members, is_filled)
+    for subset, is_filled in _completed(values[list(members)]):
+        fit = _regress(subset, members, is_filled)
         relation = fit and _judge(fit, len(values))
-        if relation and (giants := _giant_rows(block)).any():
-            fit = _regress(block[:, ~giants], members, is_filled)
+        if relation and (giants := _giant_rows(subset)).any():
+            fit = _regress(subset[:, ~giants], members, is_filled)
             relation = fit and _judge(fit, len(values))
         if relation:
             # A filling must not draw on columns that turned out to be no parts.
@@ -71,29 +71,31 @@ def confirm(values: Floats, members: Sequence[int]) -> Relation | None:
     return None
 
 
-def _giant_rows(block: Floats) -> Flags:
+def _giant_rows(subset: Floats) -> Flags:
     """Rows so far out that they alone make unrelated columns correlate perfectly."""
-    low, middle, high = np.quantile(block, [0.1, 0.5, 0.9], axis=1, keepdims=True)
-    return np.asarray(((np.abs(block - middle) > _GIANT * (high - low)) & (high > low)).any(axis=0))
+    low, middle, high = np.quantile(subset, [0.1, 0.5, 0.9], axis=1, keepdims=True)
+    return np.asarray(
+        ((np.abs(subset - middle) > _GIANT * (high - low)) & (high > low)).any(axis=0)
+    )
 
 
-def _completed(block: Floats) -> Iterator[tuple[Floats, bool]]:
+def _completed(subset: Floats) -> Iterator[tuple[Floats, bool]]:
     """The complete rows; if these are few, also the rows filled as a score of the available items
     sees them, with the first column as the score."""
-    complete = ~np.isnan(block).any(axis=0)
-    yield block[:, complete], False
-    if len(block) > 3 and complete.sum() < min(block.shape[1], 2 * len(block) + 30):
-        block = block[:, ~np.isnan(block[0]) & ~np.isnan(block[1:]).all(axis=0)]
-        for filling in (np.nanmean(block[1:], axis=0), 0):
-            yield np.where(np.isnan(block), filling, block), True
+    complete = ~np.isnan(subset).any(axis=0)
+    yield subset[:, complete], False
+    if len(subset) > 3 and complete.sum() < min(subset.shape[1], 2 * len(subset) + 30):
+        subset = subset[:, ~np.isnan(subset[0]) & ~np.isnan(subset[1:]).all(axis=0)]
+        for filling in (np.nanmean(subset[1:], axis=0), 0):
+            yield np.where(np.isnan(subset), filling, subset), True
 
 
-def _regress(block: Floats, members: Sequence[int], is_filled: bool) -> _LeastSquares | None:
+def _regress(subset: Floats, members: Sequence[int], is_filled: bool) -> _LeastSquares | None:
     """Regress the best-explained column on those of the others that matter."""
-    n_rows = block.shape[1]
-    if n_rows < len(block) + 2:
+    n_rows = subset.shape[1]
+    if n_rows < len(subset) + 2:
         return None
-    scores = standardised(block)
+    scores = standardised(subset)
     correlation = scores @ scores.T
     kept = np.flatnonzero(np.diag(correlation) > 0)
     while len(kept) > 1:
@@ -110,15 +112,15 @@ def _regress(block: Floats, members: Sequence[int], is_filled: bool) -> _LeastSq
     if len(kept) < 2 or diagonal[target] < 3:
         return None
     others = np.delete(kept, target)
-    spread = block[kept].std(axis=1)
+    spread = subset[kept].std(axis=1)
     weights = np.delete(-precision[target] / diagonal[target] * spread[target] / spread, target)
     if is_filled and (kept[0] != 0 or weights.min() < 0 < weights.max()):
         return None
     own = np.median(1 / np.diag(jittered_inverse(correlation[np.ix_(others, others)])))
     return _LeastSquares(
         members=[members[j] for j in (kept[target], *others)],
-        target=block[kept[target]],
-        parts=block[others],
+        target=subset[kept[target]],
+        parts=subset[others],
         weights=weights,
         unexplained=1 / diagonal[target],
         ordinary=math.sqrt(own if len(others) > 1 else 0.5) * spread[target],

@@ -21,7 +21,7 @@ _SKETCH = 64
 
 Members = list[int]
 # For each target, the columns that were chosen, and the share of it that they leave.
-Selection = tuple[list[Integers], Floats]
+_Explained = tuple[list[Integers], Floats]
 
 
 def by_inversion(scores: Floats, removed: Collection[int], filled: bool) -> Iterator[list[Members]]:
@@ -56,7 +56,7 @@ def by_inversion(scores: Floats, removed: Collection[int], filled: bool) -> Iter
 
 def _forward(
     scores: Floats, targets: Floats, allowed: Flags | bool, enough: float, steps: int
-) -> Selection:
+) -> _Explained:
     """For each of `targets` at once, the `allowed` columns of `scores`, the most helpful first.
 
     A target is done when they leave only `enough` of it. `allowed` is (targets, columns).
@@ -142,7 +142,7 @@ def by_selection(scores: Floats, targets: Sequence[int]) -> Iterator[Members]:
             yield [target, *pool[parts].tolist()]
 
 
-def _explain(scores: Floats, targets: Integers, steps: int) -> Selection:
+def _explain(scores: Floats, targets: Integers, steps: int) -> _Explained:
     others = targets[:, None] != np.arange(len(scores))
     return _forward(scores, scores[targets], others, 1e-3, steps)
 

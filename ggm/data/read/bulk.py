@@ -12,7 +12,7 @@ from ggm.core.arrays import Flags, Floats
 from ggm.core.errors import InputError
 from ggm.data.cells import BLANKS, TEXT
 from ggm.data.limits import check_shape
-from ggm.data.read.layout import Row
+from ggm.data.read.heading import TextRow
 from ggm.data.read.stream import Stream
 
 # A chunk should stay in the cache, and yet have enough rows to repay the cost of each column.
@@ -36,8 +36,8 @@ class Body:
     decimal: str | None
 
     def read(self, size: int) -> bytes:
-        block: bytes = self.stream.file.read(min(size, self.end - self.stream.file.tell()))
-        return block
+        piece: bytes = self.stream.file.read(min(size, self.end - self.stream.file.tell()))
+        return piece
 
     def __iter__(self) -> Iterator[bytes]:
         self.stream.file.seek(self.start)
@@ -45,7 +45,7 @@ class Body:
 
 
 def read_in_bulk(
-    body: Body, header: Row, examples: Sequence[Row], keep_text: Collection[str]
+    body: Body, header: TextRow, examples: Sequence[TextRow], keep_text: Collection[str]
 ) -> pd.DataFrame | None:
     """The rows below the `header`, or None if one of them needs a closer look.
 
@@ -130,7 +130,7 @@ def _with_room(numbers: Floats, n_rows: int, width: int, body: Body) -> Floats:
     return larger
 
 
-def _is_regular(frame: pd.DataFrame, body: Body, header: Row) -> bool:
+def _is_regular(frame: pd.DataFrame, body: Body, header: TextRow) -> bool:
     """Whether every row has all its cells and no more, and is neither a header nor misquoted."""
     width = len(header)
     texts = {j: frame[j] for j, dtype in enumerate(frame.dtypes.tolist()) if dtype.kind != "f"}

@@ -13,7 +13,7 @@ from ggm.core.wording import name_list, suggestion
 from ggm.data.cells import cells_of_numbers, decimal_mark, is_number
 from ggm.data.limits import check_shape
 from ggm.data.read.grid import collect_rows, make_sheet
-from ggm.data.read.layout import CELLS_SEEN, find_layout
+from ggm.data.read.heading import CELLS_SEEN, find_heading
 from ggm.data.read.sheet import Sheet
 from ggm.data.read.stream import Stream, refusing_damage
 
@@ -42,9 +42,9 @@ def read_workbook(stream: Stream, settings: Settings) -> Sheet:
         decimal = "."
     rows = [[_text(cell, decimal or ".") for cell in row] for row in cells]
     del cells
-    layout = find_layout(rows[:_ROWS_SEEN])
-    body, short = collect_rows(rows[layout.first_row :], layout)
-    sheet = make_sheet(body, layout, rows, short)
+    heading = find_heading(rows[:_ROWS_SEEN])
+    body, short = collect_rows(rows[heading.first_row :], heading)
+    sheet = make_sheet(body, heading, rows, short)
     if settings.sheet is None and len(names) > 1:
         sheet = sheet.noting(Note("sheet", name=name, others=[n for n in names if n != name]))
     return replace(sheet, decimal=decimal, source=stream.source)

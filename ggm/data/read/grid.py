@@ -13,7 +13,7 @@ from ggm.core.notes import Note
 from ggm.core.wording import count
 from ggm.data.cells import DASHES, NO_VALUE, TEXT, is_number
 from ggm.data.limits import check_shape
-from ggm.data.read.layout import CELLS_SEEN, Layout, Row, filled_length, first_cells
+from ggm.data.read.heading import CELLS_SEEN, Heading, TextRow, filled_length, first_cells
 from ggm.data.read.sheet import Sheet
 from ggm.data.totals import name_summaries
 
@@ -22,12 +22,12 @@ LONGEST_FOOTER = 30
 _REMARK = re.compile(r"[#*©]|(notes?|sources?|exported|generated)\b|[^\W\d]+: ", re.I)
 
 
-def collect_rows(rows: Iterable[Row], layout: Layout) -> tuple[pd.DataFrame, tuple[int, ...]]:
+def collect_rows(rows: Iterable[TextRow], heading: Heading) -> tuple[pd.DataFrame, tuple[int, ...]]:
     """The rows below the header as text columns, and the numbers of those that were short."""
-    width = len(layout.header)
-    header = list(layout.header)
+    width = len(heading.header)
+    header = list(heading.header)
     # Files that were joined end to end repeat their header.
-    repeats = header if not is_number(header[-1]) and layout.header_row is not None else None
+    repeats = header if not is_number(header[-1]) and heading.header_row is not None else None
     rows = (row for row in rows if (len(row) > 1 or filled_length(row)) and row != repeats)
     batches, short, done = [pa.array([], pa.large_string())], [], 0
     while batch := list(islice(rows, max(1, _CELLS_AT_ONCE // width))):
@@ -49,10 +49,10 @@ def collect_rows(rows: Iterable[Row], layout: Layout) -> tuple[pd.DataFrame, tup
 
 def make_sheet(
     body: pd.DataFrame,
-    layout: Layout,
-    above: Sequence[Row],
+    heading: Heading,
+    above: Sequence[TextRow],
     short: Sequence[int] = (),
-    footer: Sequence[Row] | None = None,
+    footer: Sequence[TextRow] | None = None,
 ) -> Sheet:
     """Put the `body` under its header, and cut off its `footer` unless that was done beforehand.
 
@@ -60,19 +60,19 @@ def make_sheet(
     """
     if footer is None:
         last = body.iloc[-LONGEST_FOOTER:, :CELLS_SEEN].to_numpy(object, na_value="")
-        footer = find_footer(last.tolist(), layout)
+        footer = find_footer(last.tolist(), heading)
         body = body.iloc[: len(body) - len(footer)]
     return Sheet(
         frame=body,
-        header=layout.header,
-        headless=layout.header_row is None,
-        labels=dict(zip(layout.header, layout.labels, strict=False)),
+        header=heading.header,
+        headless=heading.header_row is None,
+        labels=dict(zip(heading.header, heading.labels, strict=False)),
         short_rows=tuple(number for number in short if number <= len(body)),
-        notes=tuple(_skipped(layout, above, sum(map(any, footer)))),
+        notes=tuple(_skipped(heading, above, sum(map(any, footer)))),
     )
 
 
-def fitted(row: Row, width: int, number: int) -> Row:
+def fitted(row: TextRow, width: int, number: int) -> TextRow:
     """`row` with exactly `width` cells. A sentence that holds the separator becomes one cell."""
     if filled_length(row) <= width:
         return [*row[:width], *[""] * (width - len(row))]
@@ -85,7 +85,7 @@ def fitted(row: Row, width: int, number: int) -> Row:
     )
 
 
-def find_footer(rows: Sequence[Row], layout: Layout) -> Sequence[Row]:
+def find_footer(rows: Sequence[TextRow], heading: Heading) -> Sequence[TextRow]:
     """Those of the last `rows` that are remarks, such as a source, or totals of the rows above."""
     rows = first_cells(rows)
     if 2 * sum(any(map(is_number, row)) for row in rows) < sum(map(any, rows)):
@@ -103,26 +103,26 @@ def find_footer(rows: Sequence[Row], layout: Layout) -> Sequence[Row]:
         is_remark = is_prose and 2 * len(filled) <= len(row)
         is_summary &= label not in categories
         # The last row of an upper triangle has a label and at most a dash.
-        is_variable = label in layout.header or row[-1] in DASHES or re.match(r"\d+\. ", label)
+        is_variable = label in heading.header or row[-1] in DASHES or re.match(r"\d+\. ", label)
         if filled and (is_variable or not (is_remark or is_summary)):
             break
         length += 1
     return rows[len(rows) - length :]
 
 
-def _filled(rows: Sequence[Row]) -> int:
+def _filled(rows: Sequence[TextRow]) -> int:
     return sum(filled_length(row) > 0 for row in rows)
 
 
-def _skipped(layout: Layout, above: Sequence[Row], footer: int) -> Iterable[Note]:
-    top = layout.first_row if layout.header_row is None else layout.header_row
-    if layout.stacked:
+def _skipped(heading: Heading, above: Sequence[TextRow], footer: int) -> Iterable[Note]:
+    top = heading.first_row if heading.header_row is None else heading.header_row
+    if heading.stacked:
         yield Note("layout/stacked")
-    if title := _filled(above[: top - layout.stacked]):
+    if title := _filled(above[: top - heading.stacked]):
         yield Note("layout/title", lines=title)
-    if layout.header_row is None:
+    if heading.header_row is None:
         yield Note("layout/headless")
-    elif extra := _filled(above[layout.header_row + 1 : layout.first_row]):
+    elif extra := _filled(above[heading.header_row + 1 : heading.first_row]):
         yield Note("layout/descriptions", rows=extra)
     if footer:
         yield Note("layout/footer", rows=footer)

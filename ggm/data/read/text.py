@@ -19,7 +19,7 @@ from ggm.data.cells import cells_of_numbers, decimal_mark, is_number, numbers_am
 from ggm.data.limits import check_shape
 from ggm.data.read.bulk import Body, read_in_bulk
 from ggm.data.read.grid import LONGEST_FOOTER, collect_rows, find_footer, fitted, make_sheet
-from ggm.data.read.layout import Layout, Row, find_layout, first_cells
+from ggm.data.read.heading import Heading, TextRow, find_heading, first_cells
 from ggm.data.read.sheet import Sheet
 from ggm.data.read.stream import Stream, copied
 
@@ -68,30 +68,32 @@ def _read_utf8(stream: Stream, settings: Settings) -> Sheet:
     if not any(row for row, _ in numbered[1::2]):
         numbered = numbered[::2]
     rows = [row for row, _ in numbered]
-    layout = find_layout(rows)
-    check_shape(stream.size * len(written) / _bytes(written), len(layout.header))
-    skipped = numbered[layout.first_row - 1][1] if layout.first_row else 0
-    examples = rows[layout.first_row :]
-    # Row names such as 1333.1130896 say nothing about the numbers.
-    has_names = not layout.header[0] and all(layout.header[1:])
+    heading = find_heading(rows)
+    check_shape(stream.size * len(written) / _bytes(written), len(heading.header))
+    skipped = numbered[heading.first_row - 1][1] if heading.first_row else 0
+    examples = rows[heading.first_row :]
+    # TextRow names such as 1333.1130896 say nothing about the numbers.
+    has_names = not heading.header[0] and all(heading.header[1:])
     voters = (row[has_names:] for row in first_cells(examples[:50]))
     decimal = settings.decimal or decimal_mark(cells_of_numbers(voters))
 
     start = _bytes(written[:skipped])
-    footer, end = _footer(stream, start, separator, layout)
+    footer, end = _footer(stream, start, separator, heading)
     # As numbers, the labels 1.1 and 1.10 would be one.
     keys = {key for key in (settings.by, settings.cluster) if isinstance(key, str)}
     labels = _label_names(settings)
-    for name, cell in zip(layout.header, examples[0] if examples else (), strict=False):
+    for name, cell in zip(heading.header, examples[0] if examples else (), strict=False):
         if "." in cell and (name in labels or (has_names and not name)):
             keys.add(name)
-    body = read_in_bulk(Body(stream, start, end, separator, decimal), layout.header, examples, keys)
+    body = read_in_bulk(
+        Body(stream, start, end, separator, decimal), heading.header, examples, keys
+    )
     if body is None:
         with _text(stream) as text:
-            body, short = collect_rows(_rows(text, separator, skipped, layout), layout)
-        sheet = make_sheet(body, layout, rows, short)
+            body, short = collect_rows(_rows(text, separator, skipped, heading), heading)
+        sheet = make_sheet(body, heading, rows, short)
     else:
-        sheet = make_sheet(body, layout, rows, footer=footer)
+        sheet = make_sheet(body, heading, rows, footer=footer)
     return replace(sheet, separator=separator, decimal=decimal)
 
 
@@ -181,14 +183,14 @@ def _reader(lines: Iterable[str], separator: str) -> "csv._reader":  # type: ign
 
 
 def _footer(
-    stream: Stream, start: int, separator: str, layout: Layout
-) -> tuple[Sequence[Row], int]:
+    stream: Stream, start: int, separator: str, heading: Heading
+) -> tuple[Sequence[TextRow], int]:
     """The remarks or totals that would stop a bulk read, and the byte at which they begin."""
     stream.file.seek(max(start, stream.size - _TAIL_BYTES))
     lines = stream.file.read().splitlines(keepends=True)[1:][-LONGEST_FOOTER:]
     try:
         rows = [next(_reader([line.decode()], separator)) for line in lines]
-        footer = find_footer([fitted(row, len(layout.header), 0) for row in rows], layout)
+        footer = find_footer([fitted(row, len(heading.header), 0) for row in rows], heading)
     except (ValueError, csv.Error):
         footer = []  # Reading row by row will say what is wrong, and where.
     return footer, stream.size - sum(map(len, lines[len(lines) - len(footer) :]))
@@ -231,18 +233,20 @@ def _find_separator(sample: Sequence[str]) -> str:
     return max(_SEPARATORS, key=merit)
 
 
-def _split(lines: Iterable[str], separator: str) -> list[Row]:
+def _split(lines: Iterable[str], separator: str) -> list[TextRow]:
     """Those of the `lines` that hold more than one cell, each read by itself."""
     return [row for line in lines for row in _reader([line], separator) if len(row) > 1]
 
 
-def _rows(text: io.TextIOWrapper, separator: str, skipped: int, layout: Layout) -> Iterator[Row]:
+def _rows(
+    text: io.TextIOWrapper, separator: str, skipped: int, heading: Heading
+) -> Iterator[TextRow]:
     lines = islice(_lines(text), skipped, None)
     first = next(lines, "").removeprefix("\ufeff")
     reader = _reader(chain([first], lines), separator)
     line = 0
     for row in reader:
-        if reader.line_num > line + 1 and any(_swallows_rows(c, separator, layout) for c in row):
+        if reader.line_num > line + 1 and any(_swallows_rows(c, separator, heading) for c in row):
             raise InputError(
                 f"A quote that opens on line {skipped + line + 1:,} is not closed, so the rows "
                 "after it would be lost. Close or remove it."
@@ -251,6 +255,6 @@ def _rows(text: io.TextIOWrapper, separator: str, skipped: int, layout: Layout) 
         yield row
 
 
-def _swallows_rows(cell: str, separator: str, layout: Layout) -> bool:
+def _swallows_rows(cell: str, separator: str, heading: Heading) -> bool:
     rows = (line.split(separator) for line in cell.splitlines()[1:])
-    return any(len(row) >= len(layout.header) and sum(map(is_number, row)) > 1 for row in rows)
+    return any(len(row) >= len(heading.header) and sum(map(is_number, row)) > 1 for row in rows)

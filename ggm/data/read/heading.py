@@ -11,7 +11,7 @@ from ggm.core.errors import InputError
 from ggm.data.cells import NO_VALUE, is_number, labelled_number, numbers_among
 from ggm.data.read.sheet import numbered_names
 
-Row = Sequence[str]
+TextRow = Sequence[str]
 # The kind of a row shows in its first cells, however wide the table is.
 CELLS_SEEN = 100
 _FEWEST_BELOW = 10
@@ -21,18 +21,21 @@ _PLAIN = re.compile(r"-?[0-9]+([.,][0-9]+)?")
 
 
 @dataclass(frozen=True)
-class Layout:
-    """Positions count rows from 0. `header_row` is None if the file has no header."""
+class Heading:
+    """The rows above the data. Positions count from 0.
+
+    `header_row` is None if the file has no header.
+    """
 
     header: tuple[str, ...]
     header_row: int | None
     first_row: int
-    labels: Row = ()
+    labels: TextRow = ()
     # Whether the row above `header_row` is part of the names.
     stacked: bool = False
 
 
-def filled_length(row: Row) -> int:
+def filled_length(row: TextRow) -> int:
     """The length of `row` without the empty cells at its end."""
     length = len(row)
     while length and not row[length - 1].strip():
@@ -40,11 +43,11 @@ def filled_length(row: Row) -> int:
     return length
 
 
-def first_cells(rows: Sequence[Row]) -> list[list[str]]:
+def first_cells(rows: Sequence[TextRow]) -> list[list[str]]:
     return [list(map(str.strip, row[:CELLS_SEEN])) for row in rows]
 
 
-def find_layout(rows: Sequence[Row]) -> Layout:
+def find_heading(rows: Sequence[TextRow]) -> Heading:
     """The header is the fullest row of words above the first typical row of numbers."""
     cells = first_cells(rows)
     if not any(map(any, cells)):
@@ -59,7 +62,7 @@ def find_layout(rows: Sequence[Row]) -> Layout:
     # At the very top, or under a title and details of the export.
     for top in sorted({next((i for i, n in enumerate(sizes) if n > few), 0) for few in (0, 2)}):
         if stacked := _two_header_rows(rows[top:], cells[top:], numbers):
-            return Layout(stacked, top + 1, top + 2, stacked=True)
+            return Heading(stacked, top + 1, top + 2, stacked=True)
     numeric = _numeric_columns(cells, numbers)
     is_numeric = [position in numeric for position in range(CELLS_SEEN)]
     kinds = [_kind(set(compress(row, is_numeric)) - NO_VALUE, numbers) for row in cells]
@@ -83,11 +86,11 @@ def find_layout(rows: Sequence[Row]) -> Layout:
         return _with_header(rows, top, top + 1)
     first = max((index + 1 for index in range(start) if kinds[index] == "words"), default=0)
     first = next(index for index in range(first, start + 1) if sizes[index])
-    return Layout(numbered_names(max(filled_length(rows[i]) for i in data)), None, first)
+    return Heading(numbered_names(max(filled_length(rows[i]) for i in data)), None, first)
 
 
 def _two_header_rows(
-    rows: Sequence[Row], cells: Sequence[Row], numbers: set[str]
+    rows: Sequence[TextRow], cells: Sequence[TextRow], numbers: set[str]
 ) -> tuple[str, ...]:
     """The names, if questions span several columns and have their items in the next row."""
     if len(rows) < 3 or not numbers.isdisjoint([*cells[0], *cells[1]]):
@@ -116,14 +119,14 @@ def _two_header_rows(
     return tuple(names)
 
 
-def _are_answers(cells: Sequence[Row], index: int) -> bool:
+def _are_answers(cells: Sequence[TextRow], index: int) -> bool:
     """Whether a row of words is data among numbers, as the ends of a scale can be."""
     words = set(cells[index]) - NO_VALUE
     recurring = words.intersection(chain(*cells[index + 1 :]))
     return 2 * len(recurring) > len(words) or all(map(labelled_number, words))
 
 
-def _numeric_columns(cells: Sequence[Row], numbers: set[str]) -> set[int]:
+def _numeric_columns(cells: Sequence[TextRow], numbers: set[str]) -> set[int]:
     """The columns that hold mostly numbers in the lower half of the rows."""
     filled = [row for row in cells if not numbers.isdisjoint(row)]
     columns = zip_longest(*filled[len(filled) // 2 :][-30:], fillvalue="")
@@ -141,7 +144,9 @@ def _kind(found: set[str], numbers: set[str]) -> str:
     return "numbers" if found <= numbers else "words" if found.isdisjoint(numbers) else "both"
 
 
-def _header_above(cells: Sequence[Row], kinds: Sequence[str], data: Sequence[Row]) -> int | None:
+def _header_above(
+    cells: Sequence[TextRow], kinds: Sequence[str], data: Sequence[TextRow]
+) -> int | None:
     """The best header among the rows above the data, or None if they are only a title."""
     width, span = max(len(row) - row.count("") for row in data), max(map(len, data))
     ranks = {}
@@ -159,7 +164,7 @@ def _header_above(cells: Sequence[Row], kinds: Sequence[str], data: Sequence[Row
     return max(ranks, key=ranks.__getitem__, default=None)
 
 
-def _numbers_are_names(row: Row, below: Sequence[Row], numeric: set[int]) -> bool:
+def _numbers_are_names(row: TextRow, below: Sequence[TextRow], numeric: set[int]) -> bool:
     """Whether a first row of numbers is a header, such as years or pandas' 0, 1, 2."""
     columns = [j for j in sorted(numeric) if j < len(row) and row[j]]
     names = [row[j].rstrip(".") for j in columns]
@@ -188,7 +193,7 @@ def _numbers_are_names(row: Row, below: Sequence[Row], numeric: set[int]) -> boo
     return unusual or (counting and (len(names) > 5 or numbers[0] == 0 or not row[0]))
 
 
-def _lacks_only_a_corner(row: Row, below: Sequence[Row]) -> bool:
+def _lacks_only_a_corner(row: TextRow, below: Sequence[TextRow]) -> bool:
     """Whether numbers stand above row names, as R writes both, with or without a corner."""
     labels = {other[0] for other in below} - {""}
     is_short = all(len(other) == len(row) + 1 and other[-1] for other in below)
@@ -201,7 +206,7 @@ def _lacks_only_a_corner(row: Row, below: Sequence[Row]) -> bool:
     return are_names or "".join(row).isdecimal()
 
 
-def _stand_out(names: Row, seen: Sequence[Row]) -> bool:
+def _stand_out(names: TextRow, seen: Sequence[TextRow]) -> bool:
     """Whether `names`, such as wavelengths, rise in equal steps or lie far from their columns."""
     numbers, *columns = (
         [float(cell.replace(",", ".")) for cell in cells if _PLAIN.fullmatch(cell)]
@@ -221,7 +226,7 @@ def _stand_out(names: Row, seen: Sequence[Row]) -> bool:
     return far >= 0.8 * len(names) or (first and not second and has_fractions and len(names) > 4)
 
 
-def _with_header(rows: Sequence[Row], header_row: int, first_row: int) -> Layout:
+def _with_header(rows: Sequence[TextRow], header_row: int, first_row: int) -> Heading:
     written = [cell.strip() for cell in rows[header_row]]
     body = [row for row in rows[first_row:] if filled_length(row)]
     longest = max(map(filled_length, body), default=0)
@@ -232,10 +237,10 @@ def _with_header(rows: Sequence[Row], header_row: int, first_row: int) -> Layout
     header = written[: max(filled_length(written), longest)]
     if longest == len(header) + 1 and _start_with_row_names(body, header):
         header.insert(0, "")
-    return Layout(tuple(header), header_row, first_row)
+    return Heading(tuple(header), header_row, first_row)
 
 
-def _start_with_row_names(body: Sequence[Row], header: Row) -> bool:
+def _start_with_row_names(body: Sequence[TextRow], header: TextRow) -> bool:
     """R writes row names without a header cell above them."""
     names = [row[0].strip() for row in body]
     if set(header) <= set(names):
