@@ -228,8 +228,8 @@ def _stand_out(names: TextRow, seen: Sequence[TextRow]) -> bool:
 
 def _with_header(rows: Sequence[TextRow], header_row: int, first_row: int) -> Heading:
     written = [cell.strip() for cell in rows[header_row]]
-    body = [row for row in rows[first_row:] if filled_length(row)]
-    longest = max(map(filled_length, body), default=0)
+    lengths = list(map(filled_length, rows[first_row:]))
+    body, longest = list(compress(rows[first_row:], lengths)), max(lengths, default=0)
     if written[0] == "#" and len(written) == longest + 1:
         del written[0]
     written[0] = written[0].removeprefix("# ")

@@ -72,9 +72,10 @@ def _read_utf8(stream: Stream, settings: Settings) -> Sheet:
     check_shape(stream.size * len(written) / _bytes(written), len(heading.header))
     skipped = numbered[heading.first_row - 1][1] if heading.first_row else 0
     examples = rows[heading.first_row :]
-    # TextRow names such as 1333.1130896 say nothing about the numbers.
     has_names = not heading.header[0] and all(heading.header[1:])
-    voters = (row[has_names:] for row in first_cells(examples[:50]))
+    # Where a comma could be the decimal mark, row names such as 1333.1130896 do not rule it out.
+    first_voter = int(has_names and separator != ",")
+    voters = (row[first_voter:] for row in first_cells(examples[:50]))
     decimal = settings.decimal or decimal_mark(cells_of_numbers(voters))
 
     start = _bytes(written[:skipped])
