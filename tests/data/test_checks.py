@@ -285,7 +285,7 @@ def test_columns_that_are_left_out(prepare, refusal, chain):
         }
     assert "trial" in prepare(frame, columns="*,trial").variables
     assert "'dose' cannot be a variable: it is constant" in refusal(frame, columns="a,b,dose")
-    assert "'seen' holds dates" in refusal(frame, "cca", x="a", y="seen")
+    assert "it holds dates" in refusal(frame, "cca", x="a", y="seen")
 
 
 def test_ranks_are_not_identifiers(prepare, chain):
