@@ -114,6 +114,13 @@ def test_pairs_cross_no_night_gap_or_subject(diary):
     assert DIARY.fit(frame[frame["beep"] != 3]).n_pairs == 30 * 4 * 3
 
 
+def test_day_none_lets_pairs_cross_midnight(diary):
+    result = ggm.fit_dynamics(diary[0], day="none")
+    assert result.n_pairs == 30 * 23 and "--day none" in reproduce(result)
+    with pytest.raises(ggm.InputError, match="only `ggm dynamics`"):
+        ggm.fit_network(diary[0], day="none")
+
+
 def test_order_of_rows_and_form_of_missed_beeps_do_not_matter():
     frame = drawn(Study(30, 24, beeps=6, missed=0.3))
     blank = DIARY.fit(frame.assign(arm=frame["id"] % 2))

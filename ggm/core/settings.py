@@ -128,7 +128,7 @@ class Settings:
     time: str | None = _column(
         "The column that orders the rows; rows for their own order; or none."
     )
-    day: str | None = _column("The column of days, within which time runs.")
+    day: str | None = _column("The column of days, within which time runs, or none.")
     weights: str | None = _column("The column of sampling weights.")
     by: str | None = _column("The column that says which group a row is in.")
     between: Any = _option(

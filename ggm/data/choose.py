@@ -221,7 +221,9 @@ def _find_nominal(
 def declines(finder: ColumnFinder, settings: Settings, role: str) -> bool:
     """Whether `role` was set to none, so that no column may be guessed to have it."""
     is_none = isinstance(settings[role], str) and settings[role] == "none"
-    return is_none and role in ("cluster", "subject", "time") and "none" not in finder.position
+    return (
+        is_none and role in ("cluster", "subject", "time", "day") and "none" not in finder.position
+    )
 
 
 def _find_role(

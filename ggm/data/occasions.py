@@ -38,7 +38,7 @@ class Occasions(Measure):
         return replace(self, values=self.values[rows], steps=self.steps[rows], hours=hours)
 
 
-def occasions_of(cast: Cast) -> Occasions:
+def occasions_of(cast: Cast, *, nights: bool) -> Occasions:
     """The time of `cast`, or else the order of its rows. Two rows for one occasion are refused."""
     subjects = cast.subjects()
     if cast.time is None:
@@ -50,7 +50,7 @@ def occasions_of(cast: Cast) -> Occasions:
     times, same = cast.time.values[rows], np.diff(subjects[rows]) == 0
     gaps = np.diff(times)
     _refuse_repeats(cast, columns, rows, same & (gaps == 0))
-    days = _days(cast, columns, rows)
+    days = _days(cast, columns, rows) if nights else None
     night = np.zeros(len(gaps), bool) if days is None else same & (np.diff(days // 1) != 0)
     # In a daily diary, the day is the step.
     has_nights = days is not None and 3 * np.sum(same & ~night) > np.sum(night)

@@ -30,7 +30,7 @@ from ggm.data.table import Key, Table
 from ggm.data.totals import computed_summaries, labelled_summaries
 
 _FEWEST_ROWS = 3
-_MOST_ORDINAL_LEVELS = 7
+MOST_ORDINAL_LEVELS = 7
 # Beyond these, the powers that the tests need overflow or vanish.
 _LARGEST, _SMALLEST = 1e70, 1e-70
 
@@ -50,7 +50,9 @@ def table_of_rows(sheet: Sheet, choice: Choice) -> Table:
     usable = roles.keeping(name for name in roles.variables if name not in cast.left_out)
     require_enough(usable, settings, " ".join(str(note) for note in left_out))
     if choice.needs.occasions:
-        cast.time = occasions_of(cast)
+        cast.time = occasions_of(cast, nights=not declines(choice.finder, settings, "day"))
+    elif declines(choice.finder, settings, "day"):
+        raise InputError("`--day none` does not apply: only `ggm dynamics` stops at night.")
     columns, categories = _usable_columns(cast)
     rows = columns.row_numbers - 1
     notes += [
@@ -266,8 +268,8 @@ def _ordinal(columns: Columns, ordered: set[str], choice: Choice) -> Flags:
     if choice.needs.ordinal or settings.correlation in ORDINAL_KINDS:
         spans = columns.high - columns.low
         for j in np.flatnonzero((columns.low % 1 == 0) & (columns.high % 1 == 0)).tolist():
-            column, is_short = columns.values[j], spans[j] < _MOST_ORDINAL_LEVELS
-            if is_short or len(np.unique(column[:100])) <= _MOST_ORDINAL_LEVELS + 1:
-                is_few = is_short or len(np.unique(columns.present(j))) <= _MOST_ORDINAL_LEVELS
+            column, is_short = columns.values[j], spans[j] < MOST_ORDINAL_LEVELS
+            if is_short or len(np.unique(column[:100])) <= MOST_ORDINAL_LEVELS + 1:
+                is_few = is_short or len(np.unique(columns.present(j))) <= MOST_ORDINAL_LEVELS
                 ordinal[j] |= is_few and not (column > np.floor(column)).any()
     return ordinal

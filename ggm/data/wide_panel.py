@@ -34,7 +34,8 @@ def stack_waves(sheet: Sheet, settings: Settings) -> tuple[Sheet, Settings]:
         j for j, name in enumerate(names) if name == settings.subject or is_identifier_name(name)
     ]
     is_long = bool(labels) and all(sheet.column(j).dropna().duplicated().any() for j in labels)
-    if len(stems) < 2 or is_long or settings.time or settings.day or settings.subject == "none":
+    has_day = settings.day not in (None, "none")
+    if len(stems) < 2 or is_long or settings.time or has_day or settings.subject == "none":
         return sheet, settings
     waves, n_rows = sorted({wave for at in stems.values() for wave in at}), len(sheet.frame)
     stacked = {position for at in stems.values() for position in at.values()}
