@@ -64,12 +64,11 @@ class BlockAnalysis(NetworkAnalysis):
             "bootstrap. Its `edges` have intervals, and its `items` can be resampled."
         )
 
-    def summary(self) -> str:
-        heading = (
+    def _heading(self) -> str:
+        return (
             f"Network of {len(self.variables):,} nodes that hold {len(self.items.variables):,} "
             f"variables, from {count(self.n_samples, 'row')}. Edges are {self.network.method}."
         )
-        return "\n".join([heading, *super().summary().split("\n")[1:]])
 
     def contents(self) -> dict[str, Any]:
         own = {"loadings": self.loadings, "item_edges": self.item_edges}

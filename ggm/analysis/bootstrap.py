@@ -10,7 +10,7 @@ import pandas as pd
 from scipy import special
 
 from ggm.analysis.network import NetworkResult
-from ggm.analysis.result import Result
+from ggm.analysis.result import MOST_EXPORTED_PAIRS, Result
 from ggm.core.arrays import Floats, Integers
 from ggm.core.commands import make_settings
 from ggm.core.errors import InputError
@@ -32,8 +32,6 @@ from ggm.resample.workers import run_draws
 
 # The difference tables compare every two of this many of the strongest edges, or highest nodes.
 MOST_COMPARED = 50
-# Past this many pairs, exports list only those that the network or some resample kept.
-_MOST_EXPORTED_PAIRS = 50_000
 _FEW_UNITS = 20
 # With fewer, a drop level has under 20 draws, and "more than 95%" can only mean all of them.
 _FEW_DRAWS = 200
@@ -183,7 +181,7 @@ class BootstrapResult(Result):
 
     def contents(self) -> dict[str, Any]:
         listed = self.of.network.kept | (self.tally.pairs.inclusion > 0)
-        small = len(listed) <= _MOST_EXPORTED_PAIRS
+        small = len(listed) <= MOST_EXPORTED_PAIRS
         return {
             "n_draws": self.n_draws,
             "n_failed": self.n_failed,

@@ -303,7 +303,7 @@ def fit_blocks(table: Table, settings: Settings) -> CCAResult:
 
 
 def fit_problem(table: Table, problem: Problem, notes: tuple[Note, ...] = ()) -> CCAResult:
-    """Solve a checked `model`, and label the answer."""
+    """Solve a checked `problem`, and label the answer."""
     solution, settings = solve(problem), problem.settings
     if problem.testable:
         settings = problem.plan.resolving(settings)

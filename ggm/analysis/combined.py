@@ -91,6 +91,11 @@ class GaussianAnalysis(NetworkAnalysis):
         return None if path is None else pd.DataFrame(dict(path))
 
     @property
+    def tests_apart(self) -> bool:
+        inverted = self.settings.method == "inverse" and self.settings.test != "neighbours"
+        return self.network.tests is not None and not inverted
+
+    @property
     def diagnostics(self) -> dict[str, float]:
         """The estimator's own figures, such as `violation` or `deviance`."""
         return dict(self.fit.precision.diagnostics)

@@ -1,22 +1,27 @@
 """Do groups of rows have the same network?"""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
+from itertools import combinations, zip_longest
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ggm.analysis.combined import GaussianAnalysis
-from ggm.analysis.result import Result
+from ggm.analysis.result import (
+    EDGES_IN_SUMMARY,
+    MOST_EXPORTED_PAIRS,
+    Result,
+    correction_words,
+    p_words,
+)
 from ggm.core.notes import Note
 from ggm.core.progress import stage
 from ggm.core.settings import Settings
 from ggm.core.wording import count
 from ggm.data.table import Table
-from ggm.inference.corrections import CORRECTIONS
 from ggm.models.groups import fit_groups
 from ggm.resample.comparison import edge_table, omnibus_p_value, omnibus_table, overall_table
 from ggm.resample.permutation import permute
@@ -24,9 +29,6 @@ from ggm.resample.refit import failure_notes
 from ggm.resample.relabel import Compared
 
 _USUAL_PERMUTATIONS = 1000
-_EDGES_SHOWN = 5
-# Past this many rows, exports list only the edges that differ.
-_MOST_EXPORTED_PAIRS = 50_000
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -64,6 +66,24 @@ class ComparisonResult(Result):
         return self.networks[self.groups[0]].variables
 
     @property
+    def steps(self) -> list[str]:
+        """What was done to the rows of the groups, such as removing covariates."""
+        return self.by_group(lambda result: map(str, result.network.steps))
+
+    def by_group(self, describe: Callable[[GaussianAnalysis], Iterable[str]]) -> list[str]:
+        """Each network's sentences: once if they hold for all groups, and else with the group."""
+        accounts = {name: list(describe(result)) for name, result in self.networks.items()}
+        sentences = (
+            sentence
+            if all(sentence in own for own in accounts.values())
+            else f"Group {name}: {sentence}"
+            for alike in zip_longest(*accounts.values())
+            for name, sentence in zip(accounts, alike, strict=True)
+            if sentence
+        )
+        return list(dict.fromkeys(sentences))
+
+    @property
     def structure_p_value(self) -> float:
         """Against the same edges in all groups; corrected by Holm if there are more than two."""
         return float(self.tests["structure_p_adjusted"].min())
@@ -81,11 +101,10 @@ class ComparisonResult(Result):
     @property
     def test_description(self) -> str:
         """Which tests were used, in words fit for a paper."""
-        correction = CORRECTIONS[self.settings.correction]
+        over = f" over {count(len(self.edges), 'test')}"
         edges = (
             "Each pair's unpenalised partial correlations were compared on Fisher's z scale "
-            f"({correction.name} correction over {count(len(self.edges), 'test')}, "
-            f"{correction.controls} {self.settings.level:g})."
+            f"{correction_words(self.settings, over)}."
         )
         many = len(self.tests) > 1
         if many:
@@ -132,7 +151,7 @@ class ComparisonResult(Result):
 
     def summary(self) -> str:
         opening = f"Networks of {len(self.variables):,} variables, compared by '{self.by}'."
-        lines = [" ".join([opening, *self.verdicts(_p_text)])]
+        lines = [" ".join([opening, *self.verdicts(p_words)])]
         for name, result in self.networks.items():
             lines.append(
                 f"  {name}: {count(result.n_samples, 'row')}, "
@@ -144,12 +163,13 @@ class ComparisonResult(Result):
             lines += [
                 f"{test.first_group} against {test.second_group}:",
                 f"  Structure: largest edge difference {test.largest_difference:.3f}, "
-                + _p_text(test.structure_p_adjusted),
+                + p_words(test.structure_p_adjusted),
                 "  Global strength, with both summed over the edges of either: difference "
-                f"{test.matched_strength_difference:+.3f}, " + _p_text(test.strength_p_adjusted),
+                f"{test.matched_strength_difference:+.3f}, " + p_words(test.strength_p_adjusted),
                 *self._edge_lines(test.first_group, test.second_group),
             ]
-        return "\n".join([*lines, f"Based on {self.correlation_words()}.", self.test_description])
+        lines += [f"Based on {self.correlation_words()}.", *self.steps, self.test_description]
+        return "\n".join(lines)
 
     def contents(self) -> dict[str, Any]:
         whole = self.omnibus_edges
@@ -163,8 +183,8 @@ class ComparisonResult(Result):
             "n_permutations": self.n_permutations,
             "n_failed": self.n_failed,
             "test_description": self.test_description,
-            "edges": self.edges if len(self.edges) <= _MOST_EXPORTED_PAIRS else self.differing,
-            "omnibus_edges": whole if len(whole) <= _MOST_EXPORTED_PAIRS else _differing(whole),
+            "edges": self.edges if len(self.edges) <= MOST_EXPORTED_PAIRS else self.differing,
+            "omnibus_edges": whole if len(whole) <= MOST_EXPORTED_PAIRS else _differing(whole),
             "tests": self.tests,
             "networks": self.networks,
         }
@@ -174,8 +194,8 @@ class ComparisonResult(Result):
         return [f"Edges that differ across all groups: {len(edges):,} of {pairs}"] + [
             f"    {edge.source} - {edge.target}  from {edge.lowest_estimate:+.3f} in "
             f"{edge.lowest_group} to {edge.highest_estimate:+.3f} in {edge.highest_group}, "
-            + _p_text(edge.p_adjusted)
-            for edge in edges.head(_EDGES_SHOWN).itertuples()
+            + p_words(edge.p_adjusted)
+            for edge in edges.head(EDGES_IN_SUMMARY).itertuples()
         ]
 
     def _edge_lines(self, first: str, second: str) -> list[str]:
@@ -184,17 +204,13 @@ class ComparisonResult(Result):
         pairs = len(self.edges) // len(self.tests)
         return [f"  Edges that differ: {len(edges):,} of {count(pairs, 'pair')}"] + [
             f"    {edge.source} - {edge.target}  {edge.first_estimate:+.3f} against "
-            f"{edge.second_estimate:+.3f}, {_p_text(edge.p_adjusted)}"
-            for edge in edges.head(_EDGES_SHOWN).itertuples()
+            f"{edge.second_estimate:+.3f}, {p_words(edge.p_adjusted)}"
+            for edge in edges.head(EDGES_IN_SUMMARY).itertuples()
         ]
 
 
 def _differing(edges: pd.DataFrame) -> pd.DataFrame:
     return edges[edges["differs"]].sort_values("p_value", kind="stable")
-
-
-def _p_text(p_value: float) -> str:
-    return "not tested" if pd.isna(p_value) else f"p = {p_value:.2g}"
 
 
 def compare_groups(

@@ -23,6 +23,9 @@ from ggm.models.dynamics.model import CONTEMPORANEOUS, TEMPORAL, DynamicsModel
 from ggm.models.dynamics.temporal import TemporalNetwork
 from ggm.models.rows import varying_within
 
+if TYPE_CHECKING:
+    import networkx as nx
+
 TITLES = {TEMPORAL: "Temporal", CONTEMPORANEOUS: "Contemporaneous", BETWEEN: "Between subjects"}
 
 
@@ -214,7 +217,3 @@ def fit_over_time(table: Table, settings: Settings) -> DynamicsResult:
 
 def _in(name: str, note: Note) -> Note:
     return Note("in_network", note.columns, serious=note.serious, name=TITLES[name], note=note)
-
-
-if TYPE_CHECKING:
-    import networkx as nx

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ggm.analysis.cca import CCAResult, fit_blocks, fit_problem
 from ggm.analysis.network import NetworkResult
-from ggm.analysis.result import Result
+from ggm.analysis.result import EDGES_IN_SUMMARY, Result
 from ggm.core.errors import InputError
 from ggm.core.notes import Note
 from ggm.core.settings import Settings
@@ -20,7 +20,6 @@ from ggm.models.canonical.fit import with_plan
 from ggm.models.canonical.problem import Problem
 from ggm.models.gaussian import main_network
 
-_EDGES_SHOWN = 5
 # As a share of the rows. Ridge CCA removes the controls from each half of the rows separately.
 _MOST_CONTROLS_FOR_RIDGE = 0.25
 
@@ -44,7 +43,7 @@ class BlockLink(Result):
             lines = [f"The link after controlling for {others}:", *self.cca.component_lines()]
         else:
             lines = ["The blocks hold every node, so there is nothing else to control for."]
-        strongest = self.edges.head(_EDGES_SHOWN)
+        strongest = self.edges.head(EDGES_IN_SUMMARY)
         found = f"{count(len(self.edges), 'edge')} between the blocks"
         lines.append(found + (", strongest first:" if len(strongest) else "."))
         names = strongest["source"] + " - " + strongest["target"]

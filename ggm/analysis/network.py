@@ -7,22 +7,23 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import pandas as pd
 
-from ggm.analysis.result import Result
+from ggm.analysis.result import EDGES_IN_SUMMARY, Result, correction_words
 from ggm.core.arrays import Floats, Integers, largest
 from ggm.core.network import STATUSES, Network
 from ggm.core.notes import Note
 from ggm.core.wording import Phrase, count, spelt
 from ggm.data.blanks import blanks_notes
 from ggm.data.table import Table
-from ggm.inference.corrections import CORRECTIONS
 from ggm.models.base import Fit
+from ggm.models.between import BETWEEN
 from ggm.models.gaussian import MAIN
 from ggm.models.rows import varying_within
 from ggm.network.candidates import advice, find_candidates
 from ggm.network.nodes import node_basis, node_notes, node_table
 from ggm.shortcuts import Resamplable
 
-_EDGES_SHOWN = 5
+if TYPE_CHECKING:
+    import networkx as nx
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -61,6 +62,11 @@ class NetworkResult(Result, Resamplable):
     def test_description(self) -> str:
         """Which test was used and why, in words fit for a paper."""
         return str(self.network.tests.description if self.network.tests else Phrase("tested/not"))
+
+    @property
+    def tests_apart(self) -> bool:
+        """Whether the edges are estimated by their tests, and not by `network.method`."""
+        return False
 
     @property
     def detectable(self) -> float | None:
@@ -154,16 +160,9 @@ class NetworkResult(Result, Resamplable):
         return pd.DataFrame(columns)
 
     def summary(self) -> str:
-        how = f"estimated by {self.network.method}"
-        selected = self.settings.test == "neighbours"
-        if self.network.tests and (selected or self.settings.method != "inverse"):
-            given = "its selected neighbours" if selected else "all other variables"
-            how = f"found by testing each pair given {given}.\nThe precision matrix was {how}"
-        rows = count(self.n_samples, "row")
-        heading = f"Network of {len(self.variables):,} variables from {rows}, {how}."
         return "\n".join(
             [
-                heading,
+                self._heading(),
                 f"Based on {self.correlation_words()}.",
                 *map(str, self.network.steps),
                 *self._findings(),
@@ -187,6 +186,15 @@ class NetworkResult(Result, Resamplable):
         matrices = {name: getattr(self, name).to_numpy() for name in ("p_values", "p_adjusted")}
         return {name: getattr(self, name) for name in names} | matrices
 
+    def _heading(self) -> str:
+        how, rows = f"estimated by {self.network.method}", count(self.n_samples, "row")
+        if self.tests_apart:
+            selected = self.settings.test == "neighbours"
+            given = "its selected neighbours" if selected else "all other variables"
+            how = f"found by testing each pair given {given}.\nThe precision matrix was {how}"
+        rows += " (one for each subject)" * (self.name == BETWEEN)
+        return f"Network of {len(self.variables):,} variables from {rows}, {how}."
+
     def _findings(self) -> list[str]:
         settings, counts = self.settings, self.status_counts
         found = (
@@ -197,9 +205,8 @@ class NetworkResult(Result, Resamplable):
         if counts is None:
             return [f"{found}, selected but not tested: no error rate applies."]
         detectable = "none" if self.detectable == 1 else f"{self.detectable:.2g}"
-        correction = CORRECTIONS[settings.correction]
         return [
-            f"{found} ({correction.name} correction, {correction.controls} {settings.level:g}).",
+            f"{found} {correction_words(settings)}.",
             f"Pairs: {counts['present']:,} present, {counts['absent']:,} absent "
             f"(within ±{settings.negligible:g}), {counts['undecided']:,} undecided.",
             f"Smallest edge detectable with 80% power: {detectable}.",
@@ -207,12 +214,16 @@ class NetworkResult(Result, Resamplable):
         ]
 
     def _strongest(self) -> list[str]:
-        lines = self._pair_lines(self.strongest_edges(_EDGES_SHOWN))
-        return ["Strongest edges:", *lines] if lines else []
+        # Loops are nearly always the strongest, and would leave no room for the arrows.
+        edges = self.strongest_edges(EDGES_IN_SUMMARY + len(self.variables))
+        edges = edges[np.not_equal(*self.network.pairs.ends(edges))]
+        lines = self._pair_lines(edges[:EDGES_IN_SUMMARY])
+        heading = f"Strongest edges{', loops aside' * self.network.pairs.directed}:"
+        return [heading, *lines] if lines else []
 
     def _candidates(self) -> list[str]:
         positions, shares = self.candidate_pairs
-        shown = positions[: self.settings.top or _EDGES_SHOWN]
+        shown = positions[: self.settings.top or EDGES_IN_SUMMARY]
         rows = zip(self._pair_lines(shown), shares, strict=False)
         lines = [f"{line}  {share:4.0%}" for line, share in rows]
         heading = "Candidates, which did not pass, and the share of false edges if they had:"
@@ -244,7 +255,3 @@ def notes_on(table: Table, network: Network) -> tuple[Note, ...]:
     # A missed occasion is no row with blanks, though it may hold what never varies.
     seen = varying_within(table)[0] if network.settings.subject not in (None, "none") else table
     return (*table.notes, *blanks_notes(seen, network.settings.missing), *network.notes)
-
-
-if TYPE_CHECKING:
-    import networkx as nx

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ggm.analysis.network import notes_on
-from ggm.analysis.result import Result
+from ggm.analysis.result import Result, p_words
 from ggm.core.arrays import Floats
 from ggm.core.errors import InputError
 from ggm.core.network import STATUSES
@@ -57,14 +57,14 @@ class PairResult(Result):
 
     @property
     def standardised_rows(self) -> tuple[Floats, Floats] | None:
-        """x and y in each row, as they are and with the controls removed. None for a matrix."""
+        """x and y in the rows that have both, as they are and with the controls removed. None
+        for a matrix."""
         if self.correlation.scores is None:
             return None
-        weights = _pair_weights(self.correlation, self.x, self.y)
-        scores, matrix = (
-            self.correlation.scores @ weights,
-            weights.T @ self.correlation.matrix @ weights,
-        )
+        table, weights = self.correlation.table, _pair_weights(self.correlation, self.x, self.y)
+        both = table.rows("A figure")[:, table.positions(table.columns_of([self.x, self.y]))]
+        scores = (self.correlation.scores @ weights)[~np.isnan(both).any(axis=1)]
+        matrix = weights.T @ self.correlation.matrix @ weights
         fitted = scores[:, 2:] @ np.linalg.solve(matrix[2:, 2:], matrix[2:, :2])
         return scores[:, :2].T, (scores[:, :2] - fitted).T
 
@@ -73,21 +73,16 @@ class PairResult(Result):
         lines = [
             f"'{self.x}' and '{self.y}' given {controls}, from {count(self.n_samples, 'row')}.",
             f"  partial       {self.estimate:+.3f}  {100 * (1 - self.settings.level):g}% interval "
-            f"[{self.ci_low:+.3f}, {self.ci_high:+.3f}], "
-            + (f"p = {self.p_value:.2g}" if self.p_value else "p < 1e-300"),
+            f"[{self.ci_low:+.3f}, {self.ci_high:+.3f}], {p_words(self.p_value)}",
             f"  marginal      {self.marginal:+.3f}",
             f"  semi-partial  {self.semi_partial:+.3f}  (controls removed from '{self.y}' only)",
             self.sentence,
+            *self._path_lines(),
+            f"Based on {self.correlation_words()}.",
+            *map(str, self.steps),
+            self.test_description,
         ]
-        return "\n".join(
-            [
-                *lines,
-                *self._path_lines(),
-                f"Based on {self.correlation_words()}.",
-                *map(str, self.steps),
-                self.test_description,
-            ]
-        )
+        return "\n".join(lines)
 
     def contents(self) -> dict[str, Any]:
         numbers = {name: getattr(self, name) for name in _NUMBERS}

@@ -10,7 +10,7 @@ import pandas as pd
 from scipy import special
 
 from ggm.analysis.network import NetworkResult, notes_on
-from ggm.analysis.result import Result
+from ggm.analysis.result import Result, correction_words
 from ggm.core.arrays import pair_ends
 from ggm.core.commands import (
     ANALYSIS_OPTIONS,
@@ -27,7 +27,6 @@ from ggm.data.read.sheet import numbered_names
 from ggm.data.request import Request
 from ggm.data.table import Table
 from ggm.estimate.correlation import KINDS
-from ggm.inference.corrections import CORRECTIONS
 from ggm.models.base import Fit
 from ggm.models.gaussian import MAIN, GaussianModel, main_network
 from ggm.resample import planning
@@ -129,8 +128,7 @@ def _correlations(settings: Settings) -> str:
 
 
 def _edge_rule(settings: Settings) -> str:
-    rule = CORRECTIONS[settings.correction]
-    kept = f"pass their tests ({rule.name} correction, {rule.controls} {settings.level:g})"
+    kept = f"pass their tests {correction_words(settings)}"
     if settings.keep == "selected":
         kept = f"the {'glasso' if settings.method == 'auto' else settings.method} method selects"
     return kept + f", from a size of {settings.min_weight:g}" * bool(settings.min_weight)
@@ -141,14 +139,14 @@ def pilot_of(network: NetworkResult, options: Mapping[str, Any]) -> tuple[Table,
     request = network.source
     if network.name != MAIN or not isinstance(request, Request) or request.command != "network":
         raise InputError("A plan starts from a table, a matrix or a network of their variables.")
-    refuse_options(make_settings("plan", options), PILOT_OPTIONS, "the pilot is already read")
+    _refuse_options(make_settings("plan", options), PILOT_OPTIONS, "the pilot is already read")
     asked = {name: request.settings[name] for name in (*PILOT_OPTIONS, *ANALYSIS_OPTIONS)}
     settings = make_settings("plan", asked | dict(options))
     source = replace(request, command="plan", settings=settings)
     return replace(network.fitted.table, source=source), settings
 
 
-def refuse_options(settings: Settings, names: Iterable[str], reason: str) -> None:
+def _refuse_options(settings: Settings, names: Iterable[str], reason: str) -> None:
     for name in names:
         if settings[name] is not None:
             raise InputError(f"{option(name)} does not apply: {reason}. Leave it out.")
@@ -191,7 +189,7 @@ Assumed = tuple[Population, Phrase, tuple[Note, ...]]
 
 
 def _described(settings: Settings) -> Assumed:
-    refuse_options(settings, PILOT_OPTIONS, "it is for reading a pilot, and there is none")
+    _refuse_options(settings, PILOT_OPTIONS, "it is for reading a pilot, and there is none")
     size, n_edges, weight = settings.variables, settings.edges, settings.weight
     if not (size and n_edges and weight):
         raise InputError(
@@ -203,7 +201,7 @@ def _described(settings: Settings) -> Assumed:
 
 
 def _of_pilot(pilot: Table, settings: Settings) -> Assumed:
-    refuse_options(settings, DESCRIPTION_OPTIONS, "the pilot gives the network")
+    _refuse_options(settings, DESCRIPTION_OPTIONS, "the pilot gives the network")
     if categories := [name for name in pilot.nodes if name in pilot.categories]:
         raise InputError(
             f"A plan cannot simulate the unordered {name_list(categories)}. Leave such columns out "

@@ -12,8 +12,12 @@ from ggm.core.wording import Phrase, joined, spelt
 from ggm.data.request import Request
 from ggm.data.table import Source
 from ggm.estimate.correlation import KINDS
+from ggm.inference.corrections import CORRECTIONS
 from ggm.shortcuts import Presentable
 
+# Past this many pairs, an export lists only those that matter.
+MOST_EXPORTED_PAIRS = 50_000
+EDGES_IN_SUMMARY = 5
 _MOST_NAMED = 4
 
 
@@ -70,3 +74,14 @@ def roles_in_brief(roles: pd.DataFrame) -> pd.DataFrame:
     alike = roles.reset_index().groupby(list(roles.columns), sort=False)["column"]
     brief = alike.agg(lambda names: joined(names, most=_MOST_NAMED)).reset_index(name="columns")
     return brief[["columns", *roles.columns]]
+
+
+def correction_words(settings: Settings, over: str = "") -> str:
+    rule = CORRECTIONS[settings.correction]
+    return f"({rule.name} correction{over}, {rule.controls} {settings.level:g})"
+
+
+def p_words(p_value: float) -> str:
+    if pd.isna(p_value):
+        return "not tested"
+    return f"p = {p_value:.2g}" if p_value else "p < 1e-300"

@@ -6,6 +6,7 @@ from itertools import compress
 import numpy as np
 
 from ggm.core.arrays import Floats
+from ggm.core.wording import joined
 from ggm.network.control_path import ControlPaths
 
 # A sentence names the first controls that together make this share of the whole change,
@@ -71,7 +72,7 @@ def _sentence(
         return f"No linear association is found {figures}; a curved one would not show."
     if not movers:
         return f"The two are correlated {figures}, and nothing is controlled."
-    who = " and ".join(filter(None, [", ".join(movers[:-1]), movers[-1]]))
+    who = joined(movers)
     single = len(movers) == 1 and movers != [_MANY]
     once = f"once {who} {'is' if single else 'are'} controlled"
     return f"{_finding(before, after, present, was_present, absent, who, once)} {figures}."

@@ -1,5 +1,6 @@
 """Measure, wrap and format text without a font library."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Mapping
@@ -59,6 +60,8 @@ def heading(name: str) -> str:
 
 def p_text(value: float) -> str:
     """A p-value as a paper prints it, with its relation: p = 0.031, p < 0.001."""
+    if math.isnan(value):
+        return "not tested"
     return "p < 0.001" if value < 0.001 else f"p = {value:.3f}"
 
 

@@ -90,6 +90,49 @@ def test_the_methods_give_each_group_its_own_test(frame):
     assert text.count("was held at 5%") == 1
 
 
+@pytest.mark.parametrize(("transform", "words"), [("clr", "log-ratios"), ("log", "as logs")])
+def test_the_methods_name_the_transform(frame, transform, words):
+    amounts, options = np.exp(frame / 2), {"transform": transform}
+    results = (
+        ggm.fit_network(amounts, **options),
+        ggm.fit_dynamics(amounts, **options),
+        ggm.partial_correlation(amounts, "a1", "a2", **options),
+        ggm.compare_networks(amounts.assign(arm=frame.index % 2), "arm", permutations=0, **options),
+    )
+    assert all(words in methods_of(result) for result in results)
+    assert words not in methods_of(ggm.fit_network(amounts))
+
+
+def test_a_comparison_says_what_it_adjusted_for(frame):
+    groups = frame.assign(arm=frame.index % 2)
+    comparison = ggm.compare_networks(groups, "arm", given="c1", permutations=0)
+    (step,) = map(str, comparison.networks["0"].network.steps)
+    assert "'c1'" in step
+    assert methods_of(comparison).count(step) == comparison.summary().count(step) == 1
+
+
+def test_a_network_of_groups_claims_no_estimator_of_its_own(other_models):
+    result = other_models["blocks"]
+    assert "precision" not in result.summary() and "unpenalised" not in methods_of(result)
+    assert "empirical Bayes" in methods_of(result)
+
+
+def test_a_summary_of_lagged_effects_lists_arrows_before_loops():
+    series = np.random.default_rng(0).standard_normal((600, 6))
+    for now in range(1, 600):
+        series[now] += 0.5 * series[now - 1]
+        series[now, 1] += 0.25 * series[now - 1, 0]
+    summary = ggm.fit_dynamics(series, correction="holm").temporal.summary()
+    assert re.findall(r"(V\d) -> (V\d)", summary) == [("V1", "V2")]
+
+
+def test_a_pair_with_a_category_draws_only_the_rows_that_have_both(frame):
+    data = frame[["a1", "a2"]].assign(site=np.resize(["x", "y", "z", "w"], len(frame)))
+    data.loc[:59, "a1"] = np.nan
+    pair = ggm.partial_correlation(data, "site", "a1", nominal="site", missing="em")
+    assert "Only the 340 rows with both" in report_html(pair, Options())
+
+
 def test_each_reference_matches_its_short_form():
     for short, entry in REFERENCES.items():
         authors, year = entry.split("). ")[0].split(" (")

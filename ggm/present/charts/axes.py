@@ -1,13 +1,14 @@
 """A plotting area with two linear scales and quiet axes."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from ggm.present.scene.drawing import (
     NARROW,
     Area,
+    Disc,
     Drawing,
     Line,
     Point,
@@ -15,7 +16,7 @@ from ggm.present.scene.drawing import (
     rectangle,
     text_block,
 )
-from ggm.present.scene.palette import FAINT, MUTED, RULE
+from ggm.present.scene.palette import FAINT, MUTED, PAPER, RULE
 from ggm.present.text import text_width, wrap
 
 Range = tuple[float, float]
@@ -66,6 +67,12 @@ class Axes:
     def bar(self, row: int, value: float, colour: str, **look: Any) -> None:
         (zero, height), (end, _) = self.at(0, row), self.at(value, row)
         self.drawing.add(Area(rectangle(zero, height - 6, end, height + 6), colour, **look))
+
+    def band(self, xs: Collection[float], heights: Iterable[Iterable[float]], colour: str) -> None:
+        """A curve within its limits. `heights` are the means, the lower and the upper limits."""
+        mean, low, high = (list(map(self.at, xs, ys)) for ys in heights)
+        self.drawing.add(Area([*low, *high[::-1]], colour, 0.18), Line(mean, colour, 1.8))
+        self.drawing.add(*(Disc(point, 2.6, colour, PAPER) for point in mean))
 
     def x_axis(
         self, title: str, show: Format = plain, ticks: Sequence[float] = (), colour: str = MUTED

@@ -160,7 +160,7 @@ def _variate(centre: Point, name: str, fill: str) -> tuple[Disc, Text]:
 
 
 def _evidence(row: pd.Series) -> list[str]:
-    lines = [p_text(row["p_value"]) if np.isfinite(row["p_value"]) else "not tested"]
+    lines = [p_text(row["p_value"])]
     if np.isfinite(row["cross_validated"]):
         lines.insert(0, f"{decimal(row['cross_validated'])} cross-validated")
     return lines

@@ -5,6 +5,9 @@ from dataclasses import replace
 
 import pandas as pd
 
+from ggm.core.network import Network
+from ggm.network.flows import FLOWS
+from ggm.network.nodes import node_basis
 from ggm.present.charts.axes import padded, row_chart
 from ggm.present.charts.legend import footnoted
 from ggm.present.scene.drawing import Disc, Drawing, Line, stacked
@@ -18,23 +21,31 @@ _PITCH, _GAP = 198.0, 28.0
 
 def centrality_chart(
     nodes: pd.DataFrame,
-    labels: Mapping[str, str],
+    network: Network,
     fills: Mapping[str, str],
     unstable: list[str],
     narrow: bool = False,
 ) -> Drawing:
     """A panel for each measure, with the strongest node first. A narrow chart has two abreast."""
-    measures = nodes[list(_MEASURES)].dropna(axis="columns")
+    wanted = FLOWS if network.pairs.directed else _MEASURES
+    measures = without_empty_sums(nodes, network)[list(wanted)].dropna(axis="columns", how="all")
     ranks = measures.rank(ascending=False, method="first").min(axis="columns")
     shown = measures.loc[ranks.nsmallest(_MOST_NODES).index]
-    shown = shown.sort_values("strength", ascending=False)
-    names = [named(name, labels) for name in shown.index]
+    shown = shown.sort_values(wanted[0], ascending=False)
+    names = [named(name, network.labels) for name in shown.index]
     parts = [shown.iloc[:, :2], shown.iloc[:, 2:]] if narrow else [shown]
     drawing = stacked(
         [_panels(part, names, fills, unstable, narrow) for part in parts if not part.empty]
     )
-    cut = f"The {len(shown)} of {len(nodes):,} variables that rank highest on some measure."
-    return footnoted(drawing, cut * (len(shown) < len(nodes)))
+    cut = f"The {len(shown)} of {len(nodes):,} variables that rank highest on some measure. "
+    return footnoted(drawing, cut * (len(shown) < len(nodes)) + str(node_basis(network)))
+
+
+def without_empty_sums(nodes: pd.DataFrame, network: Network) -> pd.DataFrame:
+    """A node whose links have no sign has no expected influence to show, rather than one of 0."""
+    nodes, unsigned = nodes.copy(), nodes.index[list(network.unsigned)]
+    nodes.loc[unsigned, nodes.columns.str.endswith("expected_influence")] = float("nan")
+    return nodes
 
 
 def _panels(
@@ -55,6 +66,8 @@ def _panels(
         axes.x_axis(heading(str(measure)) + warning, colour=NEGATIVE if warning else INK)
         axes.vertical(0)
         for row, (name, value) in enumerate(values.items()):
+            if pd.isna(value):
+                continue
             place, key, tip = axes.at(value, row), (name,), f"{name}: {value:.3g}"
             dot = Disc(place, 4.5, fills.get(name, POSITIVE), RING, key=key, tip=tip)
             axes.drawing.add(Line([axes.at(0, row), place], FAINT, key=key), dot)

@@ -65,9 +65,11 @@ def shade_key(before: str, shades: Sequence[tuple[str, float]], after: str = "")
 
 def footnoted(drawing: Drawing, text: str) -> Drawing:
     """`drawing` with `text` beneath, for what a saved figure must say without its page."""
-    for line in wrap(text, 11, drawing.width - 8) if text else []:
-        drawing.add(Text((4, drawing.height + 9), line, 11, MUTED, "start"))
-        drawing.height += 16
+    # A wide figure is shrunk to the page, and its footnote must stay legible there.
+    size = max(11, drawing.width / 110)
+    for line in wrap(text, size, drawing.width - 8) if text else []:
+        drawing.add(Text((4, drawing.height + 0.8 * size), line, size, MUTED, "start"))
+        drawing.height += 1.45 * size
     return drawing
 
 

@@ -1,5 +1,6 @@
 """What a bootstrap shows: edge intervals, case dropping and difference tests."""
 
+import re
 from collections.abc import Mapping
 
 import numpy as np
@@ -19,7 +20,7 @@ from ggm.present.scene.drawing import (
     side_by_side,
     stacked,
 )
-from ggm.present.scene.palette import INK, MUTED, NEGATIVE, PAPER, POSITIVE, RING, RULE, sign_colour
+from ggm.present.scene.palette import INK, MUTED, NEGATIVE, POSITIVE, RING, RULE, sign_colour
 from ggm.present.text import decimal, heading, named, percent, text_width
 from ggm.resample.stability import LOWEST_INTERPRETABLE
 
@@ -92,7 +93,7 @@ def difference_chart(
 ) -> Drawing:
     """A triangle with a cell for every two of the leading items, which says whether they differ."""
     names = list(pd.unique(pd.concat([differences["first"], differences["second"]])))[:MOST_NAMED]
-    texts = [" – ".join(named(end, labels) for end in name.split(" – ")) for name in names]
+    texts = ["".join(named(end, labels) for end in re.split("( [–→] )", name)) for name in names]
     reach = np.array([_CELL * at + text_width(text, 11.5) + 12 for at, text in enumerate(texts)])
     reach = np.maximum.accumulate(reach)
     fitting = max(int(np.sum(reach < 1.15 * NARROW)), 2) if narrow else len(names)
@@ -116,13 +117,8 @@ def _dropping_panel(rows: pd.DataFrame, size: tuple[float, float], unstable: boo
     axes = chart("", size, (0, 0.78), (0, 1), left=34)
     axes.x_axis("", percent, ticks=(0, 0.25, 0.5, 0.75))
     axes.y_axis("")
-    colour = NEGATIVE if unstable else POSITIVE
-    mean, low, high = (
-        [axes.at(x, y) for x, y in zip(rows["dropped"], rows[name].clip(0, 1), strict=True)]
-        for name in ("mean", "low", "high")
-    )
-    if mean:
-        axes.drawing.add(Area([*low, *high[::-1]], colour, 0.18), Line(mean, colour, 1.8))
-        axes.drawing.add(*(Disc(point, 2.6, colour, PAPER) for point in mean))
+    if len(rows):
+        heights = (rows[name].clip(0, 1) for name in ("mean", "low", "high"))
+        axes.band(rows["dropped"], heights, NEGATIVE if unstable else POSITIVE)
     axes.horizontal(0.7, MUTED, dashed=True)
     return axes.drawing

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ggm.analysis.blocks import BlockAnalysis
 from ggm.analysis.combined import NetworkAnalysis
 from ggm.core.network import STATUSES, Pairs
 from ggm.inference.corrections import CORRECTIONS
@@ -43,6 +44,14 @@ class Layer:
     meaning: str = ""
 
 
+def weight_title(result: NetworkAnalysis) -> str:
+    return (
+        "Partial canonical correlation"
+        if isinstance(result, BlockAnalysis)
+        else "Partial correlation"
+    )
+
+
 def explorer_data(result: NetworkAnalysis, scene: Scene) -> dict[str, Any]:
     """The scene, the analysis as run, and the packed numbers of the pairs."""
     settings, network, diagram = result.settings, result.network, scene.diagram
@@ -55,14 +64,12 @@ def explorer_data(result: NetworkAnalysis, scene: Scene) -> dict[str, Any]:
     arrays |= pairs.grid_arrays(result, diagram, grid)
     # An empty network still needs a scale, for the edges that a looser level brings in.
     as_run = scene.strokes(diagram.weight if len(diagram.weight) else arrays["partial"])
-    plain, marginal = (
-        replace(diagram, doubtful=diagram.doubtful[:0]),
-        scene.strokes(arrays["marginal"]),
-    )
+    plain = replace(diagram, doubtful=diagram.doubtful[:0])
+    marginal = scene.strokes(arrays["marginal"])
     selected, total = int(np.count_nonzero(network.estimate)), len(network.pairs)
     layers = {
         "partial": Layer(
-            "Partial", "Partial correlation", "edge", UNTESTED, selected, diagram, as_run
+            "Partial", weight_title(result), "edge", UNTESTED, selected, diagram, as_run
         ),
         "marginal": Layer(
             "Marginal", "Marginal correlation", "correlation", _MARGINAL, total, plain, marginal

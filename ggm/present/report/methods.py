@@ -6,6 +6,7 @@ from ggm.analysis.bootstrap import BootstrapResult
 from ggm.analysis.cca import CCAResult
 from ggm.analysis.combined import NetworkAnalysis
 from ggm.analysis.result import Result
+from ggm.core.network import Network
 from ggm.core.settings import Settings
 from ggm.core.wording import count, name_list
 from ggm.data.table import Table
@@ -20,6 +21,23 @@ _BLANKS = {
     "given is their mean.",
     "em": "Missing values were handled by maximum likelihood (Dempster et al., 1977).",
 }
+_TRANSFORMS = {
+    "transform/centred": "The values were centred log-ratios, and the links that centring "
+    "forces on them were removed.",
+    **dict.fromkeys(
+        ("transform/clr", "transform/counts"),
+        "Amounts were analysed as log-ratios of one composition, without the links that a total "
+        "forces on its parts; a zero counted as half the least amount.",
+    ),
+    "transform/log": "Amounts were analysed as logs.",
+    "transform/log-cpm": "Counts were analysed as logs of counts per million.",
+    "transform/log_shifted": "Amounts were analysed as logs, after adding half the least above 0.",
+}
+
+
+def transform_sentences(result: Result) -> list[str]:
+    """What was done to the values as they were read."""
+    return [text for code, text in _TRANSFORMS.items() if any(n.code == code for n in result.notes)]
 
 
 def data_sentences(result: Result, table: Table) -> list[str]:
@@ -29,11 +47,13 @@ def data_sentences(result: Result, table: Table) -> list[str]:
     )
     if table.values is None:
         return [f"The input was a correlation or covariance matrix of {sample}."]
-    settings = result.settings
     sentences = [f"We analysed {sample}, using {result.correlation_words()}."]
+    sentences += transform_sentences(result)
+    if most := result.settings.most_variable:
+        sentences.append(f"Only the {most:,} most variable columns were nodes.")
     if np.isnan(table.values.sum()) or any(note.kind == "blanks" for note in result.notes):
         sparing = [str(note) for note in result.notes if note.kind == "neighbour_em"]
-        sentences.append(sparing[0] if sparing else _BLANKS[settings.missing])
+        sentences.append(sparing[0] if sparing else _BLANKS[result.settings.missing])
     return sentences
 
 
@@ -51,27 +71,26 @@ def edge_sentences(result: NetworkAnalysis) -> list[str]:
     sentences = [cited(result.test_description, *(network.tests.papers if network.tests else ()))]
     if network.tests is not None:
         sentences.append(_correction_sentence(settings, len(network.kept)))
-        if settings.test == "neighbours":
+        if result.tests_apart and settings.test == "neighbours":
             sentences.append(
-                "Neighbours were found by forward selection, so that rate rests on simulation."
+                "Neighbours were found by forward selection, so that rate rests on simulation. "
+                "Weights and intervals are those of the partial correlations that were tested."
             )
-        elif settings.method != "inverse":
+        elif result.tests_apart:
             sentences.append("Weights and intervals are those of the unpenalised estimates.")
     if settings.min_weight:
         sentences.append(f"Edges smaller than {settings.min_weight:g} were dropped.")
     return sentences
 
 
+def node_sentence(network: Network) -> str:
+    return cited(str(node_basis(network)), "Efron, 2010" if network.tests else None)
+
+
 def network_sentences(result: NetworkAnalysis) -> list[str]:
-    sentences = [
-        *data_sentences(result, result.table),
-        model_sentence(result),
-        *map(str, result.network.steps),
-        *edge_sentences(result),
-    ]
-    sentences.append(
-        cited(str(node_basis(result.network)), "Efron, 2010" if result.network.tests else None)
-    )
+    """All that follows the data and the model."""
+    network = result.network
+    sentences = [*map(str, network.steps), *edge_sentences(result), node_sentence(network)]
     if result.nodes["community"].any():
         sentences.append("Communities were found by the Louvain method (Blondel et al., 2008).")
     if result.cca:

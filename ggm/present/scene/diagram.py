@@ -116,7 +116,7 @@ def network_diagram(result: NetworkResult) -> Diagram:
     rings = nodes["predictability"].to_numpy(float)
     return Diagram(
         names=table.variables,
-        labels=tuple(table.labels.get(name, name) for name in table.variables),
+        labels=_without_stem([table.labels.get(name, name) for name in table.variables]),
         first=first,
         second=second,
         weight=result.network.estimate[lines],
@@ -130,3 +130,12 @@ def network_diagram(result: NetworkResult) -> Diagram:
         unsigned=result.network.unsigned,
         pairs=pairs,
     )
+
+
+def _without_stem(labels: list[str]) -> tuple[str, ...]:
+    """Survey tools put the question before each of its items: "How true? - I sleep well". If there
+    is only one such question, it tells no node from another."""
+    stems = [label.partition(" - ")[0] for label in labels if " - " in label]
+    short = tuple(label.split(" - ", 1)[-1] for label in labels)
+    is_shared = len(stems) > 2 and len(set(stems)) == 1
+    return short if is_shared and len(set(short)) == len(set(labels)) else tuple(labels)

@@ -5,6 +5,7 @@
 
 const PAGE_ROWS = 12;
 const MOST_UNPAGED = 30;
+const LONGEST_UNBROKEN = 18;
 
 const isText = ({ format }) => format === "text" || format === "name";
 
@@ -129,7 +130,9 @@ class DataTable {
   }
 
   drawCell(value, column, key) {
-    const cell = el("td", { class: column.format }, formatted(value, column.format));
+    const text = formatted(value, column.format);
+    const cell = el("td", { class: column.format }, text);
+    cell.classList.toggle("long", text.length > LONGEST_UNBROKEN);
     if (column.bar && !isMissing(value)) {
       const tone = column.format === "signed" ? toneOf(value, key) : "faint";
       const share = Math.abs(value) / (this.widest[column.name] || 1);

@@ -44,9 +44,9 @@ def page(result: BlockAnalysis, options: Options) -> Page:
         methods=[
             *methods.data_sentences(items, items.table),
             model,
-            *map(str, result.network.steps),
-            *methods.edge_sentences(result),
+            *methods.network_sentences(result),
         ],
+        labels={**items.network.labels, **usual.labels},
         guide=[_CANONICAL, *(point for point in usual.guide if point != guide.PARTIAL)],
     )
 
@@ -59,7 +59,9 @@ def _carriers(result: BlockAnalysis) -> Section:
     )
     ends = ("source", "target")
     titles = dict.fromkeys(ends, ("Node", "text")) | {"loading": ("Loading", "signed")}
-    titles |= {f"{end}_variable": ("Variable", "text") for end in ends}
+    titles |= dict.fromkeys(
+        ("variable", "source_variable", "target_variable"), ("Variable", "name")
+    )
     loadings = result.loadings.drop(columns="canonical_correlation")
     edges = result.item_edges.drop(columns=["status", "p_value", "regularised"], errors="ignore")
     tables = [

@@ -2,11 +2,9 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import zip_longest
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from ggm.analysis.comparison import ComparisonResult
 from ggm.core.arrays import largest
@@ -103,14 +101,10 @@ def _methods(comparison: ComparisonResult) -> Iterator[str]:
     yield from methods.data_sentences(comparison, first.table)
     sizes = "; ".join(f"{name}: n = {result.n_samples:,.0f}" for name, result in networks.items())
     yield f"Each group of '{comparison.by}' was fitted separately ({sizes})."
-    # Each group chooses its own estimator and test, so a sentence may hold for one group only.
-    accounts = ([methods.model_sentence(n), *methods.edge_sentences(n)] for n in networks.values())
-    for sentences in zip_longest(*accounts):
-        if len(set(sentences)) == 1:
-            yield sentences[0]
-        else:
-            named = zip(networks, sentences, strict=True)
-            yield from (f"Group {name}: {sentence}" for name, sentence in named if sentence)
+    yield from comparison.steps
+    yield from comparison.by_group(
+        lambda n: [methods.model_sentence(n), *methods.edge_sentences(n)]
+    )
     permuted = "van Borkulo et al., 2023" if comparison.n_permutations else None
     yield cited("The groups were then compared.", permuted)
     yield comparison.test_description
@@ -152,8 +146,7 @@ def _layers(comparison: ComparisonResult, scene: Scene, tests: list[Any]) -> lis
         title = f"{name} ({count(network.n_samples, 'row')})"
         lines = diagram.with_weights(network.weights, MOST_DRAWN)
         layers.append((name, title, "edge", threshold(network.settings), network.n_edges, lines))
-    sizes = [layer[-1].weight for layer in layers]
-    strokes = scene.strokes(np.concatenate(sizes))
+    strokes = scene.strokes(np.concatenate([lines.weight for *_, lines in layers]))
     return [Layer(*layer, strokes) for layer in layers]
 
 
@@ -191,10 +184,7 @@ def _title(text: str) -> Drawing:
 
 
 def _panel(comparison: ComparisonResult, scene: Scene, test: Any) -> list[Block]:
-    structure, strength = (
-        p_text(value) if np.isfinite(value) else "not tested"
-        for value in (test.structure_p_adjusted, test.strength_p_adjusted)
-    )
+    structure, strength = p_text(test.structure_p_adjusted), p_text(test.strength_p_adjusted)
     strengths = f"{decimal(test.first_strength)} and {decimal(test.second_strength)}"
     facts = [
         (decimal(test.largest_difference), f"largest edge difference, {structure}"),
@@ -216,9 +206,11 @@ def _panel(comparison: ComparisonResult, scene: Scene, test: Any) -> list[Block]
 
 
 def _edge_table(comparison: ComparisonResult) -> Listing:
-    edges: pd.DataFrame = comparison.edges
-    edges = edges.iloc[largest(-edges["p_value"].to_numpy(), MOST_ROWS)]
-    titles = {}
+    edges = comparison.edges.iloc[largest(-comparison.edges["p_value"].to_numpy(), MOST_ROWS)]
+    titles = {
+        "ci_low": ("Difference: lower", "decimal"),
+        "ci_high": ("Difference: upper", "decimal"),
+    }
     if len(comparison.tests) == 1:
         for side in ("first", "second"):
             group = comparison.tests[f"{side}_group"].iloc[0]

@@ -28,6 +28,7 @@ from ggm.present.report.page import (
     Tabs,
 )
 from ggm.present.report.pages import guide
+from ggm.present.report.pages.network import centrality, edge_text
 from ggm.present.report.pages.stability import stability_section
 from ggm.present.report.references import cited
 from ggm.present.scene.diagram import network_diagram, shared_diagram
@@ -176,17 +177,9 @@ def _sections(
 
 
 def _edges(name: str, part: NetworkAnalysis) -> list[Block]:
-    counts, settings = part.status_counts, part.settings
-    assert counts is not None
-    text = (
-        f"Of {count(len(part.network.pairs), 'pair')}, {counts['present']:,} are present, "
-        f"{counts['absent']:,} absent (shown to be within ±{settings.negligible:g}) and "
-        f"{counts['undecided']:,} undecided. Lower and upper are the limits of "
-        f"{percent(1 - settings.level)} intervals. The clearest come first."
-    )
-    text += guide.UNCORRECTED * (settings.correction != "none")
+    text = f"{edge_text(part)} The clearest come first."
     if len(part.candidates):
-        text += " Dotted lines are candidates: the pairs that came closest, but did not pass."
+        text += f" {guide.CANDIDATES}"
     table = part.pairs.sort_values("p_value", kind="stable")
     titles = _ENDS if part.network.pairs.directed else {}
     bars = (part.network.quantity,)
@@ -204,15 +197,16 @@ def _nodes(temporal: TemporalAnalysis, networks: Mapping[str, NetworkAnalysis]) 
         "their signs. Loops count in neither."
     )
     if temporal.stability is None:
-        text += spelt(
-            " Their order can change from sample to sample: `--bootstrap` shows how much."
-        )
+        text += spelt(f" {guide.UNSTABLE_ORDER}")
     panels: dict[str, list[Block]] = {}
     for name, part in networks.items():
         lead = "^(out|in)_" if part.network.pairs.directed else "^(strength|expected|close|betw)"
         nodes = part.nodes.filter(regex=f"{lead}|^(group|predictability)$")
         bars = ("out_strength", "in_strength", "strength")
-        panels[TITLES[name]] = [Listing(f"{name}-nodes", nodes, ("variable",), bars)]
+        panels[TITLES[name]] = [
+            Listing(f"{name}-nodes", nodes, ("variable",), bars),
+            *(_renamed(chart, name) for chart in centrality(part, Options())),
+        ]
     return Section("nodes", "Node measures", [Paragraph(text), Tabs("Network", panels)], "Nodes")
 
 
@@ -232,6 +226,7 @@ def _renamed(block: Block, network: str) -> Block:
 def _methods(temporal: TemporalAnalysis, networks: Mapping[str, NetworkAnalysis]) -> Iterator[str]:
     fit, kind = temporal.fit, KINDS[temporal.settings.correlation]
     yield sample_sentence(temporal)
+    yield from methods.transform_sentences(temporal)
     yield "No pair spans a missed occasion, two subjects or, where days have several, a night."
     if np.isnan(temporal.table.rows("A report").sum()):
         yield "Each product of two variables used the occasions that had both."
@@ -259,6 +254,6 @@ def _methods(temporal: TemporalAnalysis, networks: Mapping[str, NetworkAnalysis]
             yield account
             yield from map(str, part.network.steps if name == "between" else ())
             yield from methods.edge_sentences(part)
-    yield cited(str(node_basis(fit)), "Efron, 2010")
+    yield methods.node_sentence(fit)
     if temporal.stability:
         yield from methods.bootstrap_sentences(temporal.stability)

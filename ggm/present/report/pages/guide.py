@@ -30,7 +30,5 @@ POSITIONS = (
     "Distances mean nothing exact.",
     "The layout only draws linked variables together. Read the lines, not the positions.",
 )
-UNCORRECTED = (
-    " A status is corrected for the number of pairs and an interval is not, so an undecided pair's "
-    "interval can exclude zero or be narrow."
-)
+CANDIDATES = "Dotted lines are candidates: the pairs that came closest, but did not pass."
+UNSTABLE_ORDER = "Their order can change from sample to sample: `--bootstrap` shows how much."

@@ -7,13 +7,14 @@ from functools import partial
 from ggm.analysis.combined import NetworkAnalysis
 from ggm.core.wording import count, spelt
 from ggm.inference.corrections import CORRECTIONS
+from ggm.network.communities import NO_COMMUNITY
 from ggm.network.nodes import node_basis
 from ggm.present.charts import heatmap
-from ggm.present.charts.centrality import centrality_chart
+from ggm.present.charts.centrality import centrality_chart, without_empty_sums
 from ggm.present.charts.network import network_figure
 from ggm.present.charts.paths import penalty_chart
-from ggm.present.report.explorer import explorer_data
-from ggm.present.report.methods import network_sentences
+from ggm.present.report import methods
+from ggm.present.report.explorer import explorer_data, weight_title
 from ggm.present.report.page import (
     Block,
     Figure,
@@ -32,13 +33,12 @@ from ggm.present.scene.drawing import Drawing
 from ggm.present.scene.placement import build_scene
 from ggm.present.text import decimal, named, percent
 
-_WEIGHTS = "Partial correlation"
 _CRITERIA = {"ebic": "EBIC", "held_out_loss": "Held-out loss", "edges": "Pairs the lasso selects"}
 
 
 def figure(result: NetworkAnalysis, options: Options) -> Drawing:
     scene = build_scene(network_diagram(result), options.layout)
-    return network_figure(scene, _WEIGHTS, result.network.n_edges)
+    return network_figure(scene, weight_title(result), result.network.n_edges)
 
 
 def page(result: NetworkAnalysis, options: Options) -> Page:
@@ -51,16 +51,20 @@ def page(result: NetworkAnalysis, options: Options) -> Page:
         kind="Partial-correlation network",
         lede=list(_lede(result, scene.diagram)),
         explorer=explorer_data(result, scene),
-        edge_text=_edge_text(result),
+        edge_text=edge_text(result),
         labels=result.network.labels,
         painted={
-            "network": partial(network_figure, scene, _WEIGHTS, result.network.n_edges),
+            "network": partial(network_figure, scene, weight_title(result), result.network.n_edges),
             "heatmap": lambda: heatmap.heatmap_chart(
                 result.network, grid_nodes(scene.diagram, heatmap.MOST_NODES)
             ),
         },
         sections=list(_sections(result, options)),
-        methods=network_sentences(result),
+        methods=[
+            *methods.data_sentences(result, result.table),
+            methods.model_sentence(result),
+            *methods.network_sentences(result),
+        ],
         guide=[
             guide.PARTIAL,
             absence,
@@ -88,7 +92,7 @@ def _lede(result: NetworkAnalysis, diagram: Diagram) -> Iterator[str]:
         )
         yield f"The strongest link is between {ends} ({decimal(diagram.weight[0])})."
     if diagram.doubtful.any():
-        yield "Dotted lines are candidates: the pairs that came closest, but did not pass."
+        yield guide.CANDIDATES
     yield from result.advice
 
 
@@ -102,17 +106,21 @@ def _standard(result: NetworkAnalysis) -> str:
     return f"{size}, at {article} {controls} of {percent(settings.level)}"
 
 
-def _edge_text(result: NetworkAnalysis) -> str:
+def edge_text(result: NetworkAnalysis) -> str:
     counts, settings = result.status_counts, result.settings
     if counts is None:
         return f"These are the non-zero entries left by {result.network.method}."
     size = "No edge" if result.detectable == 1 else f"An edge of {result.detectable:.2g}"
+    uncorrected = (
+        " A status is corrected for the number of pairs and an interval is not, so an undecided "
+        "pair's interval can exclude zero or be narrow."
+    )
     return (
         f"As run, {count(counts['present'], 'pair is', 'pairs are')} present, {counts['absent']:,} "
         f"absent (shown to be within ±{settings.negligible:g}) and {counts['undecided']:,} "
         f"undecided. {size} would be found with 80% power. "
         f"Lower and upper are the limits of {percent(1 - settings.level)} intervals."
-        + guide.UNCORRECTED
+        + uncorrected
         * (settings.correction != "none")
     )
 
@@ -172,12 +180,14 @@ def _between(between: NetworkAnalysis) -> Section:
 
 def _between_figure(between: NetworkAnalysis, narrow: bool = False) -> Drawing:
     scene = build_scene(network_diagram(between), enlarge=1.6 if narrow else 1.0)
-    return network_figure(scene, f"{_WEIGHTS} between subjects", between.network.n_edges, narrow)
+    return network_figure(
+        scene, "Partial correlation between subjects", between.network.n_edges, narrow
+    )
 
 
 def _nodes(result: NetworkAnalysis, options: Options) -> Section:
-    nodes, unstable = result.nodes, []
-    nodes = nodes.assign(community=nodes["community"].where(nodes["community"] > 0))
+    nodes = without_empty_sums(result.nodes, result.network)
+    nodes["community"] = nodes["community"].where(nodes["community"] != NO_COMMUNITY)
     text = (
         f"{node_basis(result.network)} Strength sums the sizes of a variable's links, and expected "
         "influence sums them with their signs. Bridge measures count only links to other groups. "
@@ -185,22 +195,31 @@ def _nodes(result: NetworkAnalysis, options: Options) -> Section:
         "through it, where a stronger link is a shorter step. All are as run. "
     )
     if result.stability is None:
-        text += spelt("Their order can change from sample to sample: `--bootstrap` shows how much.")
+        text += spelt(guide.UNSTABLE_ORDER)
     else:
         from ggm.present.report.pages.stability import stability_verdict
-        from ggm.resample.stability import unstable_measures
 
         nodes = nodes.join(result.stability.nodes["community_stability"])
         text += stability_verdict(result.stability)
-        unstable = unstable_measures(result.stability.cs_coefficients)
     nodes, first = nodes.drop(columns="label", errors="ignore"), ["group"] * ("group" in nodes)
     nodes = nodes[[*first, *nodes.columns.difference(first, sort=False)]]
     bars, formats = ("strength", "predictability"), {"community": ("Community", "whole")}
-    blocks: list[Block] = [Listing("nodes", nodes, ("variable",), bars, columns=formats)]
-    if nodes["strength"].any():
-        draw = partial(centrality_chart, nodes, result.table.labels, options.fills, unstable)
-        blocks.append(responsive("centrality", draw, "Raw values, in order of strength."))
-    return Section("nodes", "Node measures", [Paragraph(text), *blocks], "Nodes")
+    listing = Listing("nodes", nodes, ("variable",), bars, columns=formats)
+    blocks = [Paragraph(text), listing, *centrality(result, options)]
+    return Section("nodes", "Node measures", blocks, "Nodes")
+
+
+def centrality(result: NetworkAnalysis, options: Options) -> list[Block]:
+    """The chart of the node measures, unless they are all zero."""
+    if not result.nodes["strength"].any():
+        return []
+    unstable = []
+    if result.stability:
+        from ggm.resample.stability import unstable_measures
+
+        unstable = unstable_measures(result.stability.cs_coefficients)
+    draw = partial(centrality_chart, result.nodes, result.network, options.fills, unstable)
+    return [responsive("centrality", draw, "Raw values, in order of the first measure.")]
 
 
 def _penalty(result: NetworkAnalysis) -> Section:

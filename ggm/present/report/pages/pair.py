@@ -3,13 +3,11 @@
 from collections.abc import Iterator
 from functools import partial
 
-import numpy as np
-
 from ggm.analysis.pair import PairResult
 from ggm.core.wording import count, name_list
 from ggm.present.charts.density import density_caption, density_chart
 from ggm.present.charts.paths import control_chart, pair_names
-from ggm.present.report.methods import data_sentences
+from ggm.present.report.methods import data_sentences, transform_sentences
 from ggm.present.report.page import (
     Block,
     Facts,
@@ -72,18 +70,14 @@ def _overview(pair: PairResult, options: Options) -> Iterator[Block]:
             (decimal(pair.semi_partial, 3), "semi-partial"),
         ]
     )
-    if pair.standardised_rows is None:
+    if (rows := pair.standardised_rows) is None:
         return
     caption, names = density_caption(options.show_rows), pair_names(pair)
-    if pair.steps or pair.settings.correlation != "pearson":
+    if pair.steps or pair.settings.correlation != "pearson" or transform_sentences(pair):
         caption += " Values are not as measured, but transformed as the methods describe."
-    observed = ~np.isnan(pair.correlation.table.rows("A figure")[:, :2]).any(axis=1)
-    if not observed.all():
-        caption += f" Only the {count(observed.sum(), 'row')} with both values are drawn."
-    before, after = (
-        density_chart(x[observed], y[observed], names, options.show_rows)
-        for x, y in pair.standardised_rows
-    )
+    if (drawn := rows[0].shape[1]) < pair.correlation.table.n_rows:
+        caption += f" Only the {count(drawn, 'row')} with both values are drawn."
+    before, after = (density_chart(x, y, names, options.show_rows) for x, y in rows)
     figures = [Figure("marginal", before, caption, "With no controls")]
     if pair.given:
         figures.append(Figure("partial", after, caption, "With the controls removed"))

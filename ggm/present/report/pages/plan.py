@@ -13,8 +13,8 @@ from ggm.present.report.page import (
     Row,
     Section,
 )
-from ggm.present.scene.drawing import Area, Disc, Drawing, Line
-from ggm.present.scene.palette import MUTED, PAPER, POSITIVE
+from ggm.present.scene.drawing import Drawing
+from ggm.present.scene.palette import MUTED, POSITIVE
 from ggm.present.text import decimal, percent
 
 _TITLES = {
@@ -79,9 +79,7 @@ def _curve_chart(plan: PlanResult, name: str) -> Drawing:
     axes = chart(_TITLES[name], (460, 280), padded(sizes.min(), sizes.max()), span)
     axes.x_axis("Rows")
     axes.y_axis(_TITLES[name], decimal if "recovery" in name else percent)
-    means, lows, highs = (list(map(axes.at, sizes, part)) for part in (plan.curve[name], low, high))
-    axes.drawing.add(Area([*lows, *highs[::-1]], POSITIVE, 0.18), Line(means, POSITIVE, 1.8))
-    axes.drawing.add(*(Disc(point, 2.6, POSITIVE, PAPER) for point in means))
+    axes.band(sizes, (plan.curve[name], low, high), POSITIVE)
     axes.vertical(plan.n_samples, MUTED, dashed=True)
     if name in plan.targets:
         axes.horizontal(plan.targets[name], MUTED, dashed=True)

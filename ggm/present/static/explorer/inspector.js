@@ -127,9 +127,9 @@ function carriers(key) {
   const loadings = (group) =>
     rowsOf("loadings")
       .filter((row) => row.group === group)
-      .map((row) => [row.variable, row.loading]);
+      .map((row) => [named(row.variable), row.loading]);
   const edges = rowsOf("item-edges").map((row) => [
-    [row.source_variable, row.target_variable].join(joint()),
+    keyText([row.source_variable, row.target_variable]),
     row.partial_correlation,
   ]);
   return [
@@ -211,11 +211,10 @@ function drawDetail() {
 function drawOverview() {
   const { layer, edges } = view.get();
   for (const key of findAll(".line-key")) key.hidden = key.dataset.layer !== layer;
-  const parts = [
-    el("h4", {}, `Strongest ${net.layers[layer].noun}s`),
-    barList(edges.slice(0, 6).map(edgeRow)),
-  ];
-  find("#strongest").replaceChildren(...(edges.length ? parts : []));
+  const links = edges.filter((at) => pairs.first[at] !== pairs.second[at]).slice(0, 6);
+  const title = `Strongest ${net.layers[layer].noun}s${directed ? ", loops aside" : ""}`;
+  const parts = [el("h4", {}, title), barList(links.map(edgeRow))];
+  find("#strongest").replaceChildren(...(links.length ? parts : []));
 }
 
 function setUpInspector() {
