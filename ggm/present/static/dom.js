@@ -20,7 +20,8 @@ const svgEl = (tag, attributes = {}, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
 const isMissing = (value) => value === null || value === undefined || Number.isNaN(value);
-const whole = (value) => value.toLocaleString("en-US", { maximumFractionDigits: 0 });
+// `toLocaleString` would first load the browser's locale data, which delays the page.
+const whole = (value) => value.toFixed(0).replace(/\B(?=(\d{3})+$)/g, ",");
 const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
 
 function decimal(value, digits = 3) {
