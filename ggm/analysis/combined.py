@@ -62,13 +62,8 @@ class NetworkAnalysis(NetworkResult):
         return super().contents() | self._parts()
 
     def _parts(self) -> dict[str, Any]:
-        parts = {
-            "between": self.between,
-            "cca": self.cca,
-            "link": self.link,
-            "bootstrap": self.stability,
-        }
-        found = {"penalty_path": self.penalty_path, **parts}
+        found = {name: getattr(self, name) for name in ("penalty_path", "between", "cca", "link")}
+        found["bootstrap"] = self.stability
         return {name: part for name, part in found.items() if part is not None}
 
 

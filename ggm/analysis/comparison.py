@@ -73,10 +73,9 @@ class ComparisonResult(Result):
     def by_group(self, describe: Callable[[GaussianAnalysis], Iterable[str]]) -> list[str]:
         """Each network's sentences: once if they hold for all groups, and else with the group."""
         accounts = {name: list(describe(result)) for name, result in self.networks.items()}
+        shared = set.intersection(*map(set, accounts.values()))
         sentences = (
-            sentence
-            if all(sentence in own for own in accounts.values())
-            else f"Group {name}: {sentence}"
+            sentence if sentence in shared else f"Group {name}: {sentence}"
             for alike in zip_longest(*accounts.values())
             for name, sentence in zip(accounts, alike, strict=True)
             if sentence

@@ -72,8 +72,8 @@ def rows_to_find(network: Network, size: float) -> float:
     factor = CORRECTIONS[settings.correction].factor(_n_passed(network) + 1, n_pairs)
     reach = special.ndtri(_POWER) - special.ndtri(settings.level / factor / 2)
     # The controls use up a fixed number of rows. Any further loss grows with the rows.
-    spent = np.clip(network.n_samples - 1 / variance, 0, len(network.nodes))
-    rows = spent + (network.n_samples - spent) * variance * (reach / np.arctanh(size)) ** 2
+    lost_df = np.clip(network.n_samples - 1 / variance, 0, len(network.nodes))
+    rows = lost_df + (network.n_samples - lost_df) * variance * (reach / np.arctanh(size)) ** 2
     return float(f"{max(rows, 1.1 * network.n_samples):.2g}")
 
 

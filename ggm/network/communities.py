@@ -19,7 +19,7 @@ _USUAL_PASSES = 8
 
 def find_communities(links: Links, seed: int) -> Integers:
     """Each node's community, numbered from 1 by falling size: the best of a few seeded searches."""
-    links, labels = links.graph, np.full(links.size, NO_COMMUNITY)
+    links, labels = links.firm_only, np.full(links.size, NO_COMMUNITY)
     if not len(links.weights):
         return labels
     shares = np.abs(links.weights)

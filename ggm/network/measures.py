@@ -71,8 +71,7 @@ class Links:
         )
 
     @cached_property
-    def graph(self) -> "Links":
-        """The firm links."""
+    def firm_only(self) -> "Links":
         firm = np.flatnonzero(self.firm)
         parts: Any = (self.sources, self.targets, self.weights, self.signed, self.firm)
         return Links(np.searchsorted(firm, self.starts), *(part[firm] for part in parts))
@@ -102,7 +101,7 @@ def weight_sums(links: Links, membership: Integers) -> dict[str, Floats]:
 
 def path_measures(links: Links) -> dict[str, Floats]:
     """Closeness and unnormalised betweenness as networkx defines them, with lengths 1/|w|."""
-    links = links.graph
+    links = links.firm_only
     lengths = 1 / np.abs(links.weights)
     steps = 3 * min(links.size, len(lengths)) * len(lengths)
     graph = (links.starts, links.targets, lengths)
@@ -153,7 +152,7 @@ def predictability(network: Network, links: Links, *, from_all: bool) -> Floats:
     if from_all or network.marginal is None:
         return network.explained()
     most = np.clip(network.n_samples // ROWS_PER_PREDICTOR, 1, _MOST_PREDICTORS)
-    return _explained_by_neighbours(network.marginal, links.graph, int(most))
+    return _explained_by_neighbours(network.marginal, links.firm_only, int(most))
 
 
 def _explained_by_neighbours(matrix: Floats, links: Links, most: int) -> Floats:

@@ -193,7 +193,7 @@ def test_the_noise_of_many_pairs_does_not_swamp_strength():
     network = study.fit(rows)
     strength = node_table(network).strength
     assert strength[:200].mean() == pytest.approx(0.8, abs=0.15) and strength[200:].mean() < 0.1
-    assert len(Links.of(network).graph.weights) / 2 < 2 * 199
+    assert len(Links.of(network).firm_only.weights) / 2 < 2 * 199
 
 
 def test_measures_do_not_turn_on_the_threshold_or_on_how_an_item_is_keyed():

@@ -12,14 +12,14 @@ from ggm.present.charts.centrality import centrality_chart
 from ggm.present.report import pairs
 from ggm.present.report.html import report_html
 from ggm.present.report.page import Figure, Options
-from ggm.present.report.pages import presenter, whole
+from ggm.present.report.pages import as_shown, presenter
 from ggm.present.scene.diagram import network_diagram
 from ggm.present.scene.drawing import Area, Disc
 from tests.present.driving import SVG, click_cell, column, place_of, saved, settle, words
 
 
 def figures(result, **options):
-    page = presenter(result).page(whole(result), Options(**options))
+    page = presenter(result).page(as_shown(result), Options(**options))
     return {figure.name: figure for figure in page.every(Figure)}
 
 
@@ -288,7 +288,7 @@ def test_a_crowded_heatmap_zooms_in_and_small_measures_are_told_apart(show, make
     shown = [float(cell) for cell in column(page, "#nodes", place)]
     assert shown == pytest.approx(list(result.nodes["closeness"][:12]), rel=0.006)
     nodes = result.nodes.assign(betweenness=-result.nodes["strength"])
-    drawn = {mark.key for mark in centrality_chart(nodes, {}, {}, []).marks}
+    drawn = {mark.key for mark in centrality_chart(nodes, result.network, {}, []).marks}
     assert {(nodes["betweenness"].idxmax(),), (nodes["strength"].idxmax(),)} <= drawn
 
 

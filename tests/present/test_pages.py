@@ -2,8 +2,13 @@
 
 import re
 
+import numpy as np
+import pandas as pd
 import pytest
 
+import ggm
+from ggm.present.scene.diagram import network_diagram
+from ggm.present.scene.placement import build_scene
 from ggm.present.text import decimal
 from tests.present.driving import edge_set, edges_in_view, place_of
 
@@ -119,3 +124,18 @@ def test_a_comparison_has_the_explorer(show, results):
     assert page.inner_text("#detail h3") == "b3"
     other = page.locator("#networks svg:visible text[data-key]:not(.picked)").first
     assert other.evaluate("(text) => getComputedStyle(text).fill") == "rgb(231, 234, 238)"
+
+
+def test_long_labels_stay_readable_on_a_phone(show, frame):
+    labels = [f"I mostly sleep well on day {day}" for day in range(frame.shape[1])]
+    groups = pd.DataFrame({"variable": frame.columns, "group": "A", "label": labels})
+    result = ggm.fit_network(frame, groups=groups)
+    page = show(result, device={"viewport": {"width": 390, "height": 844}}, layout="circle")
+    assert page.locator("#edges tbody tr").first.bounding_box()["height"] < 80
+    scene = build_scene(network_diagram(result), "circle")
+    # At the smallest font, from each node to the far end of its label.
+    offsets = scene.placement.label_offsets.real
+    reach = (offsets + np.sign(offsets) * scene.style.half_sizes[:, 0]) * 9 / scene.style.font_size
+    ends = reach + [place_of(page, name)[0] for name in frame]
+    stage = page.locator("#network").bounding_box()
+    assert stage["x"] <= ends.min() and ends.max() <= stage["x"] + stage["width"]

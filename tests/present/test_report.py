@@ -103,6 +103,11 @@ def test_the_methods_name_the_transform(frame, transform, words):
     assert words not in methods_of(ggm.fit_network(amounts))
 
 
+def test_the_methods_say_when_only_the_most_variable_columns_were_kept(frame):
+    assert "Only the 5 most variable" in methods_of(ggm.fit_network(frame, most_variable=5))
+    assert "most variable" not in methods_of(ggm.fit_network(frame, most_variable=50))
+
+
 def test_a_comparison_says_what_it_adjusted_for(frame):
     groups = frame.assign(arm=frame.index % 2)
     comparison = ggm.compare_networks(groups, "arm", given="c1", permutations=0)

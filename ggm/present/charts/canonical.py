@@ -37,10 +37,10 @@ def _shown_loadings(cca: CCAResult, component: int) -> tuple[pd.Series, pd.Serie
     return x, y
 
 
-def _block_title(cca: CCAResult, names: list[str], letter: str) -> str:
+def _block_title(cca: CCAResult, side: int) -> str:
     """The group that a block's variables share, if they do."""
-    groups = {cca.table.groups.get(name) for name in names}
-    return (groups.pop() if len(groups) == 1 else None) or f"Block {letter}"
+    groups = {cca.table.groups.get(name) for name in (cca.x, cca.y)[side]}
+    return (groups.pop() if len(groups) == 1 else None) or f"Block {'XY'[side]}"
 
 
 def bridge_chart(
@@ -51,7 +51,7 @@ def bridge_chart(
         return _upright_bridge_chart(cca, component, fills)
     sides = _shown_loadings(cca, component)
     labels = [[wrap(_label(cca, name), 13, 170) for name in side.index] for side in sides]
-    titles = _block_title(cca, cca.x, "X"), _block_title(cca, cca.y, "Y")
+    titles = _block_title(cca, 0), _block_title(cca, 1)
     margin = 28 + max(text_width(line, 13) for side in labels for lines in side for line in lines)
     margin = max(margin, *(text_width(title, 13.5) + 6 for title in titles))
     pitch = max(
@@ -77,7 +77,7 @@ def bridge_chart(
             drawing.add(
                 Text((x - direction * 8, height - 10), f"+ {rest:,} more", 12, MUTED, anchor)
             )
-        drawing.add(*_variate(variate, f"{'XY'[side]}{component + 1}", colour))
+        drawing.add(*_variate(variate, side, component, colour))
     return drawing
 
 
@@ -88,7 +88,7 @@ def _upright_bridge_chart(cca: CCAResult, component: int, fills: Mapping[str, st
         block, colour = (cca.x, cca.y)[side], _block_colour(cca, side, fills)
         labels = [wrap(_label(cca, name), 12, 105) for name in loadings.index]
         pitch, top = 14 + 14 * max(map(len, labels)), drawing.height + 50 * side + 24
-        title = _block_title(cca, block, "XY"[side])
+        title = _block_title(cca, side)
         title += f": {len(loadings)} of {len(block):,}" * (len(loadings) < len(block))
         drawing.add(Text((2, top - 14), title, 13, INK, "start", bold=True))
         drawing.height = top + max(pitch * len(labels), 90)
@@ -101,18 +101,10 @@ def _upright_bridge_chart(cca: CCAResult, component: int, fills: Mapping[str, st
             between = drawing.height + 22
     row = cca.components.iloc[component]
     drawing.add(Line(variates, RING, 1.5 + 16 * abs(row["correlation"])))
-    drawing.add(
-        *text_block(
-            (284, between),
-            [f"r = {decimal(row['correlation'])}", *_evidence(row)],
-            12,
-            anchor="end",
-        )
-    )
+    lines = [f"r = {decimal(row['correlation'])}", *_evidence(row)]
+    drawing.add(*text_block((284, between), lines, 12, anchor="end"))
     for side, variate in enumerate(variates):
-        drawing.add(
-            *_variate(variate, f"{'XY'[side]}{component + 1}", _block_colour(cca, side, fills))
-        )
+        drawing.add(*_variate(variate, side, component, _block_colour(cca, side, fills)))
     return drawing
 
 
@@ -155,7 +147,8 @@ def _bridge(drawing: Drawing, row: pd.Series, middle: Point) -> None:
     drawing.add(*(Text((x, y + 25 + 17 * at), line, 12, MUTED) for at, line in enumerate(lines)))
 
 
-def _variate(centre: Point, name: str, fill: str) -> tuple[Disc, Text]:
+def _variate(centre: Point, side: int, component: int, fill: str) -> tuple[Disc, Text]:
+    name = f"{'XY'[side]}{component + 1}"
     return Disc(centre, _VARIATE, fill, PAPER), Text(centre, name, 16, ON_NODE, bold=True)
 
 
@@ -177,12 +170,5 @@ def _loading(
     curve = as_points(x + 1j * y)
     look = sign_colour(loading), 0.7 + 5.5 * size**1.5, 0.3 + 0.6 * size, loading < 0
     drawing.add(Line(curve, *look, key, tip), Disc(node, 8, fill, PAPER, 1, key, tip))
-    drawing.add(
-        Text(
-            (node[0] + np.copysign(40, x[1] - x[0]), node[1] - 11),
-            decimal(loading),
-            11,
-            MUTED,
-            key=key,
-        )
-    )
+    above = (node[0] + np.copysign(40, x[1] - x[0]), node[1] - 11)
+    drawing.add(Text(above, decimal(loading), 11, MUTED, key=key))

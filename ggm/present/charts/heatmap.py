@@ -5,7 +5,7 @@ import numpy as np
 from ggm.core.arrays import Integers
 from ggm.core.network import Network
 from ggm.present.charts.legend import footnoted, shade_key
-from ggm.present.scene.drawing import Area, Disc, Drawing, Text, rectangle, stacked
+from ggm.present.scene.drawing import Area, Disc, Drawing, Line, Text, rectangle, stacked
 from ggm.present.scene.palette import FAINT, INK, RING, sign_colour
 from ggm.present.text import decimal, named, text_width
 
@@ -29,9 +29,8 @@ def heatmap_chart(network: Network, nodes: Integers) -> Drawing:
         middle = margin + cell * (place + 0.5)
         drawing.add(Text((margin - 6, middle), name, font, INK, "end"))
         drawing.add(Text((middle, margin - 6), name, font, INK, "start", upright=True))
-        if not directed:
-            start, end = middle - cell / 2 + 0.5, middle + cell / 2 - 0.5
-            drawing.add(Area(rectangle(start, start, end, end), FAINT))
+    if not directed:
+        drawing.add(Line([(margin, margin), (drawing.width, drawing.height)], FAINT))
     lefts, tops, signed = margin + cell * columns, margin + cell * rows, network.has_sign(positions)
     for left, top, value, has_sign in zip(lefts, tops, values, signed, strict=True):
         square = rectangle(left + 0.5, top + 0.5, left + cell - 0.5, top + cell - 0.5)

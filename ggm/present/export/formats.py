@@ -11,7 +11,7 @@ from ggm.present.document import analysis_of, json_pieces
 from ggm.present.export.spreadsheets import csv_file, csv_of, workbook_file
 from ggm.present.files import Content, Location, check_destination, inputs_of, write_file
 from ggm.present.render.svg import to_svg
-from ggm.present.report.pages import every_figure, main_figure, whole
+from ggm.present.report.pages import as_shown, every_figure, main_figure
 from ggm.present.scene.drawing import Drawing
 from ggm.present.scope import scope_of
 
@@ -51,7 +51,7 @@ def write_export(result: Result, path: Location, *, layout: Any = None) -> list[
     inputs = inputs_of(result, layout)
     place = check_destination(path, inputs)
     if extension in _GRAPHS:
-        return _write_graphs(whole(result), place, extension, inputs)
+        return _write_graphs(as_shown(result), place, extension, inputs)
     if extension in _TABLES:
         return [write_file(path, _TABLES[extension](result), inputs)]
     return [write_file(path, _figure_file(main_figure(result, layout), extension), inputs)]

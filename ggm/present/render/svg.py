@@ -21,11 +21,11 @@ def to_svg(drawing: Drawing) -> str:
         f'height="{height}" font-family="{FONT_FAMILY}" role="img" '
         f'aria-label="{_safe(drawing.description)}">'
         f'<rect width="{width}" height="{height}" fill="{PAPER}"/>'
-        f"{''.join(map(element, drawing.marks))}</svg>"
+        f"{''.join(map(mark_svg, drawing.marks))}</svg>"
     )
 
 
-def element(mark: Mark) -> str:
+def mark_svg(mark: Mark) -> str:
     content = f"<title>{_safe(mark.tip)}</title>" if mark.tip else ""
     match mark:
         case Line():

@@ -12,7 +12,7 @@ from ggm.analysis.combined import NetworkAnalysis
 from ggm.core.network import STATUSES, Pairs
 from ggm.inference.corrections import CORRECTIONS
 from ggm.present.charts.legend import candidate_line, legend, line_samples
-from ggm.present.render.svg import BASELINE, element, to_svg
+from ggm.present.render.svg import BASELINE, mark_svg, to_svg
 from ggm.present.render.vis import vis_network
 from ggm.present.report import pairs
 from ggm.present.report.page import Listing
@@ -146,7 +146,7 @@ def _layer(scene: Scene, layer: Layer) -> dict[str, Any]:
         **asdict(strokes),
         **{shape: getattr(strokes, shape).round(3).view(float) for shape in ("links", "loops")},
         "candidates": np.column_stack([lines.first[doubtful], lines.second[doubtful]]),
-        "samples": [[(text, element(line)) for text, line in row] for row in samples],
+        "samples": [[(text, mark_svg(line)) for text, line in row] for row in samples],
         "legend": to_svg(legend(replace(scene, diagram=lines), strokes, layer.title)),
     }
 

@@ -30,7 +30,7 @@ from ggm.present.render.svg import FONT_FAMILY, to_svg
 from ggm.present.render.vis import vis_script
 from ggm.present.report.command import reproduce
 from ggm.present.report.page import Figure, Listing, Options, Page
-from ggm.present.report.pages import main_figure, presenter, roles, whole
+from ggm.present.report.pages import as_shown, main_figure, presenter, roles
 from ggm.present.report.references import references_in
 from ggm.present.scene.layout import check_layout
 from ggm.present.scene.palette import THEME
@@ -43,7 +43,7 @@ _EXPLORER_SCRIPTS = (
     *("model", "pens", "picture", "camera", "graph"),
     *("heatmap", "inspector", "controls"),
 )
-_STYLES = ("page", "blocks")
+_STYLES = ("page", "sections")
 
 
 def write_report(
@@ -58,7 +58,7 @@ def write_report(
 
 
 def report_html(result: Result, options: Options) -> str:
-    shown = whole(result)
+    shown = as_shown(result)
     page: Page = presenter(result).page(shown, options)
     page = replace(page, sections=[*page.sections, roles.section(result)])
     methods = " ".join([*page.methods, f"The analysis used ggm {VERSION}."])

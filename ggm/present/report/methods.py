@@ -49,8 +49,8 @@ def data_sentences(result: Result, table: Table) -> list[str]:
         return [f"The input was a correlation or covariance matrix of {sample}."]
     sentences = [f"We analysed {sample}, using {result.correlation_words()}."]
     sentences += transform_sentences(result)
-    if most := result.settings.most_variable:
-        sentences.append(f"Only the {most:,} most variable columns were nodes.")
+    if result.settings.most_variable == len(table.nodes):
+        sentences.append(f"Only the {len(table.nodes):,} most variable columns were kept.")
     if np.isnan(table.values.sum()) or any(note.kind == "blanks" for note in result.notes):
         sparing = [str(note) for note in result.notes if note.kind == "neighbour_em"]
         sentences.append(sparing[0] if sparing else _BLANKS[result.settings.missing])

@@ -110,10 +110,10 @@ class Listing:
 
 
 @dataclass(frozen=True)
-class Row:
-    """Blocks that stand side by side where there is room."""
+class SideBySide:
+    """Elements that stand side by side where there is room."""
 
-    blocks: Sequence["Block"]
+    elements: Sequence["Element"]
 
 
 @dataclass(frozen=True)
@@ -121,7 +121,7 @@ class Tabs:
     """Panels of which the reader sees one at a time."""
 
     title: str
-    panels: Mapping[str, Sequence["Block"]]
+    panels: Mapping[str, Sequence["Element"]]
 
 
 @dataclass(frozen=True)
@@ -131,15 +131,15 @@ class Facts:
     items: Sequence[tuple[str, str]]
 
 
-Block = Paragraph | Figure | Listing | Row | Tabs | Facts
-Kind = TypeVar("Kind", Figure, Listing)
+Element = Paragraph | Figure | Listing | SideBySide | Tabs | Facts
+Wanted = TypeVar("Wanted", Figure, Listing)
 
 
 @dataclass(frozen=True)
 class Section:
     name: str
     title: str
-    blocks: Sequence[Block]
+    elements: Sequence[Element]
     short_title: str = ""
 
 
@@ -160,16 +160,16 @@ class Page:
     labels: Mapping[str, str] = field(default_factory=dict)
     painted: Mapping[str, Callable[[], Drawing]] = field(default_factory=dict)
 
-    def every(self, kind: type[Kind], most_panels: int | None = None) -> list[Kind]:
+    def every(self, kind: type[Wanted], most_panels: int | None = None) -> list[Wanted]:
         """The page's figures or its tables, however deep, in the first panels of each choice."""
-        blocks = (block for section in self.sections for block in section.blocks)
-        return [block for block in nested(blocks, most_panels) if isinstance(block, kind)]
+        elements = (element for section in self.sections for element in section.elements)
+        return [element for element in nested(elements, most_panels) if isinstance(element, kind)]
 
 
-def nested(blocks: Iterable[Block], most_panels: int | None = None) -> Iterator[Block]:
-    for block in blocks:
-        yield block
-        if isinstance(block, Row):
-            yield from nested(block.blocks, most_panels)
-        elif isinstance(block, Tabs):
-            yield from nested(chain(*list(block.panels.values())[:most_panels]), most_panels)
+def nested(elements: Iterable[Element], most_panels: int | None = None) -> Iterator[Element]:
+    for element in elements:
+        yield element
+        if isinstance(element, SideBySide):
+            yield from nested(element.elements, most_panels)
+        elif isinstance(element, Tabs):
+            yield from nested(chain(*list(element.panels.values())[:most_panels]), most_panels)

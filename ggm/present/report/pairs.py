@@ -133,10 +133,8 @@ def grid_arrays(result: NetworkResult, diagram: Diagram, nodes: Integers) -> Arr
 
     Limits are offsets, which pack small.
     """
-    network, cells = (
-        result.network,
-        np.tril_indices(len(nodes), len(nodes) if diagram.directed else -1),
-    )
+    network = result.network
+    cells = np.tril_indices(len(nodes), len(nodes) if diagram.directed else -1)
     row, column = (nodes[index] for index in cells)
     positions = diagram.pairs.positions(row, column)
     partial = _thousandths(network.estimate[positions])

@@ -9,11 +9,11 @@ function fill(node, attributes, children) {
     if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
     else if (value !== undefined && value !== false) node.setAttribute(name, value);
   }
-  node.append(...present(children));
+  node.append(...compact(children));
   return node;
 }
 
-const present = (children) => children.flat(Infinity).filter((child) => child || child === 0);
+const compact = (children) => children.flat(Infinity).filter((child) => child || child === 0);
 const el = (tag, attributes = {}, ...children) =>
   fill(document.createElement(tag), attributes, children);
 const svgEl = (tag, attributes = {}, ...children) =>

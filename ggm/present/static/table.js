@@ -10,18 +10,10 @@ const LONGEST_UNBROKEN = 18;
 const isText = ({ format }) => format === "text" || format === "name";
 
 class DataTable {
-  constructor(root, { name, columns, keys, scope }) {
+  constructor(root, { name, columns, keys }) {
     const asName = (column) =>
       keys.includes(column.name) ? { ...column, format: "name" } : column;
-    Object.assign(this, {
-      name,
-      columns: columns.map(asName),
-      keys,
-      scope,
-      rows: [],
-      sort: null,
-      page: 0,
-    });
+    Object.assign(this, { name, columns: columns.map(asName), keys, scope: "", sort: null });
     this.filter = el("input", {
       type: "search",
       placeholder: "Filter",

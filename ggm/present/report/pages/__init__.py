@@ -17,24 +17,24 @@ from ggm.present.scope import scope_of
 
 
 def presenter(result: Result) -> Any:
-    name = "blocks" if isinstance(result, BlockAnalysis) else whole(result).command
+    name = "blocks" if isinstance(result, BlockAnalysis) else as_shown(result).command
     return import_module(f"{__name__}.{name}")
 
 
-def whole(result: Any) -> Any:
+def as_shown(result: Any) -> Any:
     """A bootstrap is shown as its network with the stability added; anything else as it is."""
     is_bootstrap = isinstance(result, BootstrapResult) and isinstance(result.of, NetworkAnalysis)
     return result.of.with_stability(result) if is_bootstrap else result
 
 
 def main_figure(result: Result, layout: Any = None) -> Drawing:
-    drawing: Drawing = presenter(result).figure(whole(result), Options(layout))
+    drawing: Drawing = presenter(result).figure(as_shown(result), Options(layout))
     return footnoted(drawing, scope_of(result))
 
 
 def every_figure(result: Result, layout: Any, show_rows: bool) -> dict[str, Drawing]:
     """The figures of the report, by name."""
-    page = presenter(result).page(whole(result), Options(layout, show_rows))
+    page = presenter(result).page(as_shown(result), Options(layout, show_rows))
     figures = {name: draw() for name, draw in page.painted.items()}
     figures |= {figure.name: figure.drawing for figure in page.every(Figure)}
     # A page leaves out a chart that has nothing to show.

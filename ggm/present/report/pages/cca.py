@@ -13,14 +13,14 @@ from ggm.present.charts.density import density_caption, density_chart
 from ggm.present.charts.paths import penalty_chart
 from ggm.present.report.methods import cca_sentences, data_sentences
 from ggm.present.report.page import (
-    Block,
+    Element,
     Figure,
     Listing,
     Options,
     Page,
     Paragraph,
-    Row,
     Section,
+    SideBySide,
     Tabs,
     responsive,
 )
@@ -108,7 +108,7 @@ def component_table(cca: CCAResult, name: str) -> Listing:
     return Listing(name, cca.components, bars=("correlation",), columns=_SHARES)
 
 
-def _component(cca: CCAResult, at: int, name: str, options: Options) -> list[Block]:
+def _component(cca: CCAResult, at: int, name: str, options: Options) -> list[Element]:
     caption = (
         "Each curve is a loading: wider is stronger, and dashed is negative. The bar in the middle "
         "is the canonical correlation."
@@ -126,7 +126,7 @@ def _component(cca: CCAResult, at: int, name: str, options: Options) -> list[Blo
         details.append(Figure(f"{name}-variates", drawing, density_caption(options.show_rows)))
     bridge = responsive(name, partial(bridge_chart, cca, at, options.fills), caption)
     selected = [_selected(cca, at)] if cca.settings.method == "sparse" else []
-    return [*selected, bridge, Row(details)]
+    return [*selected, bridge, SideBySide(details)]
 
 
 def _selected(cca: CCAResult, at: int) -> Paragraph:
@@ -140,7 +140,7 @@ def _selected(cca: CCAResult, at: int) -> Paragraph:
     return Paragraph(" ".join(sentences))
 
 
-def _components(cca: CCAResult) -> Iterator[Block]:
+def _components(cca: CCAResult) -> Iterator[Element]:
     yield Paragraph(cca.test_description)
     yield component_table(cca, "components")
     if cca.overall_tests is not None:

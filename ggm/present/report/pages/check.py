@@ -5,7 +5,7 @@ from functools import partial
 from ggm.analysis.check import CheckResult
 from ggm.core.wording import count
 from ggm.present.charts.axes import padded, row_chart
-from ggm.present.report.page import Block, Listing, Options, Page, Section, responsive
+from ggm.present.report.page import Element, Listing, Options, Page, Section, responsive
 from ggm.present.scene.drawing import Drawing
 from ggm.present.scene.palette import POSITIVE
 from ggm.present.text import percent
@@ -27,18 +27,20 @@ def figure(check: CheckResult, options: Options, narrow: bool = False) -> Drawin
 
 def page(check: CheckResult, options: Options) -> Page:
     variables, rows = count(len(check.variables), "variable"), count(check.n_samples, "row")
-    blocks: list[Block] = [Listing("columns", check.columns, ("variable",))]
+    elements: list[Element] = [Listing("columns", check.columns, ("variable",))]
     if check.n_complete is None:
         read = f"A matrix of {variables} was read, from {rows}."
     else:
         read = f"{variables} and {rows} were read; {check.n_complete:,} rows are complete."
         if check.n_complete < check.n_samples:
             caption = f"Up to {_MOST_BARS} columns, those with most blanks first."
-            blocks.append(responsive("blanks", partial(figure, check, options), caption, "Blanks"))
+            elements.append(
+                responsive("blanks", partial(figure, check, options), caption, "Blanks")
+            )
     return Page(
         kind="Data check",
         lede=[read, "Nothing stands in the way of an analysis, and nothing has been fitted."],
-        sections=[Section("columns", "Columns", blocks)],
+        sections=[Section("columns", "Columns", elements)],
         methods=[read],
         guide=[],
     )

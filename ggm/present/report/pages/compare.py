@@ -15,7 +15,7 @@ from ggm.present.report import methods
 from ggm.present.report.explorer import Layer, several_data
 from ggm.present.report.page import (
     MOST_ROWS,
-    Block,
+    Element,
     Facts,
     Figure,
     Listing,
@@ -58,10 +58,10 @@ def page(comparison: ComparisonResult, options: Options) -> Page:
         for test in drawn
     }
     cut = f" (the {len(drawn)} clearest of {len(pairings)} pairings)" * (drawn != pairings)
-    blocks = next(iter(panels.values())) if len(drawn) == 1 else [Tabs(f"Groups{cut}", panels)]
+    elements = next(iter(panels.values())) if len(drawn) == 1 else [Tabs(f"Groups{cut}", panels)]
     sections = [
         Section("edges", "Differences, pair by pair", [_edge_table(comparison)], "Edges"),
-        Section("networks", "Side by side", blocks),
+        Section("networks", "Side by side", elements),
     ]
     if len(pairings) > 1:
         formats = {name: (heading(name), "p") for name in comparison.tests if "_p_" in name}
@@ -183,7 +183,7 @@ def _title(text: str) -> Drawing:
     )
 
 
-def _panel(comparison: ComparisonResult, scene: Scene, test: Any) -> list[Block]:
+def _panel(comparison: ComparisonResult, scene: Scene, test: Any) -> list[Element]:
     structure, strength = p_text(test.structure_p_adjusted), p_text(test.strength_p_adjusted)
     strengths = f"{decimal(test.first_strength)} and {decimal(test.second_strength)}"
     facts = [

@@ -18,7 +18,7 @@ from ggm.present.charts.network import network_figure
 from ggm.present.report import methods
 from ggm.present.report.explorer import Layer, several_data
 from ggm.present.report.page import (
-    Block,
+    Element,
     Figure,
     Listing,
     Options,
@@ -168,7 +168,9 @@ def _sections(
         yield Section("subjects", "How subjects differ", [Paragraph(text), listing], "Subjects")
     yield _nodes(temporal, networks)
     panels = {
-        TITLES[name]: [_renamed(block, name) for block in stability_section(part.stability).blocks]
+        TITLES[name]: [
+            _renamed(element, name) for element in stability_section(part.stability).elements
+        ]
         for name, part in networks.items()
         if part.stability
     }
@@ -176,7 +178,7 @@ def _sections(
         yield Section("stability", "Accuracy and stability", [Tabs("Network", panels)], "Stability")
 
 
-def _edges(name: str, part: NetworkAnalysis) -> list[Block]:
+def _edges(name: str, part: NetworkAnalysis) -> list[Element]:
     text = f"{edge_text(part)} The clearest come first."
     if len(part.candidates):
         text += f" {guide.CANDIDATES}"
@@ -198,7 +200,7 @@ def _nodes(temporal: TemporalAnalysis, networks: Mapping[str, NetworkAnalysis]) 
     )
     if temporal.stability is None:
         text += spelt(f" {guide.UNSTABLE_ORDER}")
-    panels: dict[str, list[Block]] = {}
+    panels: dict[str, list[Element]] = {}
     for name, part in networks.items():
         lead = "^(out|in)_" if part.network.pairs.directed else "^(strength|expected|close|betw)"
         nodes = part.nodes.filter(regex=f"{lead}|^(group|predictability)$")
@@ -210,17 +212,17 @@ def _nodes(temporal: TemporalAnalysis, networks: Mapping[str, NetworkAnalysis]) 
     return Section("nodes", "Node measures", [Paragraph(text), Tabs("Network", panels)], "Nodes")
 
 
-def _renamed(block: Block, network: str) -> Block:
+def _renamed(element: Element, network: str) -> Element:
     """Each network's figures need names of their own, and must say whose they are."""
-    if isinstance(block, Tabs):
+    if isinstance(element, Tabs):
         panels = {
-            n: [_renamed(part, network) for part in parts] for n, parts in block.panels.items()
+            n: [_renamed(part, network) for part in parts] for n, parts in element.panels.items()
         }
-        return replace(block, panels=panels)
-    if isinstance(block, Figure):
-        footnoted(block.drawing, f"Network: {TITLES[network].lower()}.")
-        return replace(block, name=f"{network}-{block.name}")
-    return block
+        return replace(element, panels=panels)
+    if isinstance(element, Figure):
+        footnoted(element.drawing, f"Network: {TITLES[network].lower()}.")
+        return replace(element, name=f"{network}-{element.name}")
+    return element
 
 
 def _methods(temporal: TemporalAnalysis, networks: Mapping[str, NetworkAnalysis]) -> Iterator[str]:

@@ -8,7 +8,7 @@ from ggm.analysis.link import BlockLink
 from ggm.core.wording import count
 from ggm.present.charts.legend import footnoted
 from ggm.present.report.page import (
-    Block,
+    Element,
     Figure,
     Listing,
     Options,
@@ -35,29 +35,29 @@ def page(link: BlockLink, options: Options) -> Page:
 
 def link_section(link: BlockLink, options: Options, alone: CCAResult) -> Section:
     """The blocks by themselves and given every other node, and the edges between them."""
-    blocks = _analysis(alone, "cca", options)
+    elements = _analysis(alone, "cca", options)
     if link.cca.given:
         given = f"Given {count(len(link.cca.given), 'other node')}"
-        panels = {"The blocks alone": blocks, given: _analysis(link.cca, "link", options)}
-        blocks = [Tabs("Controls", panels)]
-    return Section("blocks", "The link between the blocks", [*blocks, _edges(link)], "CCA")
+        panels = {"The blocks alone": elements, given: _analysis(link.cca, "link", options)}
+        elements = [Tabs("Controls", panels)]
+    return Section("blocks", "The link between the blocks", [*elements, _edges(link)], "CCA")
 
 
-def _analysis(cca: CCAResult, name: str, options: Options) -> list[Block]:
+def _analysis(cca: CCAResult, name: str, options: Options) -> list[Element]:
     components = cca_page.component_choice(cca, name, options)
     _name_controls(nested([components]), cca)
     table = replace(cca_page.component_table(cca, f"{name}-components"), scope=scope_of(cca))
     return [Paragraph(" ".join(cca_page.findings(cca))), components, table]
 
 
-def _name_controls(blocks: Iterable[Block], cca: CCAResult) -> None:
+def _name_controls(elements: Iterable[Element], cca: CCAResult) -> None:
     """The scope of a network does not say what a CCA within it holds constant."""
-    for block in blocks:
-        if isinstance(block, Figure):
-            footnoted(block.drawing, scope_of(cca))
+    for element in elements:
+        if isinstance(element, Figure):
+            footnoted(element.drawing, scope_of(cca))
 
 
-def _edges(link: BlockLink) -> Block:
+def _edges(link: BlockLink) -> Element:
     if link.edges.empty:
         return Paragraph("No single edge joins the two blocks.")
     edges = link.edges.drop(columns=["status", "p_value"])

@@ -16,14 +16,14 @@ from ggm.present.charts.paths import penalty_chart
 from ggm.present.report import methods
 from ggm.present.report.explorer import explorer_data, weight_title
 from ggm.present.report.page import (
-    Block,
+    Element,
     Figure,
     Listing,
     Options,
     Page,
     Paragraph,
-    Row,
     Section,
+    SideBySide,
     responsive,
 )
 from ggm.present.report.pages import guide
@@ -165,17 +165,20 @@ def _between(between: NetworkAnalysis) -> Section:
         f"{between.n_samples:,.0f} subjects differ from each other, and need not agree with it."
     )
     steps = [*map(str, between.network.steps), between.test_description]
-    blocks: list[Block] = [Paragraph(" ".join([text, *steps]))]
+    elements: list[Element] = [Paragraph(" ".join([text, *steps]))]
     if between.edges.empty:
-        blocks.append(Paragraph("No pair passes its test between subjects."))
+        elements.append(Paragraph("No pair passes its test between subjects."))
     else:
         edges = between.edges.drop(columns=["status", "p_value"])
+        names = dict.fromkeys(("source", "target"), ("Variable", "name"))
         draw, scope = partial(_between_figure, between), "Between subjects."
-        blocks += [
+        elements += [
             responsive("between", draw, scope),
-            Listing("between-edges", edges, bars=("partial_correlation",), scope=scope),
+            Listing(
+                "between-edges", edges, bars=("partial_correlation",), columns=names, scope=scope
+            ),
         ]
-    return Section("between", "Between subjects", blocks, "Between")
+    return Section("between", "Between subjects", elements, "Between")
 
 
 def _between_figure(between: NetworkAnalysis, narrow: bool = False) -> Drawing:
@@ -205,11 +208,11 @@ def _nodes(result: NetworkAnalysis, options: Options) -> Section:
     nodes = nodes[[*first, *nodes.columns.difference(first, sort=False)]]
     bars, formats = ("strength", "predictability"), {"community": ("Community", "whole")}
     listing = Listing("nodes", nodes, ("variable",), bars, columns=formats)
-    blocks = [Paragraph(text), listing, *centrality(result, options)]
-    return Section("nodes", "Node measures", blocks, "Nodes")
+    elements = [Paragraph(text), listing, *centrality(result, options)]
+    return Section("nodes", "Node measures", elements, "Nodes")
 
 
-def centrality(result: NetworkAnalysis, options: Options) -> list[Block]:
+def centrality(result: NetworkAnalysis, options: Options) -> list[Element]:
     """The chart of the node measures, unless they are all zero."""
     if not result.nodes["strength"].any():
         return []
@@ -237,4 +240,4 @@ def _penalty(result: NetworkAnalysis) -> Section:
         for name, title in _CRITERIA.items()
         if name in path
     ]
-    return Section("penalty", "Penalty path", [Paragraph(text), Row(charts)], "Penalty")
+    return Section("penalty", "Penalty path", [Paragraph(text), SideBySide(charts)], "Penalty")

@@ -9,14 +9,14 @@ from ggm.present.charts.density import density_caption, density_chart
 from ggm.present.charts.paths import control_chart, pair_names
 from ggm.present.report.methods import data_sentences, transform_sentences
 from ggm.present.report.page import (
-    Block,
+    Element,
     Facts,
     Figure,
     Listing,
     Options,
     Page,
-    Row,
     Section,
+    SideBySide,
     responsive,
 )
 from ggm.present.report.pages import guide
@@ -60,7 +60,7 @@ def page(pair: PairResult, options: Options) -> Page:
     )
 
 
-def _overview(pair: PairResult, options: Options) -> Iterator[Block]:
+def _overview(pair: PairResult, options: Options) -> Iterator[Element]:
     interval = f"{decimal(pair.ci_low, 3)} to {decimal(pair.ci_high, 3)}"
     yield Facts(
         [
@@ -81,10 +81,10 @@ def _overview(pair: PairResult, options: Options) -> Iterator[Block]:
     figures = [Figure("marginal", before, caption, "With no controls")]
     if pair.given:
         figures.append(Figure("partial", after, caption, "With the controls removed"))
-    yield Row(figures)
+    yield SideBySide(figures)
 
 
-def _path(pair: PairResult) -> list[Block]:
+def _path(pair: PairResult) -> list[Element]:
     caption = (
         "Controls are added one at a time, the one that moves the correlation most first. The "
         "band is the interval of the final estimate."

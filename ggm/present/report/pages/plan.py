@@ -3,15 +3,15 @@
 from ggm.analysis.plan import PlanResult
 from ggm.present.charts.axes import chart, padded
 from ggm.present.report.page import (
-    Block,
+    Element,
     Facts,
     Figure,
     Listing,
     Options,
     Page,
     Paragraph,
-    Row,
     Section,
+    SideBySide,
 )
 from ggm.present.scene.drawing import Drawing
 from ggm.present.scene.palette import MUTED, POSITIVE
@@ -53,11 +53,11 @@ def page(plan: PlanResult, options: Options) -> Page:
     )
     columns = {name: (title, "decimal") for name, title in _TITLES.items()}
     table = plan.curve[["n_samples", *names]]
-    curves: list[Block] = [
+    curves: list[Element] = [
         Facts([(f"{plan.n_samples:,}", "rows"), *facts]),
         Paragraph(text),
-        Row(charts[:2]),
-        Row(charts[2:]),
+        SideBySide(charts[:2]),
+        SideBySide(charts[2:]),
         Listing("curve", table, columns={"n_samples": ("Rows", "whole"), **columns}),
     ]
     edges = Listing("edges", plan.edges, bars=("partial_correlation",))

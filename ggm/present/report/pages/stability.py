@@ -6,7 +6,7 @@ from functools import partial
 from ggm.analysis.bootstrap import BootstrapResult
 from ggm.core.wording import count
 from ggm.present.charts import stability as charts
-from ggm.present.report.page import Block, Paragraph, Section, Tabs, responsive
+from ggm.present.report.page import Element, Paragraph, Section, Tabs, responsive
 from ggm.present.text import heading
 from ggm.resample.stability import LOWEST_INTERPRETABLE, unstable_measures
 
@@ -26,11 +26,11 @@ def stability_section(stability: BootstrapResult) -> Section:
         f"{stability.resampled}, and on as many subsamples with cases dropped.{failed} "
         + stability_verdict(stability)
     )
-    blocks = [Paragraph(text), *_figures(stability)]
-    return Section("stability", "Accuracy and stability", blocks, "Stability")
+    elements = [Paragraph(text), *_figures(stability)]
+    return Section("stability", "Accuracy and stability", elements, "Stability")
 
 
-def _figures(stability: BootstrapResult) -> Iterator[Block]:
+def _figures(stability: BootstrapResult) -> Iterator[Element]:
     edges = stability.of.network.n_edges
     if edges:
         draw, caption = partial(charts.interval_chart, stability), stability.interval_description

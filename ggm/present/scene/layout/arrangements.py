@@ -5,7 +5,7 @@ import numpy as np
 from ggm.core.arrays import Flags, Floats, Integers
 from ggm.present.scene.diagram import Diagram
 from ggm.present.scene.layout.force import SMALL, Points, force_points
-from ggm.present.scene.layout.spacing import canvas, centred, fitted, off_edges, spread
+from ggm.present.scene.layout.spacing import canvas, centred, off_edges, push_apart, scaled_to
 from ggm.present.scene.nodes import ALL_LABELLED, NodeStyle
 
 _LONGEST_RING = 12
@@ -57,7 +57,7 @@ def by_groups(diagram: Diagram, style: NodeStyle) -> Points:
     for nodes, cluster, direction in zip(members, clusters, directions, strict=True):
         wide = complex(1.45 * direction.real, direction.imag)
         points[nodes] = cluster + distance * wide
-    return fitted(points, *canvas(len(diagram)))
+    return scaled_to(points, *canvas(len(diagram)))
 
 
 def by_blocks(diagram: Diagram, style: NodeStyle) -> Points:
@@ -71,12 +71,12 @@ def by_blocks(diagram: Diagram, style: NodeStyle) -> Points:
         along = _along(len(block))
         points[block] = side * width * (0.4 - 0.13 * along**2) + 0.5j * tall * along
         if not style.all_labelled and 2.2 * style.radius * len(block) > tall:
-            crowd = fitted(_cluster(len(block)), 0.45 * width, tall, stretch=1.5)
+            crowd = scaled_to(_cluster(len(block)), 0.45 * width, tall, stretch=1.5)
             points[block] = crowd + 0.3 * side * width
     if len(others):
         rest = _ring(len(others)) if style.all_labelled else _cluster(len(others))
         share = min(1.0, len(others) / 12)
-        rest = fitted(rest, 0.55 * width * share, 0.36 * height * share, stretch=2.2)
+        rest = scaled_to(rest, 0.55 * width * share, 0.36 * height * share, stretch=2.2)
         points[_in_group_order(diagram, others)] = rest + 1j * (0.75 * tall + 0.17 * height * share)
     return points
 
@@ -95,13 +95,13 @@ def _settled(
     first, second = (end[: 3 * len(points)] for end in ends)
 
     def apart(points: Points) -> Points:
-        return spread(points + drop, room, style.labels_take_room) - drop
+        return push_apart(points + drop, room, style.labels_take_room) - drop
 
-    points = apart(fitted(points, *box, stretch=1.35))
+    points = apart(scaled_to(points, *box, stretch=1.35))
     # A crowd that has spread out of the box is pressed back, and so flows into the free corners.
     for _ in range(8 if len(points) <= SMALL else 0):
         if np.ptp(points.imag) > 1.03 * box[1]:
-            points = apart(fitted(points, *box, stretch=1.2))
+            points = apart(scaled_to(points, *box, stretch=1.2))
     for _ in range(20 if style.all_labelled else 0):
         points = apart(off_edges(points, first, second, 1.35 * style.radius))
     return centred(points)

@@ -10,7 +10,7 @@ import numpy as np
 from ggm.core.errors import InputError
 from ggm.core.wording import name_list
 from ggm.present.scene.layout.force import Points
-from ggm.present.scene.layout.spacing import WIDTH, canvas, fitted
+from ggm.present.scene.layout.spacing import WIDTH, canvas, scaled_to
 
 _FORM = 'Positions are JSON like {"A1": [0, 0], "A2": [120, 40]}, as a report saves them.'
 
@@ -39,7 +39,7 @@ def saved_points(positions: Mapping[Any, Any], names: Sequence[str]) -> Points:
         raise InputError(f"The position of {name_list(unusable)} is not two numbers. {_FORM}")
     points = np.array(places)
     extent = max(np.ptp(points.real), np.ptp(points.imag))
-    return points if WIDTH / 8 < extent < 4 * WIDTH else fitted(points, *canvas(len(names)))
+    return points if WIDTH / 8 < extent < 4 * WIDTH else scaled_to(points, *canvas(len(names)))
 
 
 def _point(place: Any) -> complex:

@@ -19,7 +19,7 @@ def centred(points: Points) -> Points:
     return points - complex(x.min() + x.max(), y.min() + y.max()) / 2
 
 
-def fitted(points: Points, width: float, height: float, stretch: float = 1.0) -> Points:
+def scaled_to(points: Points, width: float, height: float, stretch: float = 1.0) -> Points:
     """Centre and scale to a box, enlarging one direction by up to `stretch` times the other."""
     points = centred(points)
     scales = np.array([width, height]) / np.maximum(
@@ -29,7 +29,7 @@ def fitted(points: Points, width: float, height: float, stretch: float = 1.0) ->
     return points.real * across + 1j * points.imag * down
 
 
-def spread(points: Points, half_sizes: Floats, boxes: bool) -> Points:
+def push_apart(points: Points, half_sizes: Floats, boxes: bool) -> Points:
     """Push nodes apart until none overlap, or for as long as a crowd is worth.
 
     `half_sizes` is (nodes, 2), of ellipses or else of `boxes`.

@@ -90,7 +90,12 @@ function lookAt({ left, top, width, height }, scale) {
 
 function fitAll() {
   const box = sceneBox();
-  Object.assign(screen, { fit: Math.min(scaleFor(box), LARGEST_FIT), fitted: true });
+  // On a small screen the labels stop shrinking, and those at the sides need that much more room.
+  const reach = placement.labelX.map((offset, node) => Math.abs(offset) + net.halfSizes[node][0]);
+  const excess = Math.max(0, SMALLEST_FONT / net.style.fontSize - scaleFor(box));
+  const room = net.style.inside ? 0 : (Math.max(...reach) * excess) / scaleFor(box);
+  const width = box.width + Math.min(2 * room, box.width / 4);
+  Object.assign(screen, { fit: Math.min(scaleFor({ ...box, width }), LARGEST_FIT), fitted: true });
   lookAt(box, screen.fit);
 }
 

@@ -100,7 +100,7 @@ function setUpEdgeTable() {
     only.textContent = only.hidden ? "" : `Only ${named(name)} ×`;
     const rows = only.hidden ? chosen : chosen.filter((at) => touches(at, nodeOf.get(name)));
     const isCut = scope.value !== "all" && view.get().count > edges.length;
-    table.scope = present([
+    table.scope = compact([
       scope.value === "all" ? `${scope.options[1].textContent}, edges or not.` : "Edges in view.",
       viewText(),
       isCut && `Only the strongest ${whole(edges.length)}.`,

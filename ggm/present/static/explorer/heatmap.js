@@ -160,7 +160,7 @@ function stillHeatmap() {
       text,
     );
   });
-  const text = present([
+  const text = compact([
     directed
       ? "Each cell runs from its row to its column."
       : "Marginal correlations are below the diagonal, and partial ones above.",

@@ -160,12 +160,12 @@ function tabledDetail(key) {
 }
 
 function pairDetail(one, other) {
-  const title = el("h3", {}, nameButton(net.names[one]), joint(), nameButton(net.names[other]));
-  if (net.pairTables) return [title, tabledDetail([net.names[one], net.names[other]])];
+  const key = [net.names[one], net.names[other]];
+  const title = el("h3", {}, nameButton(key[0]), joint(), nameButton(key[1]));
+  if (net.pairTables) return [title, tabledDetail(key)];
   const record = pairRecord(one, other);
   const lacking = "This pair is not among the strongest, so this file does not hold it.";
   if (!record) return [title, el("p", {}, lacking)];
-  const key = [net.names[one], net.names[other]];
   const figure = (term, value) =>
     el("div", {}, el("strong", { class: toneOf(value, key) }, decimal(value)), term);
   const { edges, asRun } = view.get();
@@ -203,7 +203,7 @@ function drawDetail() {
   const parts = picked.length ? (picked.length === 1 ? nodeDetail : pairDetail)(...picked) : [];
   const from = picked.length === 2 && pickedFirst.get() !== null && nodeOf.get(pickedFirst.get());
   const others = from !== false && el("div", { class: "others" }, neighbourList(from));
-  detail.replaceChildren(close, ...present([parts, others]));
+  detail.replaceChildren(close, ...compact([parts, others]));
   detail.hidden = !picked.length;
   if (hadFocus) (picked.length ? detail : stage).focus({ preventScroll: true });
 }

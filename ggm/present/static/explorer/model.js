@@ -110,7 +110,7 @@ function viewText() {
     minimum > 0 && `Minimum size ${minimum}.`,
     !asRun && "Not the analysis as run.",
   ];
-  return present(parts).join(" ");
+  return compact(parts).join(" ");
 }
 
 function changeView(changes) {

@@ -195,7 +195,7 @@ function stillFigure() {
   const transform = `translate(${width - legendWidth} ${(height - legendHeight) / 2})`;
   const group = litGroup.get() !== null && `Highlighted: ${net.groups[litGroup.get()][0]}.`;
   const zoom = frame.zoomed && "Zoomed in on a part of the network.";
-  const text = present([viewText(), cutText(), zoom, highlightText() || group]).join(" ");
+  const text = compact([viewText(), cutText(), zoom, highlightText() || group]).join(" ");
   // A nested picture is cut off at its frame.
   const marks = frame.zoomed ? [picture] : [...picture.children];
   return sheet(width, height, text, ...marks, svgEl("g", { transform }, [...legend.children]));
