@@ -116,7 +116,7 @@ def test_pairs_cross_no_night_gap_or_subject(diary):
 
 def test_day_none_lets_pairs_cross_midnight(diary):
     result = ggm.fit_dynamics(diary[0], day="none")
-    assert result.n_pairs == 30 * 23 and "--day none" in reproduce(result)
+    assert result.n_pairs == 30 * 23 and "--day=none" in reproduce(result).line
     with pytest.raises(ggm.InputError, match="only `ggm dynamics`"):
         ggm.fit_network(diary[0], day="none")
 
