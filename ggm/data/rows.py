@@ -26,11 +26,10 @@ from ggm.data.roles.categories import as_category
 from ggm.data.roles.describe import describe_columns, keeping_a_number
 from ggm.data.roles.guess import guess_roles, sorting_column
 from ggm.data.roles.names import GROUP
-from ggm.data.table import Key, Table
+from ggm.data.table import MOST_ORDINAL_LEVELS, Key, Table
 from ggm.data.totals import computed_summaries, labelled_summaries
 
 _FEWEST_ROWS = 3
-MOST_ORDINAL_LEVELS = 7
 # Beyond these, the powers that the tests need overflow or vanish.
 _LARGEST, _SMALLEST = 1e70, 1e-70
 

@@ -14,6 +14,7 @@ from ggm.data.declared import Declared
 
 # The name of the one key that is no column: it marks rows that are copies of each other.
 COPIES = "identical values"
+MOST_ORDINAL_LEVELS = 7
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from ggm.estimate.adjustment import Adjustment
 from ggm.estimate.correlation.base import Correlation, scores_of
 from ggm.estimate.correlation.controlled import partial_out
 from ggm.estimate.methods import rows_are_ample
-from ggm.estimate.normality import FEWEST_ROWS_TO_INSPECT, margins_depart
+from ggm.estimate.normality import FEWEST_ROWS_TO_INSPECT, inspect_shape, margins_depart
 from ggm.estimate.precision import partial_correlations
 from ggm.estimate.tails import Metric, plainly_skewed
 from ggm.models.coarseness import kinds_for_items, shows_bias, z_scores
@@ -30,7 +30,7 @@ _KINDS = ("pearson", "student", "copula", "items", "latent")
 # A larger table is judged by this many runs of rows, and this many of its nodes.
 _RUNS, _RUN, _MOST_NODES = 50, 1000, 600
 # Set by the calibration study "shapes".
-_STRENGTH_KEPT = 0.7
+_STRENGTH_KEPT, _FEW_FOR_SANDWICH = 0.7, 200
 
 
 def suited_plain(table: Table, settings: Settings, adjustment: Adjustment | None = None) -> Plain:
@@ -98,6 +98,8 @@ def _suited(table: Table, pearson: Plain, settings: Settings) -> Plain:
             found = weighted
         else:
             found = _trial(table, settings, "copula") or pearson
+    if not table.ordinal.any() and _would_lose_its_power(found):
+        found = _trial(table, settings, "copula") or found
     for kind in kinds_for_items(found):
         if plain := _trial(table, settings, kind):
             return plain
@@ -117,6 +119,16 @@ def _departs(correlation: Correlation, but_for_scale: bool = False) -> bool:
     scores, blank = scores[:, ~discrete], blank[:, ~discrete]
     scores = _at_normal_distances(scores) if but_for_scale else scores
     return margins_depart(scores, blank, correlation.matrix[np.ix_(~discrete, ~discrete)])
+
+
+def _would_lose_its_power(plain: Plain) -> bool:
+    """Whether a slight departure would call for the sandwich where rows are too few for it."""
+    numbers = plain.of_numbers
+    is_plain = not numbers.departures and plain.settings.correlation != "copula"
+    if not is_plain or numbers.n_samples > _FEW_FOR_SANDWICH or rows_are_ample(numbers):
+        return False
+    shape = inspect_shape(numbers, invertible=False)
+    return shape.heavy_tails or shape.other_departure
 
 
 def _discrete(table: Table) -> Flags:

@@ -114,6 +114,14 @@ def test_ties_make_no_edges(graph, n_rows, size, change):
     assert true >= 0.8 * 4 * (size - 1) and false <= 0.09 * true < by_ranks
 
 
+def test_one_slightly_odd_column_does_not_empty_a_network_of_few_rows():
+    frame = draw(sim.tight_chain, 24, 60, seed=1)
+    usual = true_and_false(ggm.fit_network(frame), sim.tight_chain)[0]
+    frame["v0"] = np.sign(frame["v0"] - frame["v0"].median()) + frame["v0"] / 4
+    assert ggm.fit_network(frame, correlation="pearson").edges.empty
+    assert true_and_false(ggm.fit_network(frame), sim.tight_chain)[0] >= 0.5 * usual > 5
+
+
 def test_only_a_lopsided_bulk_counts_as_plain_skew():
     assert plainly_skewed(draw(sim.chain, 400, 30, sim.log_normal, BLANKS).to_numpy())
     for change in (TAILS, sim.wild_rows, sim.scaled_cells(0.02)):

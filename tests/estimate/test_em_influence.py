@@ -32,7 +32,7 @@ def test_errors_are_those_of_the_observed_information(blanks, monkeypatch):
     rows = simulate.gaussian(generator, simulate.correlation_of(simulate.hub(16)), 2000)
     rows = blanks(generator, rows)
     quick = ggm.fit_network(rows, correlation="pearson").network.tests.standard_error
-    monkeypatch.setattr(em_influence, "_FEWEST_VARIABLES_TO_CHECK", 99)
+    monkeypatch.setattr(em_influence, "FEWEST_VARIABLES_TO_CHECK", 99)
     exact = ggm.fit_network(rows, correlation="pearson").network.tests.standard_error
     assert not np.allclose(quick, exact)
     assert (quick / exact).min() > 0.95 and np.mean(quick / exact) < 1.05

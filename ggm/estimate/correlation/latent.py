@@ -8,8 +8,7 @@ from scipy import special
 
 from ggm.core.arrays import Floats, Integers
 from ggm.core.settings import Settings
-from ggm.data.rows import MOST_ORDINAL_LEVELS
-from ggm.data.table import Table
+from ggm.data.table import MOST_ORDINAL_LEVELS, Table
 
 # Stands for infinity: the normal tail beyond it is lost in rounding.
 FAR = 9.0
