@@ -206,3 +206,8 @@ def test_categories_in_numbers_are_no_amounts(prepare):
     np.testing.assert_allclose(named.values, words.values, atol=1e-8)
     typed = prepare(counts.assign(arm=pd.Categorical(arm)), transform="log")
     assert typed.categories == {"arm": ("1", "2", "3")}
+
+
+def test_chance_links_among_many_rare_parts_do_not_add_up():
+    counts = np.random.default_rng(0).poisson(3, (300, 500))
+    assert ggm.fit_network(counts, transform="clr", method="shrinkage").detectable < 0.35

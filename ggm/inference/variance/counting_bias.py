@@ -1,12 +1,15 @@
 """A small count is a noisy measure of its part, so as a control it leaves links behind."""
 
 import numpy as np
+from scipy import special
 
 from ggm.core.arrays import Floats, to_pairs, to_square
 from ggm.inference.controls.base import Controls
 
 # These were set by the calibration study "compositions", on its chains and hubs.
 _MOST_NOISE, _CHANCE = 0.95, 1.5
+# Among many parts, no more links than this count for each by chance, or they would add up.
+_CHANCE_LINKS = 8
 # The noisier a part, the more of its links its neighbours take over, and the wider its margin.
 _NOISES, _MARGINS = (0.0, 0.5), (0.4, 1.4)
 
@@ -22,7 +25,8 @@ def counting_allowance(controls: Controls) -> Floats:
     noise = np.array([table.log_ratios.get(name, 0.0) for name in table.variables])
     noise /= correlation.scale**2
     squares = correlation.matrix**2 * (1 - np.eye(len(noise)))
-    squares[squares < _CHANCE**2 / correlation.n_samples] = 0.0
+    least_z = max(_CHANCE, -special.ndtri(min(_CHANCE_LINKS / len(noise), 1) / 2))
+    squares[squares < least_z**2 / correlation.n_samples] = 0.0
     alone = squares / np.maximum(1 - squares, 1e-9) * _odds(noise)
     partials = to_square(controls.estimate, len(noise))
     given_all = partials**2 * _odds(noise * controls.projection.diagonal() ** 2)
