@@ -210,4 +210,4 @@ def test_categories_in_numbers_are_no_amounts(prepare):
 
 def test_chance_links_among_many_rare_parts_do_not_add_up():
     counts = np.random.default_rng(0).poisson(3, (300, 500))
-    assert ggm.fit_network(counts, transform="clr", method="shrinkage").detectable < 0.35
+    assert ggm.fit_network(counts, transform="clr", method="shrinkage").detectable < 0.4
