@@ -57,7 +57,9 @@ def test_a_run_replaces_only_its_own_cells_and_records_what_went_wrong(tmp_path)
         ["e", 1, "crash: KeyError", "no"],
     ]
     page = results.with_tables(PAGE, rows)
-    assert "| `one` | 2 | 1 | 0.500 |" in page and "| `two` | d | refused |" in page
+    assert (
+        "| `one` | 2 | 1 | 0.500 |" in page and "| `two` | refused | at most 0.01 | 1 | d |" in page
+    )
 
 
 def test_the_manual_shows_the_saved_figures():

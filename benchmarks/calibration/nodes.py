@@ -74,7 +74,7 @@ def one_set(make_graph, n_rows, generator):
 
 PROMISES = {
     "strength less the lasso's": Promise(least=0, at_bound=True),
-    "false share less the stated": Promise(most=0.05),
+    "false share less the stated": Promise(most=0.04),
 }
 
 

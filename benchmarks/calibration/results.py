@@ -50,9 +50,11 @@ def _summary(rows):
 
 
 def _failures(rows):
-    yield "Study", "Cell", "Measure", "Value", "Promise"
-    for row in rows[rows.holds == "no"].itertuples():
-        yield f"`{row.study}`", row.cell, row.measure, _with_error(row), row.promise
+    yield "Study", "Measure", "Promise", "Cells", "The worst", "Its value"
+    failed = rows[rows.holds == "no"]
+    for (study, measure, promise), own in failed.groupby(["study", "measure", "promise"]):
+        worst = own.loc[own.value.idxmin() if "least" in promise else own.value.abs().idxmax()]
+        yield f"`{study}`", measure, promise, len(own), worst.cell, _with_error(worst)
 
 
 def _with_error(row):

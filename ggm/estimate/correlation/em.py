@@ -14,7 +14,7 @@ from ggm.estimate.correlation.pairwise import shared_rows
 
 _FEW_ROWS = 4
 # With few rows, an EM that is slow is creeping towards a singular matrix. Cycles times variables.
-_PATIENCE, _FEWEST_CYCLES = 4000, 25
+_PATIENCE, _FEWEST_CYCLES = 4000, 16
 
 
 def em_correlation(table: Table, values: Floats) -> Correlation:

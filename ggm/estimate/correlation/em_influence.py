@@ -27,6 +27,7 @@ FEWEST_VARIABLES_TO_CHECK = 15
 _NOISE = 6
 # The z score, in some other column, from which a column's blank rows are unlike the rest.
 _SELECTIVE = 3.5
+_ROWS_FOR_STRETCH = 100_000
 
 
 def likelihood_influence(
@@ -102,26 +103,19 @@ class _AverageRow(_Likelihood):
         learnt less well where its predictor varies less in the rows that have the response."""
         own = self.shares.diagonal()
         together = self.shares / np.outer(own, own)
-        rows = np.c_[self.scores, np.ones(len(self.scores))]
-        moments, squares = rows.T @ rows, (self.scores @ self.precision) ** 2
+        some = slice(None, None, (len(self.scores) - 1) // _ROWS_FOR_STRETCH + 1)
+        scores, blank = self.scores[some], self.blank[some]
+        rows = np.c_[scores, np.ones(len(scores))]
+        moments, squares = rows.T @ rows, (scores @ self.precision) ** 2
         usual, narrowing = np.linalg.inv(moments).diagonal()[:-1], np.ones_like(together)
-        for column in self._selective_columns():
-            lost = self.blank[:, column]
+        for column in _selective_columns(scores, blank):
+            lost = blank[:, column]
             left = moments - rows[lost].T @ rows[lost] + 1e-6 * np.eye(len(moments))
             shown = 1 - squares[lost].sum(axis=0) / squares.sum(axis=0)
             ratio = np.linalg.inv(left).diagonal()[:-1] / usual / shown * together[column] ** 2
             narrowing[column] = np.sqrt(ratio / np.median(ratio))
         np.fill_diagonal(narrowing, 1.0)
         return narrowing * narrowing.T / together
-
-    def _selective_columns(self) -> Integers:
-        """Those whose blank rows differ from the rest in the mean or the spread of a column."""
-        lost = self.blank - self.blank.mean(axis=0)
-        signs = np.hstack([self.scores, np.abs(self.scores)])
-        chance = np.outer(np.linalg.norm(lost, axis=0), signs.std(axis=0))
-        # A column's own filled values are always the narrower.
-        others = ~np.tile(np.eye(lost.shape[1], dtype=bool), 2)
-        return np.flatnonzero((others & (np.abs(lost.T @ signs) > _SELECTIVE * chance)).any(axis=1))
 
     def _shortfall(self, residuals: Floats) -> Floats:
         """How many times each variable's `residuals` must grow to move its pairs as far as EM does
@@ -163,6 +157,16 @@ class _AverageRow(_Likelihood):
 
     def contributions(self, rows: Integers) -> Floats:
         return self._rows[rows, :, None] * self._rows[rows, None, :] + self._offset
+
+
+def _selective_columns(scores: Floats, blank: Flags) -> Integers:
+    """Those whose blank rows differ from the rest in the mean or the spread of a column."""
+    lost = blank - blank.mean(axis=0)
+    signs = np.hstack([scores, np.abs(scores)])
+    chance = np.outer(np.linalg.norm(lost, axis=0), signs.std(axis=0))
+    # A column's own filled values are always the narrower.
+    others = ~np.tile(np.eye(lost.shape[1], dtype=bool), 2)
+    return np.flatnonzero((others & (np.abs(lost.T @ signs) > _SELECTIVE * chance)).any(axis=1))
 
 
 @dataclass(frozen=True, eq=False)
