@@ -27,7 +27,7 @@ def leaving_out(source: Source, names: Collection[str], reason: Phrase, undo: st
     if not isinstance(source, Request):
         return source
     columns = (
-        Column(c.name, "unused", c.type, reason, undo) if c.name in names else c
+        c._replace(role="unused", reason=reason, undo=undo) if c.name in names else c
         for c in source.columns
     )
     return replace(source, columns=tuple(columns))

@@ -7,8 +7,8 @@ from scipy import special
 
 from ggm.core.arrays import Floats, to_pairs
 from ggm.estimate.correlation.base import Correlation
-from ggm.estimate.correlation.latent import item_noise, with_coarse_columns
 from ggm.estimate.correlation.singular import cholesky_inverse
+from ggm.estimate.correlation.ties import item_noise, with_coarse_columns
 from ggm.estimate.precision import partial_correlations
 from ggm.inference.variance.item_bias import coarse_bias, rows_show_every_link, without_thresholds
 from ggm.models.rows import Plain

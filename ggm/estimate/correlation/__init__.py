@@ -15,10 +15,10 @@ from ggm.estimate.correlation.base import Correlation, complete_correlation, inc
 from ggm.estimate.correlation.controlled import partial_out
 from ggm.estimate.correlation.copula import student_scores, weigh_tails
 from ggm.estimate.correlation.em import em_correlation
-from ggm.estimate.correlation.latent import item_noise, with_coarse_columns
 from ggm.estimate.correlation.mixed import latent_correlation, polychoric_correlation
 from ggm.estimate.correlation.pairwise import pairwise_correlation
 from ggm.estimate.correlation.singular import contradictory_variables
+from ggm.estimate.correlation.ties import item_noise, with_coarse_columns
 from ggm.estimate.steps import Rows, Step, normal_scores, uniform_scores
 
 _MOST_ROWS_LOST = 0.05
@@ -51,6 +51,7 @@ class Kind:
     `later_steps` come after a model's own. Unless it is `of_rows`, it reads the values' levels, and
     so can follow no such step. Scores have variance 1, unless it `lends_units` of the data to them.
     `noise` gives the share of each variance that the tests must take for error of measurement.
+    One that `reads_ties` counts every column with many of them as ordinal.
     """
 
     title: str
@@ -60,6 +61,7 @@ class Kind:
     later_steps: tuple[Step, ...] = ()
     of_rows: bool = True
     lends_units: bool = False
+    reads_ties: bool = False
     noise: Callable[[Table], Floats] | None = None
 
 
@@ -93,6 +95,7 @@ KINDS = {
         (normal_scores,),
         departure=Phrase("of/coarse_items"),
         lends_units=True,
+        reads_ties=True,
         noise=item_noise,
     ),
     "latent": Kind(
@@ -103,6 +106,7 @@ KINDS = {
         departure=Phrase("of/polychorics"),
         of_rows=False,
         lends_units=True,
+        reads_ties=True,
     ),
 }
 
@@ -141,7 +145,7 @@ def estimate_correlation(
     kind, table = KINDS[settings.correlation], usable_rows(table, settings)
     missing = settings.missing if incomplete_rows(table.rows("A correlation")).any() else "listwise"
     _refuse_unfit(table, kind, missing, settings)
-    if settings.correlation in ("items", "latent"):
+    if kind.reads_ties:
         table = with_coarse_columns(table, settings)
     coded = table.columns_of(list(table.categories))
     is_coded = np.isin(table.variables, coded) if coded else None

@@ -8,8 +8,8 @@ from scipy import sparse
 from ggm.core.arrays import Floats, pair_ends, to_pairs
 from ggm.estimate.correlation.base import Correlation
 from ggm.estimate.correlation.controlled import partial_out
-from ggm.estimate.correlation.latent import hermite_terms
 from ggm.estimate.correlation.singular import cholesky_inverse
+from ggm.estimate.correlation.ties import hermite_terms
 from ggm.estimate.precision import partial_correlations
 from ggm.inference.controls.base import Controls
 from ggm.inference.controls.selected import Neighbours
