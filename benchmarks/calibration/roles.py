@@ -22,7 +22,8 @@ GRAPHS = {"chain": sim.chain(SIZE, 0.2), "hub": sim.hub(SIZE, 0.2)}
 
 
 def series(generator, values, columns, options):
-    values[:] = lfilter([np.sqrt(1 - 0.8**2)], [1.0, -0.8], values, axis=0)
+    drawn = ~np.isnan(values).all(axis=1)
+    values[drawn] = lfilter([np.sqrt(1 - 0.8**2)], [1.0, -0.8], values[drawn], axis=0)
 
 
 def covariates(generator, values, columns, options):
@@ -75,7 +76,7 @@ def blanks(generator, values, columns, options):
 ROLES = [weights, series, covariates, trend, category, subjects]
 COMBINED = [
     *((role,) for role in (*ROLES, short_subjects)),
-    *(pair for pair in combinations([*ROLES, blanks], 2) if pair != (weights, series)),
+    *combinations([*ROLES, blanks], 2),
 ]
 
 
